@@ -1,0 +1,1 @@
+"""The stand-in board and the recorded game that ship with cakecam."""

@@ -1,0 +1,167 @@
+"""Training examples for the reader: straightened crops of a played card beside the blank one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from samples.studio import artwork, hands, pens, stage, tables
+from samples.studio.camera import Sensor
+from samples.studio.glyphs import IconShelf
+from samples.studio.paint import Array, Rng, clouds, disc, heading, named, soft
+from samples.studio.pawns import Lamp, Make, Pawn
+from vision import light
+from vision.planes import COLOUR_NAMES, READER_PITCH, STRIDE, space_marks
+
+CROP, _OVER, MOST = 128, 2, 40
+CELLS = CROP // STRIDE
+EXAMPLE = np.dtype(
+    [
+        ("seen", "u1", (CROP, CROP, 3)),
+        ("blank", "u1", (CROP, CROP, 3)),
+        ("marks", "u1", (CROP, CROP)),
+        ("eye", "f4", 3),
+        ("masks", "u1", (2, CELLS, CELLS)),  # cover, toppled
+        ("spaces", "f4", (MOST, 10)),  # used, x, y, occupied (-1: unknowable), ring (-1 too), veiled, pen, its BGR
+        ("feet", "f4", (MOST, 7)),  # used (-1: hardly visible), x, y, name, BGR
+    ]
+)
+_NAME_SHARES = np.array([4, 2, 4, 4, 4, 2, 1.2, 1, 2.5, 0.7]) / 25.4
+_SIDE, _PITCH = CROP * _OVER, READER_PITCH * _OVER
+
+
+def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sensor: Sensor, slip: float) -> Array:
+    """Through a camera that sees `camera_pitch` pixels between spaces and back, misaligned by about `slip`."""
+    shrink = camera_pitch / _PITCH
+    size = [round(_SIDE * shrink), round(_SIDE * shrink * np.cos(tilt))]
+    small = cv2.resize(soft(radiance, 0.3 / shrink), size[:: rng.choice([-1, 1])])
+    picture = sensor.expose(rng, small)
+    picture = cv2.resize(picture, (CROP, CROP), interpolation=cv2.INTER_AREA if min(size) > CROP else cv2.INTER_LINEAR)
+    grid = np.arange(CROP, dtype=np.float32)
+    dx, dy = (float(slip) * clouds(rng, picture.shape, 45) for _ in range(2))
+    return cv2.remap(picture, grid + dx, grid[:, None] + dy, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
+    make, colours = Make.pick(rng, _PITCH), [named(rng, name) for name in names]
+    spread = _PITCH * rng.choice([0.04, 0.07, 0.11])
+    spots = [xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.1, 0.25, 0.25, 0.45])]]
+    for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 12), 2)):
+        loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
+        room = all(np.linalg.norm(xy - other) > 0.85 * _PITCH for other in spots)
+        if loose and room and (on_card[int(xy[1]), int(xy[0])] or rng.random() < 0.3):
+            spots.append(xy)
+    owners = rng.integers(len(names), size=len(spots))[:MOST]
+    falls = 0.015 * (make.shape in ("halma", "meeple"))
+    pawns = [Pawn(make, colours[o], xy, rng.uniform(0, 7), rng.random() < falls) for o, xy in zip(owners, spots, strict=False)]
+    return pawns, [names[o] for o in owners]
+
+
+def _share(mask: Array, points: Array) -> float:
+    """How much of `points` lies under `mask`."""
+    x, y = np.clip(points, 0, _SIDE - 1).astype(int).T
+    return float((mask[y, x] > 0).mean()) if len(points) else 1.0
+
+
+def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white: Array, out: np.void) -> None:
+    layout = card.layout
+    scale = _PITCH / layout.pitch * rng.uniform(0.88, 1.12)
+    middle = layout.xy[rng.integers(len(layout.xy))] + rng.normal(0, 0.4 * layout.pitch, 2)
+    if rng.random() < 0.15:
+        middle = rng.uniform(layout.top[:2], layout.top[2:])
+    place = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 3), scale)
+    place[:, 2] += _SIDE / 2 - middle
+    size = (_SIDE, _SIDE)
+    on_card = cv2.warpAffine(np.full(printed.shape[:2], 255, np.uint8), place, size)
+    sheet = cv2.warpAffine(printed, place, size, tables.table(rng, size, _PITCH), borderMode=cv2.BORDER_TRANSPARENT)
+    spaces = cv2.transform(layout.xy[None], place)[0]
+    near = (np.abs(spaces - _SIDE / 2) < _SIDE / 2 + 0.4 * _PITCH).all(axis=1)
+    spaces, radii = spaces[near][:MOST], card.radii[near] * scale
+
+    names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
+    kit = [pens.Pen.pick(rng, "black" if n == "white" or rng.random() < 0.08 else n) for n in names]
+    rings, share, wiped = {}, rng.choice([0, 0.3, 0.3, 0.3, 0.45]), rng.random() < 0.1
+    for i, xy in enumerate(spaces):
+        pen = kit[rng.integers(4)]
+        if wiped and rng.random() < 0.3:
+            pens.mark(rng, sheet, replace(pen, strength=rng.uniform(0.03, 0.13)), xy, _PITCH, radii[i])
+        elif rng.random() < share:
+            rings[i] = pen, pens.mark(rng, sheet, pen, xy, _PITCH, radii[i])
+
+    tilt, height = np.radians(rng.uniform(0, 35) if rng.random() < 0.6 else rng.uniform(25, 56)), _PITCH * rng.uniform(12, 40)
+    eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
+    pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
+    lamp = Lamp.pick(rng)
+    sky = np.exp(np.array([1, 0.3, -1]) * rng.choice([0, 0.05, rng.uniform(-0.1, 0.5)]))
+    radiance, owner = stage.stand(sheet, pawns, eye, lamp, _PITCH, sky)
+    burnt, covered = np.zeros(size, bool), np.zeros(size, np.uint8)
+    if rng.random() < 0.25:
+        shine = stage.glare(rng, size, rng.uniform(0, _SIDE, 2), _PITCH, float(np.exp(rng.uniform(-2.3, 0.9))))
+        shine += rng.uniform(0, 0.1)
+        radiance += cv2.merge([shine * (owner == 0) * (on_card > 0)] * 3)
+        burnt = (shine > 1.1) & (owner == 0)
+    if rng.random() < 0.14:
+        tip, is_hand = rng.uniform(0, _SIDE, 2), rng.random() < 0.7
+        angle = np.arctan2(*(tip - _SIDE / 2)[::-1]) + rng.normal(0, 0.9)
+        covered = hands.hand_mask(rng, size, tip, angle, _PITCH) if is_hand else hands.thing_mask(rng, size, tip, _PITCH)
+        hands.cover(rng, radiance, covered, hands.skin(rng) if is_hand and rng.random() < 0.85 else None, lamp.throw, _PITCH)
+        owner[covered > 128] = 0
+    stage.uneven(rng, radiance, _PITCH)
+
+    camera_pitch = float(np.exp(rng.uniform(np.log(17 if rng.random() < 0.25 else 28), np.log(62))))
+    sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
+    sensor.blur = min(sensor.blur, camera_pitch / 28)
+    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.15, 0.3, 0.7]))
+    blank = cv2.resize(cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE), (CROP, CROP), interpolation=3)
+    blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
+    valid = cv2.resize(on_card, (CROP, CROP))
+    out["seen"] = light.match_light(seen, blank, valid, pitch=READER_PITCH)
+    blank[valid < 128] = 0
+    out["blank"], out["marks"] = blank, space_marks((CROP, CROP), (spaces - 0.5) / _OVER)
+    out["eye"] = (eye + np.array([*rng.normal(0, 0.07 * height, 2), rng.normal(0, 0.15 * height)])) / _OVER
+    toppled = np.isin(owner, [i + 1 for i, p in enumerate(pawns) if p.toppled]).astype(np.uint8) * 255
+    out["masks"] = [cv2.resize(m, (CELLS, CELLS), interpolation=cv2.INTER_AREA) for m in (covered, toppled)]
+
+    shown = np.bincount(owner.ravel(), minlength=len(pawns) + 1)[1:] > 0.06 * _PITCH**2
+    for i, (pawn, name) in enumerate(zip(pawns, pawn_names, strict=True)):
+        out["feet"][i] = [1 if shown[i] else -1, *(pawn.xy - 0.5) / _OVER, COLOUR_NAMES.index(name), *pawn.colour]
+    veil = (owner > 0) | (covered > 128) | burnt
+    around = heading(np.linspace(0, 6.2, 24))
+    for i, xy in enumerate(spaces):
+        gaps = [float(np.linalg.norm(p.xy - xy)) / _PITCH for p in pawns] + [9.0]
+        occupied = 0 if min(gaps) > 0.55 else 1 if min(gaps) < 0.42 and shown[np.argmin(gaps)] else -1
+        veiled = _share(veil, xy + around * radii[i]) > 0.75
+        out["spaces"][i, :6] = [1, *(xy - 0.5) / _OVER, occupied, 0, veiled]
+        if i in rings:
+            pen, inked = rings[i]
+            out["spaces"][i, 4] = 1 if _share(veil, inked) < (0.9 if pen.fills else 0.8) else -1
+            out["spaces"][i, 6:] = [COLOUR_NAMES.index(pen.name), *pen.colour]
+
+
+def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
+    """The card as its owner's photo shows it."""
+    radiance = (picture / np.float32(255)) ** 2.2
+    if rng.random() < 0.1:
+        smudge = np.zeros(picture.shape[:2], np.float32)
+        for _ in range(12):
+            disc(smudge, rng.uniform(0, smudge.shape[::-1]), pitch * rng.uniform(0.2, 0.5), rng.uniform(0.1, 0.4))
+        radiance *= 1 - soft(smudge, pitch * 0.1)[..., None]
+    radiance *= np.exp(0.08 * clouds(rng, picture.shape, pitch * 6))[..., None]
+    sensor = Sensor.pick(rng, hard=False)
+    return replace(sensor, blur=sensor.blur * rng.choice([0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(rng, radiance)
+
+
+def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
+    while True:
+        card = artwork.other_game(rng) if rng.random() < 0.17 else artwork.invent(rng, shelf=shelf, fonts=fonts)
+        copy, draw = artwork.photocopy(rng, card.picture), rng.random()
+        printed = copy if draw < 0.22 else card.picture
+        taught = _teach(rng, copy if draw < 0.16 or draw > 0.95 else card.picture, card.layout.pitch)
+        taught = light.grey(taught) if 0.16 <= draw < 0.22 else taught
+        white = np.array(cv2.mean(light.neutral(taught))[:3]) / cv2.mean(taught)[:3]
+        for _ in range(10):
+            out = np.zeros(1, EXAMPLE)[0]
+            _example(rng, card, printed, taught, white, out)
+            yield out

@@ -1,0 +1,71 @@
+"""Train a network on the CPU for a given time: python -m samples.training.train reader SHARDS OUT.onnx --minutes 60."""
+
+import argparse
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from samples.training import losses
+from samples.training.network import Network
+from vision.planes import ReaderPlane, ScoutPlane
+
+BATCH = 16
+_JOBS = {
+    "reader": (9, ReaderPlane.COUNT, losses.reader_input, losses.reader_loss),
+    "scout": (3, ScoutPlane.COUNT, losses.scout_input, losses.scout_loss),
+}
+
+
+def _export(network: Network, inputs: int, out: Path) -> None:
+    torch.save(network.state_dict(), out.with_suffix(".pt"))
+    axes = {0: "batch", 2: "rows", 3: "columns"}
+    example = (torch.zeros(1, inputs, 128, 128),)
+    torch.onnx.export(network.eval(), example, out, input_names=["planes"], dynamic_axes={"planes": axes}, dynamo=False)
+    network.train()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("network", choices=_JOBS)
+    parser.add_argument("shards", type=Path, help="read again every minute, so it may still be filling")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--rate", type=float, default=3e-3)
+    parser.add_argument("--resume", type=Path, help="a .pt file from an earlier run")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    cv2.setNumThreads(1)
+    inputs, outputs, make_input, loss_of = _JOBS[args.network]
+    network = Network(inputs, outputs).to(memory_format=torch.channels_last)
+    if args.resume:
+        network.load_state_dict(torch.load(args.resume))
+    optimiser = torch.optim.AdamW(network.parameters(), args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
+    rng, began, steps = np.random.default_rng(bool(args.resume)), time.monotonic(), 0
+    for minute in range(1, int(args.minutes) + 1):
+        shards = [np.load(f, mmap_mode="r") for f in sorted(args.shards.glob("shard-*.npy"))]
+        history = defaultdict(list)
+        while (elapsed := (time.monotonic() - began) / 60) < minute:
+            steps += 1
+            optimiser.param_groups[0]["lr"] = args.rate * min(steps / 150, 1, (1 - elapsed / args.minutes) / 0.7 + 0.005)
+            batch = np.stack([shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=BATCH)])
+            shuffle = losses.Shuffle(rng)
+            with torch.autocast("cpu"):
+                out = network(make_input(batch, shuffle).to(torch.bfloat16, memory_format=torch.channels_last))
+            parts = loss_of(out.float(), batch, shuffle)
+            optimiser.zero_grad()
+            torch.stack(list(parts.values())).sum().backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
+            optimiser.step()
+            for name, value in parts.items():
+                history[name].append(value.item())
+        print(minute, steps, len(shards), *(f"{name} {np.mean(values):.3f}" for name, values in history.items()), flush=True)
+        _export(network, inputs, args.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""What goes into and comes out of the two small networks. Shared by the product and by training."""
+
+import cv2
+import numpy as np
+
+from vision.types import Array, Image
+
+COLOUR_NAMES = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white")
+KIND_NAMES = ("circle", "flower", "heart", "butterfly")
+STRIDE = 4
+"""Input pixels for each output cell."""
+READER_PITCH = 28.0
+"""Pixels between neighbouring spaces in the reader's input."""
+SCOUT_RADIUS = 11.0
+"""The radius of a decoration, in pixels, that the scout knows best."""
+
+
+class ReaderPlane:
+    """Output planes of the reader. All are logits, except the two colours (BGR, 0 to 1)."""
+
+    FOOT, OCCUPIED, RING, COVER, TOPPLED, VEILED = range(6)
+    PAWN_NAME, PEN_NAME = slice(6, 16), slice(16, 26)
+    PAWN_BGR, PEN_BGR = slice(26, 29), slice(29, 32)
+    COUNT = 32
+
+
+class ScoutPlane:
+    """Output planes of the scout. Logits, except RADIUS (log of its share of SCOUT_RADIUS) and UP (a direction)."""
+
+    CENTRE, GOAL, LINK, CIRCLED, FILLED, RADIUS, EDGE = range(7)
+    KIND, UP = slice(7, 11), slice(11, 13)
+    COUNT = 13
+
+
+def space_marks(shape: tuple[int, int], spaces_xy: Array) -> Image:
+    """A soft dot on each space, which tells the reader where to look."""
+    marks = np.zeros(shape, np.uint8)
+    for x, y in spaces_xy:
+        cv2.circle(marks, (round(x * 16), round(y * 16)), round(READER_PITCH * 0.25 * 16), 255, -1, cv2.LINE_AA, 4)
+    return cv2.blur(marks, (5, 5))
+
+
+def reader_input(seen: Image, blank: Image, marks: Image, lean_xy: Array) -> Array:
+    """Stack the reader's planes, (9, rows, columns). `lean_xy` is the shift of a point for each unit of height."""
+    planes = np.empty((9, *marks.shape), np.float32)
+    planes[0:3], planes[3:6] = seen.transpose(2, 0, 1), blank.transpose(2, 0, 1)
+    planes[3:6] = (planes[0:3] - planes[3:6]) * np.float32(1 / 40)
+    planes[0:3] = (planes[0:3] - 140) * np.float32(1 / 64)
+    planes[6] = marks * np.float32(1 / 128)
+    planes[7:9] = 2 * lean_xy.transpose(2, 0, 1)
+    return planes
+
+
+def scout_input(picture: Image) -> Array:
+    """Stack the scout's planes, (3, rows, columns), free of exposure and colour cast."""
+    levels = picture.astype(np.float32)
+    local = cv2.blur(cv2.blur(levels, (49, 49)), (49, 49))
+    return np.ascontiguousarray((3 * (levels - local) / (local.mean(axis=2, keepdims=True) + 15)).transpose(2, 0, 1))
