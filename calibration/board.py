@@ -1,0 +1,74 @@
+"""A board: the picture of an unmarked card and what is where on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from vision.errors import InputError
+from vision.planes import READER_PITCH
+from vision.reference import Reference, spacing
+from vision.types import Array, Image
+
+FORMAT = 1
+MAX_SPACES = 200
+_MAX_CANVAS = 1400
+KindName = Literal["circle", "flower", "heart", "butterfly"]
+Coordinate = Annotated[float, Meta(ge=-1e5, le=1e5)]
+
+
+class Space(Struct, frozen=True):
+    x: Coordinate
+    y: Coordinate
+    r: Annotated[float, Meta(ge=1, le=1e4)]
+    tier: Literal["lower", "upper"]
+    kinds: Annotated[tuple[KindName, ...], Meta(min_length=1, max_length=2)]
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """The content of board.json."""
+
+    format: int = FORMAT
+    name: Annotated[str, Meta(max_length=200)] = ""
+    image: str = "board.jpg"
+    width_mm: Annotated[float, Meta(ge=20, le=2000)] | None = None
+    spaces: Annotated[tuple[Space, ...], Meta(min_length=3, max_length=MAX_SPACES)]
+    top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """`layout` is in pixels of `picture`."""
+
+    layout: Layout
+    picture: Image
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.picture.shape[1], self.picture.shape[0]
+
+    @cached_property
+    def spaces_xy(self) -> Array:
+        return np.array([(space.x, space.y) for space in self.layout.spaces])
+
+    @cached_property
+    def pitch(self) -> float:
+        return spacing(self.spaces_xy)
+
+    @cached_property
+    def reference(self) -> Reference:
+        radii = np.array([space.r for space in self.layout.spaces])
+        return Reference(self.picture, self.spaces_xy, radii, np.array(self.layout.top))
+
+    def check(self, file: str) -> None:
+        """Refuse a layout that does not fit its picture; `file` is for the message."""
+        for i, space in enumerate(self.layout.spaces):
+            if not (0 <= space.x <= self.size[0] and 0 <= space.y <= self.size[1]):
+                raise InputError("%(file)s: %(field)s lies outside the picture", file=file, field=f"spaces[{i}]")
+            if len(set(space.kinds)) < len(space.kinds):
+                raise InputError("%(file)s: %(field)s names one kind twice", file=file, field=f"spaces[{i}].kinds")
+        unit = min(self.pitch, 5 * float(np.median([space.r for space in self.layout.spaces])))
+        if unit * _MAX_CANVAS < READER_PITCH * max(self.size) or unit > min(self.size):
+            raise InputError("%(file)s: the spaces are too small or too close together for this picture", file=file)

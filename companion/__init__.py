@@ -1,0 +1,1 @@
+"""The game and the people at the table."""

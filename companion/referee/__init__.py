@@ -1,0 +1,1 @@
+"""Readings over time, and taps, become events; the game is the fold of its events."""

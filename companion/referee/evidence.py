@@ -1,0 +1,122 @@
+"""What a reading says about where the pawns stand, weighed against what the table looked like before."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from companion.rules.terms import PAWNS_EACH, Player, Position
+from vision import align
+from vision.reading import Look, Reading
+from vision.types import Array
+
+POSSIBLE = 0.06
+"""Below this chance the picture rules something out."""
+CERTAIN = 0.92
+"""Above this chance it may rest an accusation on it."""
+_SAME_LEVELS = 26
+_FLOOR = 1e-3
+
+
+def _labels(position: Position) -> Array:
+    """For each space 0 if it is empty, else its pawn's column in a reading."""
+    labels = np.zeros(len(position.track), int)
+    for space, player in position.pawns.items():
+        labels[space - 1] = 1 + position.players.index(player)
+    return labels
+
+
+@dataclass(frozen=True)
+class Evidence:
+    players: tuple[Player, ...]
+    pawns: Array
+    """(spaces, 1 + players), as in a reading."""
+    top: Array
+    """(players, 5), as in a reading."""
+    hidden: Array
+    untidy: Array
+    """Spaces with a toppled or straddling pawn nearby."""
+
+    def chance(self, space: int, player: Player | None) -> float:
+        return float(self.pawns[space - 1, 1 + self.players.index(player) if player else 0])
+
+    def on_top_at_least(self, player: Player, count: int) -> float:
+        return float(self.top[self.players.index(player), count:].sum())
+
+    def objections(self, position: Position) -> set[Player]:
+        """The players whose pawns the picture shows to be elsewhere. A pawn on top may hide behind another."""
+        labels = _labels(position)
+        wrong = np.flatnonzero((self.pawns[np.arange(len(labels)), labels] < POSSIBLE) & ~self.hidden)
+        columns = {*labels[wrong], *self.pawns[wrong].argmax(axis=1)} - {0}
+        surplus = {p for p in self.players if self.on_top_at_least(p, position.top.get(p, 0) + 1) > 1 - POSSIBLE}
+        return {self.players[column - 1] for column in columns} | surplus
+
+    def cost(self, position: Position) -> float:
+        """How much less likely, in nats, the position is than whatever the picture suggests."""
+        labels = _labels(position)
+        odds = self.pawns[np.arange(len(labels)), labels] / self.pawns.max(axis=1)
+        tops = [row[min(position.top.get(p, 0), 4)] / row.max() for p, row in zip(self.players, self.top, strict=True)]
+        return float(-np.log(np.maximum(odds[~self.hidden], _FLOOR)).sum() - np.log(np.maximum(tops, 0.04)).sum())
+
+    def as_seen(self, position: Position) -> Position:
+        """The position with the pawns where the picture has them; what is hidden stays as it was."""
+        top = {p: min(int(row.argmax()), PAWNS_EACH) for p, row in zip(self.players, self.top, strict=True)}
+        pawns: dict[int, Player] = {}
+        for index in np.argsort(np.where(self.hidden, 0, -self.pawns.max(axis=1))).tolist():
+            column = self.pawns[index].argmax()
+            player = position.pawns.get(index + 1) if self.hidden[index] else self.players[column - 1] if column else None
+            if player and top[player] + list(pawns.values()).count(player) < PAWNS_EACH:
+                pawns[index + 1] = player
+        return replace(position, pawns=dict(sorted(pawns.items())), top={p: n for p, n in top.items() if n})
+
+
+class Memory:
+    """How each space looked when its content was last agreed on. A space that looks the same holds the same.
+
+    This is what keeps one stubborn misreading from stopping the game, and what makes a correction stick.
+    """
+
+    def __init__(self, spaces_xy: Array) -> None:
+        self._xy = spaces_xy
+        self._patches = np.zeros((len(spaces_xy), 9, 9, 3), np.int16)
+        self._labels = np.full(len(spaces_xy), -1)
+        self._top_bias: dict[Player, int] = {}
+
+    def patches(self, look: Look) -> Array:
+        return align.patches(cv2.blur(look.canvas, (4, 4)), self._xy, 12, 3).astype(np.int16)
+
+    def unchanged(self, look: Look) -> Array:
+        change = np.abs(self.patches(look) - self._patches)[:, 1:-1, 1:-1].max(axis=3).reshape(len(self._xy), -1)
+        return (np.sort(change, axis=1)[:, -3] < _SAME_LEVELS) & (self._labels >= 0)
+
+    def keep(self, reading: Reading, position: Position, *, vouched: bool) -> None:
+        """Remember the spaces on which picture and position agree, or all of them if somebody `vouched` for it."""
+        labels = _labels(position)
+        agreed = ((reading.pawns[np.arange(len(labels)), labels] > 0.7) | vouched) & ~reading.look.covered
+        self._patches[agreed], self._labels[agreed] = self.patches(reading.look)[agreed], labels[agreed]
+        seen = self._top_counts(reading, position).argmax(axis=1)
+        for player, count in zip(position.players, seen, strict=True):
+            if vouched or count == position.top.get(player, 0):
+                self._top_bias[player] = position.top.get(player, 0) - int(count)
+
+    @staticmethod
+    def _top_counts(reading: Reading, position: Position) -> Array:
+        """A pawn left standing on a goal counts as on top."""
+        goals = [field.is_goal for field in position.track]
+        return replace(reading, on_top=np.vstack([reading.on_top, reading.pawns[goals]])).top_counts()
+
+    def weigh(self, reading: Reading, position: Position) -> Evidence:
+        look, pawns, labels = reading.look, reading.pawns.copy(), _labels(position)
+        nothing = np.eye(pawns.shape[1])
+        # A pawn behind a taller one, lying on its side or half off its space may well still be there.
+        untidy = look.astray | look.toppled
+        masked = (labels > 0) & (((look.veiled > 0.6) & (pawns[:, 0] > 0.5)) | untidy)
+        pawns[masked] = 0.7 * pawns[masked] + 0.3 * nothing[labels[masked]]
+        pawns[untidy & (labels == 0)] = 0.7 * pawns[untidy & (labels == 0)] + 0.3 * nothing[0]
+        same = self.unchanged(look)
+        pawns[same] = 0.03 * pawns[same] + 0.97 * nothing[self._labels[same]]
+        pawns[[field.is_goal for field in position.track]] = nothing[0]
+        top = np.zeros((len(position.players), 5))
+        for row, player, counts in zip(top, position.players, self._top_counts(reading, position), strict=True):
+            np.add.at(row, np.clip(np.arange(5) + self._top_bias.get(player, 0), 0, 4), counts)
+        return Evidence(position.players, pawns, top, look.covered, untidy)

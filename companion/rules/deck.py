@@ -1,0 +1,38 @@
+"""Twelve cards with a kind in each corner."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import permutations
+
+from companion.rules.terms import Kind
+
+DECK_SIZE = 12
+Face = tuple[Kind, ...]
+"""A card's corners, clockwise from the top left."""
+FACES: tuple[Face, ...] = tuple(
+    face for face in permutations(Kind) if sum(a > b for i, a in enumerate(face) for b in face[i + 1 :]) % 2 == 0
+)
+"""Our stand-in deck: the even orders of the four kinds, which put each kind in each corner three times."""
+
+
+@dataclass(frozen=True)
+class Deck:
+    """The last card is always shuffled back before another is drawn, so the count of draws says everything."""
+
+    drawn: int = 0
+    shuffle_due: bool = False
+
+    @property
+    def left(self) -> int:
+        return DECK_SIZE - self.drawn % DECK_SIZE
+
+    def draw(self, count: int = 1) -> "Deck":
+        return Deck(self.drawn + count, count >= self.left) if count else self
+
+    def shuffled(self) -> "Deck":
+        return Deck(-(-self.drawn // DECK_SIZE) * DECK_SIZE)
+
+    def top_face(self, seed: int) -> Face:
+        """The next card of the deck on screen. Hashing keeps the order the same on every Python."""
+        rounds, index = divmod(self.drawn, DECK_SIZE)
+        return sorted(FACES, key=lambda face: sha256(f"{seed} {rounds} {' '.join(face)}".encode()).digest())[index]

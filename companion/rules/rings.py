@@ -1,0 +1,67 @@
+"""The set-up: who rings next, and where they may."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from companion.rules.terms import Player, Position, Reason, Tier, Verdict
+
+_LOWER_ORDER = {2: "ABABABAB", 3: "ABCCBAABC", 4: "ABCDDCBA"}
+
+
+@dataclass(frozen=True)
+class RingTurn:
+    player: Player
+    tier: Tier
+    spaces: tuple[int, ...]
+    waived: bool
+    """The limit on kinds left no space, so it does not hold for this ring."""
+
+
+def ring_order(position: Position) -> list[tuple[Player, Tier]]:
+    """All twelve rings. The upper tier's order is final once the lower tier is done."""
+    players = position.players
+    lower = [players[ord(letter) - ord("A")] for letter in _LOWER_ORDER[len(players)]]
+    if len(players) == 2:
+        upper = players * 2
+    else:
+        first = players.index(position.rings[min(position.rings)]) if position.rings else 0
+        upper = players[first:] + players[:first]
+    return [(player, Tier.LOWER) for player in lower] + [(player, Tier.UPPER) for player in upper]
+
+
+def _within_limit(position: Position, player: Player, space: int) -> bool:
+    field = position.at(space)
+    same = sum(owner == player and position.at(s).kinds == field.kinds for s, owner in position.rings.items())
+    return same < (2 if len(position.players) == 2 and field.tier is Tier.UPPER else 1)
+
+
+def next_ring(position: Position) -> RingTurn | None:
+    """Every ring on the paper uses up one of its owner's turns, even a wrong one, so one slip is blamed only once."""
+    drawn = Counter(position.rings.values())
+    for player, tier in ring_order(position):
+        drawn[player] -= 1
+        if drawn[player] >= 0:
+            continue
+        free = [s for s in position.spaces if position.at(s).tier is tier and not position.at(s).is_goal]
+        free = [s for s in free if s not in position.rings]
+        limited = [s for s in free if _within_limit(position, player, s)]
+        if free:
+            return RingTurn(player, tier, tuple(limited or free), waived=not limited)
+    return None
+
+
+def judge_ring(position: Position, player: Player, space: int) -> tuple[Verdict, Reason]:
+    turn = next_ring(position)
+    if position.at(space).is_goal:
+        return Verdict.ILLEGAL, Reason.GOAL_RINGED
+    if space not in position.spaces:
+        return Verdict.ILLEGAL, Reason.NOT_A_SPACE
+    if turn is None:
+        return Verdict.ILLEGAL, Reason.TOO_MANY_RINGS
+    if player != turn.player:
+        return Verdict.ILLEGAL, Reason.OUT_OF_TURN
+    if position.at(space).tier is not turn.tier:
+        return Verdict.ILLEGAL, Reason.WRONG_TIER
+    if space not in turn.spaces:
+        return Verdict.ILLEGAL, Reason.KIND_TWICE
+    return Verdict.LEGAL, Reason.LIMIT_WAIVED if turn.waived else Reason.RING_IN_ORDER

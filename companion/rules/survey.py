@@ -1,0 +1,33 @@
+"""Check a track against the rules before it is saved as a board."""
+
+from enum import StrEnum
+
+from companion.rules.terms import Field, Kind, Tier
+
+
+class Flaw(StrEnum):
+    GOALS = "goals"
+    TIER_ORDER = "tier_order"
+    TOO_FEW = "too_few"
+    START = "start"
+    GOAL_KINDS = "goal_kinds"
+    KIND_MISSING = "kind_missing"
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether no game could be played. The others are only unlike what the rules lead one to expect."""
+        return self in (Flaw.GOALS, Flaw.TIER_ORDER, Flaw.TOO_FEW)
+
+
+def survey(track: tuple[Field, ...]) -> list[Flaw]:
+    plain = [field for field in track if not field.is_goal]
+    lower = [field for field in plain if field.tier is Tier.LOWER]
+    found = {
+        Flaw.GOALS: len(track) - len(plain) != 2 or any(field.is_goal for field in track[:-2]),
+        Flaw.TIER_ORDER: any(field.tier is Tier.UPPER for field in track[: len(lower)]),
+        Flaw.TOO_FEW: len(lower) < 9 or len(plain) - len(lower) < 4,
+        Flaw.START: not track or track[0].kinds != (Kind.CIRCLE,),
+        Flaw.GOAL_KINDS: {kind for field in track if field.is_goal for kind in field.kinds} != set(Kind),
+        Flaw.KIND_MISSING: {field.kinds[0] for field in lower} != set(Kind),
+    }
+    return [flaw for flaw, present in found.items() if present]

@@ -1,0 +1,147 @@
+"""The game's vocabulary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Final, Literal
+
+PAWNS_EACH, PAWNS_TO_WIN, RING_COUNT = 4, 3, 12
+SUPPLY: Final = 0
+TOP: Final = "top"
+
+Player = str
+"""The colour of their pawns."""
+Place = int | Literal["top"]
+"""A space, counted from 1; SUPPLY; or TOP."""
+
+
+class Kind(StrEnum):
+    CIRCLE = "circle"
+    FLOWER = "flower"
+    HEART = "heart"
+    BUTTERFLY = "butterfly"
+
+
+class Tier(StrEnum):
+    LOWER = "lower"
+    UPPER = "upper"
+
+
+class Direction(StrEnum):
+    FORWARD = "forward"
+    BACKWARD = "backward"
+
+
+class Verdict(StrEnum):
+    LEGAL = "legal"
+    ILLEGAL = "illegal"
+    UNSURE = "unsure"
+
+
+class Reason(StrEnum):
+    """Why a move or a ring got its verdict."""
+
+    NEXT_FREE = "next_free"
+    GOAL = "goal"
+    FELL_OFF = "fell_off"
+    CHAIN = "chain"
+    SKIPPED_SPACE = "skipped_space"
+    WRONG_DIRECTION = "wrong_direction"
+    WRONG_KIND = "wrong_kind"
+    OUT_OF_TURN = "out_of_turn"
+    GIFT_PENDING = "gift_pending"
+    NOT_A_SPACE = "not_a_space"
+    PASSED_OVER = "passed_over"
+    UNSEEN = "unseen"
+    RING_IN_ORDER = "ring_in_order"
+    LIMIT_WAIVED = "limit_waived"
+    ALREADY_THERE = "already_there"
+    WRONG_TIER = "wrong_tier"
+    KIND_TWICE = "kind_twice"
+    GOAL_RINGED = "goal_ringed"
+    TOO_MANY_RINGS = "too_many_rings"
+
+
+@dataclass(frozen=True)
+class Field:
+    """One space of the track. A goal shows two kinds."""
+
+    kinds: tuple[Kind, ...]
+    tier: Tier
+
+    @property
+    def is_goal(self) -> bool:
+        return len(self.kinds) > 1
+
+
+@dataclass(frozen=True)
+class HouseRules:
+    start_is_space: bool = True
+    must_take_gift: bool = True
+
+
+@dataclass(frozen=True)
+class Gift:
+    """The pawn on `space` landed on a ring of `giver` and owes another move."""
+
+    space: int
+    direction: Direction
+    giver: Player
+
+
+@dataclass(frozen=True)
+class Position:
+    track: tuple[Field, ...]
+    players: tuple[Player, ...]
+    turn: Player
+    rings: Mapping[int, Player] = field(default_factory=dict)
+    pawns: Mapping[int, Player] = field(default_factory=dict)
+    top: Mapping[Player, int] = field(default_factory=dict)
+    gift: Gift | None = None
+    house: HouseRules = HouseRules()
+
+    def at(self, space: int) -> Field:
+        return self.track[space - 1]
+
+    @property
+    def spaces(self) -> range:
+        """The spaces that are in play."""
+        return range(1 if self.house.start_is_space else 2, len(self.track) + 1)
+
+    @property
+    def winner(self) -> Player | None:
+        return next((player for player, count in self.top.items() if count >= PAWNS_TO_WIN), None)
+
+    def after(self, player: Player) -> Player:
+        return self.players[(self.players.index(player) + 1) % len(self.players)]
+
+    def in_supply(self, player: Player) -> int:
+        return PAWNS_EACH - self.top.get(player, 0) - sum(owner == player for owner in self.pawns.values())
+
+    def origins(self, player: Player) -> list[int]:
+        """Where the player's pawns could start a move, hindmost first."""
+        return [SUPPLY] * (self.in_supply(player) > 0) + sorted(s for s, owner in self.pawns.items() if owner == player)
+
+    def movable(self) -> list[int]:
+        """The pawns that may move now."""
+        return [] if self.winner else [self.gift.space] if self.gift else self.origins(self.turn)
+
+    def gift_at(self, player: Player, place: Place) -> Gift | None:
+        if place == TOP or place not in self.rings:
+            return None
+        giver = self.rings[place]
+        return Gift(place, Direction.FORWARD if giver == player else Direction.BACKWARD, giver)
+
+    def moved(self, player: Player, origin: int, to: Place) -> "Position":
+        """The position once that pawn rests there, whether or not it was allowed to."""
+        pawns, top = {s: owner for s, owner in self.pawns.items() if s != origin}, self.top
+        if to == TOP:
+            top = {**top, player: top.get(player, 0) + 1}
+        elif to != SUPPLY:
+            pawns[to] = player
+        gift = self.gift_at(player, to)
+        return Position(self.track, self.players, player if gift else self.after(player), self.rings, pawns, top, gift, self.house)
+
+    def passed(self) -> "Position":
+        """The position once the turn ends with no pawn moved."""
+        return replace(self, turn=self.after(self.turn), gift=None)

@@ -1,0 +1,61 @@
+"""Run the small networks in vision/models on OpenCV's own inference engine."""
+
+import threading
+from functools import cache
+from importlib import resources
+
+import cv2
+import numpy as np
+
+from vision.planes import STRIDE
+from vision.types import Array
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@cache
+def _load(name: str) -> cv2.dnn.Net:
+    weights = (resources.files("vision") / "models" / f"{name}.onnx").read_bytes()
+    return cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+
+
+def run(name: str, planes: Array) -> Array:
+    """(planes, rows, columns) in; (planes, rows / 4, columns / 4) out, after padding to a multiple of eight."""
+    extra = [-side % 8 for side in planes.shape[1:]]
+    if any(extra):
+        planes = np.pad(planes, ((0, 0), (0, extra[0]), (0, extra[1])))
+    with _ONE_AT_A_TIME:
+        network = _load(name)
+        network.setInput(planes[None])
+        return np.array(network.forward()[0])
+
+
+def chance(logits: Array) -> Array:
+    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+
+
+def at(out: Array, xy: Array) -> Array:
+    """The output planes at input pixels `xy`, as (points, planes)."""
+    limit = np.array(out.shape[:0:-1]) - 1.001
+    cell = np.clip((xy - (STRIDE - 1) / 2) / STRIDE, 0, limit)
+    (x, y), (u, v) = cell.astype(int).T, (cell % 1).T
+    upper, lower = out[:, y, x] * (1 - u) + out[:, y, x + 1] * u, out[:, y + 1, x] * (1 - u) + out[:, y + 1, x + 1] * u
+    return (upper * (1 - v) + lower * v).T
+
+
+def peaks(logits: Array, *, least: float, apart: float) -> tuple[Array, Array]:
+    """Input pixels (x, y) and chances of the summits of one plane, likeliest first and at least `apart` pixels apart."""
+    heat = chance(logits).astype(np.float32)
+    mass = cv2.GaussianBlur(heat, (3, 3), 0)
+    rows, columns = np.nonzero((mass >= cv2.dilate(mass, np.ones((3, 3)))) & (heat >= least))
+    padded, steps = np.pad(heat, 1), np.array([-1, 0, 1])
+    kept_xy: list[Array] = []
+    kept_chance = []
+    for i in np.argsort(-mass[rows, columns])[:400]:
+        window = padded[rows[i] : rows[i] + 3, columns[i] : columns[i] + 3]
+        shift = np.array([window.sum(axis=0) @ steps, window.sum(axis=1) @ steps]) / window.sum()
+        xy = (np.array([columns[i], rows[i]]) + shift) * STRIDE + (STRIDE - 1) / 2
+        if not kept_xy or np.linalg.norm(np.array(kept_xy) - xy, axis=1).min() >= apart:
+            kept_xy.append(xy)
+            kept_chance.append(window.max())
+    return np.array(kept_xy).reshape(-1, 2), np.array(kept_chance)

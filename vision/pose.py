@@ -1,0 +1,98 @@
+"""Where the card lies in a frame."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from vision.planes import READER_PITCH
+from vision.reference import transformed
+from vision.types import Array, Image
+
+BEND_TERMS = 10
+_COARSE = 8
+
+
+def bend_terms(xy: Array, size: tuple[int, ...]) -> Array:
+    """The cubic polynomials over the canvas in which a bowed card and a cheap lens are described."""
+    x, y = np.moveaxis(2 * xy / np.array(size) - 1, -1, 0)
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y], axis=-1)
+
+
+def grid(columns: int, rows: int, step: float) -> Array:
+    """The centres of cells that are `step` pixels wide, as (rows, columns, xy)."""
+    return (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) + 0.5) * step - 0.5
+
+
+def eye_position(homography: Array, frame_size: tuple[int, ...]) -> Array:
+    """The camera's place (x, y, height) over the plane that `homography` maps into the frame.
+
+    The focal length is the one that best makes the plane's axes square, drawn towards an ordinary lens, since a
+    view from straight above says nothing about it.
+    """
+    centred = np.array([[1, 0, -frame_size[0] / 2], [0, 1, -frame_size[1] / 2], [0, 0, 1]]) @ homography
+    guesses = np.linspace(-0.8, 1.2, 41)
+    rays = np.tile(centred, (len(guesses), 1, 1))
+    rays[:, :2] /= (0.9 * max(frame_size) * np.exp(guesses))[:, None, None]
+    across, down = np.linalg.norm(rays[:, :, 0], axis=1), np.linalg.norm(rays[:, :, 1], axis=1)
+    skew = (rays[:, :, 0] * rays[:, :, 1]).sum(axis=1) / (across * down)
+    best = np.argmin((skew**2 + np.log(across / down) ** 2) / 0.015**2 + (guesses / 0.3) ** 2)
+    x, y, origin = (rays[best] / np.sqrt(across[best] * down[best])).T
+    eye = -np.linalg.solve(np.column_stack([x, y, np.cross(x, y)]), origin)
+    return np.array([eye[0], eye[1], abs(eye[2])])
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Maps the canvas into the frame: a smooth `bend` within the canvas, then a `homography`."""
+
+    homography: Array
+    size: tuple[int, ...]
+    bend: Array = field(default_factory=lambda: np.zeros((BEND_TERMS, 2)))
+
+    def to_frame(self, xy: Array) -> Array:
+        return transformed(xy + bend_terms(xy, self.size) @ self.bend, self.homography)
+
+    def stretches(self) -> Array:
+        """Frame pixels for each canvas pixel in the middle of the card: the most and the least."""
+        points = self.to_frame(np.array(self.size) / 2 + np.array([[0, 0], [1, 0], [0, 1]]))
+        return np.linalg.svd(points[1:] - points[0], compute_uv=False)
+
+    @property
+    def pitch(self) -> float:
+        """Frame pixels between spaces."""
+        return float(np.sqrt(self.stretches().prod())) * READER_PITCH
+
+    def is_plausible(self) -> bool:
+        """Whether a camera could see a card this way, and large enough to read."""
+        corners = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]) * (*self.size, 1)
+        depth = corners @ self.homography[2]
+        depth = depth * np.sign(depth[0])
+        if not np.isfinite(self.homography).all() or depth.min() <= 0.2 * depth.max():
+            return False
+        most, least = self.stretches()
+        return bool(least > 0.3 * most and 0.25 < least < 30)
+
+    def straighten(self, frame: Image, zoom: float = 1) -> Image:
+        """The canvas as `frame` shows it, `zoom` times as large, without aliasing."""
+        size = round(self.size[0] * zoom), round(self.size[1] * zoom)
+        stretch = self.stretches()[0] / zoom
+        over = 2 if stretch > 1.25 else 1
+        # One more cell on each side, because resizing holds the border still.
+        cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
+        source = self.to_frame((cells + 0.5) / zoom - 0.5)
+        low = np.clip(source.min(axis=(0, 1)), 0, np.array(frame.shape[1::-1]) - 4).astype(int)
+        high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, 1e5).astype(int)
+        frame, source = frame[low[1] : high[1], low[0] : high[0]], source - low
+        while stretch > 3 and min(frame.shape[:2]) > 8:
+            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            source, stretch = (source - 0.5) / 2, stretch / 2
+        step = _COARSE * over
+        x, y = (
+            cv2.resize(source[..., axis].astype(np.float32), None, fx=step, fy=step)[
+                step : step + size[1] * over, step : step + size[0] * over
+            ]
+            for axis in (0, 1)
+        )
+        canvas = cv2.remap(frame, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.resize(canvas, size, interpolation=cv2.INTER_AREA) if over == 2 else canvas
