@@ -11,7 +11,7 @@ import numpy as np
 from samples.studio.paint import Array, Rng, fixed, heading, turned
 
 SHAPES = ("halma", "sweet", "tent", "screen", "block", "meeple", "peg")
-_SHARES = (0.42, 0.17, 0.17, 0.04, 0.06, 0.09, 0.05)
+_SHARES = (0.48, 0.17, 0.17, 0.03, 0.05, 0.07, 0.03)
 _SLICES = 56
 
 
@@ -42,7 +42,7 @@ class Make:
         shape, u = shape or str(rng.choice(SHAPES, p=_SHARES)), rng.uniform
         z, gloss = np.linspace(0, 1, _SLICES), u(0, 0.5)
         if shape == "halma":
-            foot = pitch * (size or u(0.22, 0.52))
+            foot = pitch * (size or u(0.24, 0.54))
             height, head = foot * u(3.3, 4.6), foot * u(0.5, 0.72)
             ball = np.sqrt(np.maximum(head**2 - (z * height - height + head) ** 2, 0))
             neck = 1 - 1.6 * head / height
@@ -50,7 +50,8 @@ class Make:
             return cls(shape, height, gloss, np.maximum(ball, body * (z < neck)), [])
         if shape == "sweet":
             foot = pitch * (size or u(0.27, 0.55))
-            return cls(shape, foot * u(0.8, 1.5), u(0.1, 1), foot * np.sqrt(1 - (2 * z - 1) ** 2), [])
+            belly = np.clip(1 - (1 - z) / u(0.7, 1), 0, 1)
+            return cls(shape, foot * u(0.8, 2), u(0.1, 1), foot * np.sqrt(1 - (2 * belly - 1) ** 2), [])
         if shape == "peg":
             foot = pitch * (size or u(0.22, 0.42))
             return cls(shape, foot * u(1, 3.5), gloss, foot * (1 - rng.choice([0, 0.9]) * z), [])

@@ -31,7 +31,7 @@ def _trace(rng: Rng, pen: Pen, side: int, pitch: float, radius: float) -> Array:
     mask = np.zeros((2 * side, 2 * side), np.uint8)
     sweep = rng.uniform(0.7, 0.95) if rng.random() < 0.3 else rng.choice([1.0, 1.05, 1.15, 1.15, 2.1])
     angle = np.linspace(0, 2 * np.pi * (1 if pen.fills else sweep), 60)
-    reach = min(radius * rng.uniform(0.9, 1.3), 0.46 * pitch)
+    reach = min(radius * rng.uniform(1, 1.35), 0.46 * pitch)
     if not pen.fills:
         reach = min(radius * rng.uniform(1.08, 1.6), pitch * rng.uniform(0.44, 0.53))
     wobble = sum(rng.normal(0, 0.045 / k**0.7) * np.sin(k * angle + rng.uniform(0, 7)) for k in (1, 2, 3, 5, 8))

@@ -36,18 +36,18 @@ def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sen
     """Through a camera that sees `camera_pitch` pixels between spaces and back, misaligned by about `slip`."""
     shrink = camera_pitch / _PITCH
     size = [round(_SIDE * shrink), round(_SIDE * shrink * np.cos(tilt))]
-    small = cv2.resize(soft(radiance, 0.3 / shrink), size[:: rng.choice([-1, 1])])
+    small = cv2.resize(soft(radiance, 0.25 / shrink), size[:: rng.choice([-1, 1])])
     picture = sensor.expose(rng, small)
     picture = cv2.resize(picture, (CROP, CROP), interpolation=cv2.INTER_AREA if min(size) > CROP else cv2.INTER_LINEAR)
     grid = np.arange(CROP, dtype=np.float32)
     dx, dy = (float(slip) * clouds(rng, picture.shape, 45) for _ in range(2))
-    return cv2.remap(picture, grid + dx, grid[:, None] + dy, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(picture, grid + dx, grid[:, None] + dy, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
     make, colours = Make.pick(rng, _PITCH), [named(rng, name) for name in names]
     spread = _PITCH * rng.choice([0.04, 0.07, 0.11])
-    spots = [xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.1, 0.25, 0.25, 0.45])]]
+    spots = [xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]]
     for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 12), 2)):
         loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
         room = all(np.linalg.norm(xy - other) > 0.85 * _PITCH for other in spots)
@@ -69,8 +69,10 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     layout = card.layout
     scale = _PITCH / layout.pitch * rng.uniform(0.88, 1.12)
     middle = layout.xy[rng.integers(len(layout.xy))] + rng.normal(0, 0.4 * layout.pitch, 2)
-    if rng.random() < 0.15:
+    if rng.random() < 0.13:
         middle = rng.uniform(layout.top[:2], layout.top[2:])
+    elif rng.random() < 0.8:
+        middle = np.clip(middle, layout.xy.min(axis=0) + 1.6 * layout.pitch, layout.xy.max(axis=0) - 1.6 * layout.pitch)
     place = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 3), scale)
     place[:, 2] += _SIDE / 2 - middle
     size = (_SIDE, _SIDE)
@@ -82,6 +84,7 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
 
     names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
     kit = [pens.Pen.pick(rng, "black" if n == "white" or rng.random() < 0.08 else n) for n in names]
+    clean = sheet.copy()
     rings, share, wiped = {}, rng.choice([0, 0.3, 0.3, 0.3, 0.45]), rng.random() < 0.1
     for i, xy in enumerate(spaces):
         pen = kit[rng.integers(4)]
@@ -96,13 +99,12 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     lamp = Lamp.pick(rng)
     sky = np.exp(np.array([1, 0.3, -1]) * rng.choice([0, 0.05, rng.uniform(-0.1, 0.5)]))
     radiance, owner = stage.stand(sheet, pawns, eye, lamp, _PITCH, sky)
-    burnt, covered = np.zeros(size, bool), np.zeros(size, np.uint8)
-    if rng.random() < 0.25:
+    shine, covered = np.zeros(size, np.float32), np.zeros(size, np.uint8)
+    if rng.random() < 0.18:
         shine = stage.glare(rng, size, rng.uniform(0, _SIDE, 2), _PITCH, float(np.exp(rng.uniform(-2.3, 0.9))))
         shine += rng.uniform(0, 0.1)
         radiance += cv2.merge([shine * (owner == 0) * (on_card > 0)] * 3)
-        burnt = (shine > 1.1) & (owner == 0)
-    if rng.random() < 0.14:
+    if rng.random() < 0.1:
         tip, is_hand = rng.uniform(0, _SIDE, 2), rng.random() < 0.7
         angle = np.arctan2(*(tip - _SIDE / 2)[::-1]) + rng.normal(0, 0.9)
         covered = hands.hand_mask(rng, size, tip, angle, _PITCH) if is_hand else hands.thing_mask(rng, size, tip, _PITCH)
@@ -110,10 +112,10 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         owner[covered > 128] = 0
     stage.uneven(rng, radiance, _PITCH)
 
-    camera_pitch = float(np.exp(rng.uniform(np.log(17 if rng.random() < 0.25 else 28), np.log(62))))
+    camera_pitch = float(np.exp(rng.uniform(np.log(17 if rng.random() < 0.17 else 30), np.log(68))))
     sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
-    sensor.blur = min(sensor.blur, camera_pitch / 28)
-    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.15, 0.3, 0.7]))
+    sensor.blur = min(sensor.blur, camera_pitch / 38)
+    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5]))
     blank = cv2.resize(cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE), (CROP, CROP), interpolation=3)
     blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
     valid = cv2.resize(on_card, (CROP, CROP))
@@ -127,7 +129,7 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     shown = np.bincount(owner.ravel(), minlength=len(pawns) + 1)[1:] > 0.06 * _PITCH**2
     for i, (pawn, name) in enumerate(zip(pawns, pawn_names, strict=True)):
         out["feet"][i] = [1 if shown[i] else -1, *(pawn.xy - 0.5) / _OVER, COLOUR_NAMES.index(name), *pawn.colour]
-    veil = (owner > 0) | (covered > 128) | burnt
+    veil = (owner > 0) | (covered > 128) | (shine > 1.1)
     around = heading(np.linspace(0, 6.2, 24))
     for i, xy in enumerate(spaces):
         gaps = [float(np.linalg.norm(p.xy - xy)) / _PITCH for p in pawns] + [9.0]
@@ -136,7 +138,10 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         out["spaces"][i, :6] = [1, *(xy - 0.5) / _OVER, occupied, 0, veiled]
         if i in rings:
             pen, inked = rings[i]
-            out["spaces"][i, 4] = 1 if _share(veil, inked) < (0.9 if pen.fills else 0.8) else -1
+            x, y = inked.T
+            contrast = np.abs(sheet[y, x].astype(np.int16) - clean[y, x]).max(axis=1, initial=0) / (1 + 4 * shine[y, x])
+            plain = contrast[~veil[y, x] & (contrast > 14)].sum() > 1.5 * _PITCH**2 * max(1, 36 / camera_pitch)
+            out["spaces"][i, 4] = 1 if plain and _share(veil, inked) < 0.88 else -1
             out["spaces"][i, 6:] = [COLOUR_NAMES.index(pen.name), *pen.colour]
 
 
@@ -150,15 +155,15 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
         radiance *= 1 - soft(smudge, pitch * 0.1)[..., None]
     radiance *= np.exp(0.08 * clouds(rng, picture.shape, pitch * 6))[..., None]
     sensor = Sensor.pick(rng, hard=False)
-    return replace(sensor, blur=sensor.blur * rng.choice([0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(rng, radiance)
+    return replace(sensor, blur=sensor.blur * rng.choice([0.5, 0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(rng, radiance)
 
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
     while True:
-        card = artwork.other_game(rng) if rng.random() < 0.17 else artwork.invent(rng, shelf=shelf, fonts=fonts)
+        card = artwork.other_game(rng) if rng.random() < 0.13 else artwork.invent(rng, shelf=shelf, fonts=fonts)
         copy, draw = artwork.photocopy(rng, card.picture), rng.random()
         printed = copy if draw < 0.22 else card.picture
-        taught = _teach(rng, copy if draw < 0.16 or draw > 0.95 else card.picture, card.layout.pitch)
+        taught = _teach(rng, copy if draw < 0.16 or draw > 0.97 else card.picture, card.layout.pitch)
         taught = light.grey(taught) if 0.16 <= draw < 0.22 else taught
         white = np.array(cv2.mean(light.neutral(taught))[:3]) / cv2.mean(taught)[:3]
         for _ in range(10):

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from samples.training import losses
+from samples.training.muon import Muon
 from samples.training.network import Network
 from vision.planes import ReaderPlane, ScoutPlane
 
-BATCH = 16
+BATCH = 24
 _JOBS = {
     "reader": (9, ReaderPlane.COUNT, losses.reader_input, losses.reader_loss),
     "scout": (3, ScoutPlane.COUNT, losses.scout_input, losses.scout_loss),
@@ -44,23 +45,26 @@ def main() -> None:
     network = Network(inputs, outputs).to(memory_format=torch.channels_last)
     if args.resume:
         network.load_state_dict(torch.load(args.resume))
-    optimiser = torch.optim.AdamW(network.parameters(), args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
+    muon = Muon(p for p in network.parameters() if p.shape[2:] > (1, 1))
+    others = [p for p in network.parameters() if p.shape[2:] <= (1, 1)]
+    optimiser = torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
     rng, began, steps = np.random.default_rng(bool(args.resume)), time.monotonic(), 0
     for minute in range(1, int(args.minutes) + 1):
         shards = [np.load(f, mmap_mode="r") for f in sorted(args.shards.glob("shard-*.npy"))]
         history = defaultdict(list)
         while (elapsed := (time.monotonic() - began) / 60) < minute:
             steps += 1
-            optimiser.param_groups[0]["lr"] = args.rate * min(steps / 150, 1, (1 - elapsed / args.minutes) / 0.7 + 0.005)
+            rate = optimiser.param_groups[0]["lr"] = args.rate * min(steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005)
             batch = np.stack([shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=BATCH)])
             shuffle = losses.Shuffle(rng)
             with torch.autocast("cpu"):
                 out = network(make_input(batch, shuffle).to(torch.bfloat16, memory_format=torch.channels_last))
             parts = loss_of(out.float(), batch, shuffle)
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.stack(list(parts.values())).sum().backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
             optimiser.step()
+            muon.step(rate)
             for name, value in parts.items():
                 history[name].append(value.item())
         print(minute, steps, len(shards), *(f"{name} {np.mean(values):.3f}" for name, values in history.items()), flush=True)

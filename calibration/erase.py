@@ -1,0 +1,49 @@
+"""Keep the rings of a used card out of its saved picture."""
+
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+from skimage.morphology import disk
+
+from calibration.board import Board, Space
+from vision.types import Array, Image
+
+
+def _around(picture: Image, space: Space, half: int) -> Image:
+    return cv2.getRectSubPix(picture, (2 * half + 1,) * 2, (round(space.x), round(space.y)))
+
+
+def _paper(patch: Image, space: Space) -> Array:
+    half = len(patch) // 2
+    return np.median(patch[np.pad(disk(int(space.r)), half - int(space.r)) == 0], axis=0)
+
+
+def erase_rings(board: Board, circled: Collection[int], filled: Collection[int]) -> Board:
+    """Paint over the spaces at these indices. A ring is covered with the surroundings of a clean space of its kind,
+    and a filling with that whole space, since the print under it is lost.
+    """
+    picture, spaces, half = board.picture.copy(), board.layout.spaces, int(0.62 * board.pitch)
+    clean = [s for i, s in enumerate(spaces) if i not in circled and i not in filled and len(s.kinds) == 1 and s.r < half]
+    distance = np.hypot(*np.mgrid[-half : half + 1, -half : half + 1])
+    for index in sorted({*circled, *filled}):
+        space = spaces[index]
+        if not clean or space.r >= half:
+            continue
+        patch = _around(picture, space, half)
+        paper = _paper(patch, space)
+        twins = [_around(board.picture, s, half) for s in ([s for s in clean if s.kinds == space.kinds] or clean)]
+        twins = [twin * (paper + 1) / (_paper(twin, space) + 1) for twin in twins]
+        twin = min(twins, key=lambda twin: float(np.abs(twin - patch).mean()))
+        surroundings = np.median(twins, axis=0)
+        stained = (np.abs(patch - surroundings).max(axis=2) > 14) & (distance < 0.58 * board.pitch)
+        wiped = cv2.dilate(stained.astype(np.uint8), disk(max(2, half // 16))) > 0
+        wiped = wiped | (distance < space.r) if index in filled else wiped & (distance > 1.04 * space.r)
+        alpha = cv2.GaussianBlur(wiped.astype(np.float32), (0, 0), 1)[..., None]
+        cover = np.where((distance < 1.25 * space.r)[..., None] & (index in filled), twin, surroundings)
+        left, top = round(space.x) - half, round(space.y) - half
+        x, y = max(left, 0), max(top, 0)
+        target = picture[y : top + len(patch), x : left + len(patch)]
+        mended = np.clip(patch * (1 - alpha) + cover * alpha, 0, 255)[y - top :, x - left :]
+        target[:] = mended[: target.shape[0], : target.shape[1]]
+    return Board(board.layout, picture)

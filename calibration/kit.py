@@ -1,0 +1,107 @@
+"""The printable kit: a clean sheet of a board at true size, and our own cards and folding pawns."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.units import mm
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+
+from calibration import symbols
+from calibration.board import Board
+from vision.images import encode_jpeg
+from vision.types import Image
+
+SIZES_MM = {"A6": (148, 105), "A5": (210, 148), "A4": (297, 210)}
+_PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
+_CARD = 40 * mm
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The second sheet: each card's corners, clockwise from the top left, and the words printed around them."""
+
+    faces: Sequence[Sequence[str]]
+    cards_caption: str
+    pawns_caption: str
+
+
+def _fresh(picture: Image) -> Image:
+    """Make a photographed card's paper white again, so that a copy is not greyer than the card."""
+    white = np.percentile(cv2.resize(picture, (96, 96), interpolation=cv2.INTER_AREA).reshape(-1, 3), 98, axis=0)
+    return picture if white.min() > 240 else cv2.transform(picture, np.diag(250 / np.maximum(white, 20)))
+
+
+def printed_size_mm(board: Board, size: str) -> tuple[float, float]:
+    """The board as large as it fits on a sheet of `size`, in its own proportions."""
+    scale = min(SIZES_MM[size][0] / max(board.size), SIZES_MM[size][1] / min(board.size))
+    return board.size[0] * scale, board.size[1] * scale
+
+
+def _board_page(pdf: Canvas, board: Board, size: str, caption: str) -> None:
+    width, height = (side * mm for side in printed_size_mm(board, size))
+    page = A4[::-1] if width > height else A4
+    pdf.setPageSize(page)
+    left, bottom = (page[0] - width) / 2, (page[1] - height) / 2
+    pdf.drawImage(ImageReader(io.BytesIO(encode_jpeg(_fresh(board.picture), 94))), left, bottom, width, height)
+    if size != "A4":
+        pdf.setLineWidth(0.3)
+        pdf.rect(left, bottom, width, height)
+        pdf.setFont("Helvetica", 9)
+        pdf.drawString(20 * mm, 16 * mm, caption)
+        pdf.setLineWidth(1.5)
+        pdf.line(20 * mm, 13 * mm, 120 * mm, 13 * mm)
+    pdf.showPage()
+
+
+def _symbol(pdf: Canvas, kind: str, x: float, y: float, radius: float) -> None:
+    pdf.setStrokeColor(symbols.INK)
+    for outline, fill in symbols.shapes(kind):
+        path = pdf.beginPath()
+        for i, (u, v) in enumerate(outline * (radius, -radius) + (x, y)):
+            (path.lineTo if i else path.moveTo)(u, v)
+        path.close()
+        pdf.setFillColor(fill)
+        pdf.drawPath(path, fill=1)
+
+
+def _pieces_page(pdf: Canvas, pieces: Pieces, pawn_width: float) -> None:
+    pdf.setPageSize(A4)
+    pdf.setFont("Helvetica", 10)
+    pdf.setLineWidth(0.5)
+    left = (A4[0] - 4 * _CARD) / 2
+    pdf.drawString(left, 280 * mm, pieces.cards_caption)
+    pdf.drawString(left, 143 * mm, pieces.pawns_caption)
+    for i, face in enumerate(pieces.faces):
+        x, y = left + i % 4 * _CARD, 276 * mm - (i // 4 + 1) * _CARD
+        pdf.rect(x, y, _CARD, _CARD)
+        for kind, (u, v) in zip(face, ((0.26, 0.74), (0.74, 0.74), (0.74, 0.26), (0.26, 0.26)), strict=True):
+            _symbol(pdf, kind, x + u * _CARD, y + v * _CARD, 0.17 * _CARD)
+    panel = 1.15 * pawn_width
+    for i in range(16):
+        x, y = left + i % 8 * 20 * mm, 139 * mm - (i // 8 + 1) * (4 * panel + 4 * mm) + 4 * mm
+        pdf.setFillColor(_PAWN_COLOURS[i // 4])
+        pdf.rect(x, y, pawn_width, 4 * panel, fill=1)
+        pdf.setDash(2, 2)
+        for fold in (1, 2, 3):
+            pdf.line(x, y + fold * panel, x + pawn_width, y + fold * panel)
+        pdf.setDash()
+    pdf.showPage()
+
+
+def make_kit(board: Board, size: str, caption: str, pieces: Pieces | None = None) -> bytes:
+    """A PDF of A4 pages. `caption` goes over a ruler of 100 mm, where the page has room for it."""
+    buffer = io.BytesIO()
+    pdf = Canvas(buffer)
+    pdf.setTitle(board.layout.name)
+    pdf.setViewerPreference("PrintScaling", "None")
+    _board_page(pdf, board, size, caption)
+    if pieces:
+        pitch_mm = board.pitch / board.size[0] * printed_size_mm(board, size)[0]
+        _pieces_page(pdf, pieces, min(0.62 * pitch_mm, 12.5) * mm)
+    pdf.save()
+    return buffer.getvalue()

@@ -1,0 +1,185 @@
+"""From one photo to a proposed board."""
+
+from dataclasses import dataclass
+from typing import Annotated, cast
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+from scipy.sparse.csgraph import connected_components
+
+from calibration import kinds, outline, route
+from calibration.board import MAX_SPACES, Board, Coordinate, KindName, Layout, Space
+from calibration.erase import erase_rings
+from vision import network
+from vision.images import resized
+from vision.planes import KIND_NAMES, SCOUT_RADIUS
+from vision.planes import ScoutPlane as Plane
+from vision.reference import spacing, transformed
+from vision.scout import Decorations, Survey
+from vision.types import Array, Image
+
+_FIRST_LOOKS = (340, 500, 740, 1100)
+_LEAST_SPACES = 12
+Point = tuple[Coordinate, Coordinate]
+Corners = tuple[Point, Point, Point, Point]
+
+
+class DraftSpace(Space, frozen=True):
+    unsure: bool = False
+    circled: bool = False
+    filled: bool = False
+
+
+class Draft(Struct, frozen=True):
+    """A board in the making. `corners` are in the photo, clockwise from the card's top left; the rest is on the card."""
+
+    corners: Corners
+    size: tuple[Annotated[int, Meta(ge=100, le=2000)], Annotated[int, Meta(ge=100, le=2000)]]
+    spaces: Annotated[tuple[DraftSpace, ...], Meta(max_length=MAX_SPACES)]
+    top: Annotated[tuple[Point, ...], Meta(min_length=3, max_length=200)]
+
+    def to_photo(self, xy: Array) -> Array:
+        return transformed(xy, np.linalg.inv(outline.to_card(np.array(self.corners), self.size)))
+
+    def spaces_xy(self) -> Array:
+        return np.array([(space.x, space.y) for space in self.spaces]).reshape(-1, 2)
+
+    def layout(self, name: str) -> Layout:
+        spaces = tuple(Space(s.x, s.y, s.r, s.tier, s.kinds) for s in self.spaces)
+        return Layout(name=name, spaces=spaces, top=self.top)
+
+    def board(self, photo: Image, name: str) -> Board:
+        board = Board(self.layout(name), outline.straightened(photo, np.array(self.corners), self.size))
+        board.check(name)
+        circled, filled = ({i for i, s in enumerate(self.spaces) if getattr(s, how)} for how in ("circled", "filled"))
+        return erase_rings(board, circled, filled) if circled or filled else board
+
+    def recut(self, corners: Array, photo_size: tuple[int, ...]) -> "Draft":
+        """The same spaces on a card with other corners."""
+        size = outline.card_size(corners, photo_size)
+        spaces_xy, top = (
+            transformed(self.to_photo(xy), outline.to_card(corners, size)).clip(0, size)
+            for xy in (self.spaces_xy(), np.array(self.top))
+        )
+        spaces = tuple(structs.replace(s, x=x, y=y) for s, (x, y) in zip(self.spaces, _points(spaces_xy), strict=True))
+        return Draft(cast(Corners, _points(corners)), size, spaces, _points(top))
+
+
+def _points(xy: Array) -> tuple[Point, ...]:
+    return tuple((round(x, 1), round(y, 1)) for x, y in xy.tolist())
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    found: Decorations
+    merit: float
+
+
+def _track_among(found: Decorations) -> _Sighting:
+    """The group of neighbours with the most hearts, flowers and butterflies. A spotted cloth has only circles."""
+    if len(found) < 3:
+        return _Sighting(found, 0)
+    reach = 6.5 * np.minimum(found.radius[:, None], found.radius)
+    _, group = connected_components(np.linalg.norm(found.xy[:, None] - found.xy, axis=2) < reach)
+    merits = np.bincount(group, found.chance * found.kinds[:, 1:].max(axis=1))
+    return _Sighting(found[group == merits.argmax()], float(merits.max()))
+
+
+def _without_strays(found: Decorations) -> Decorations:
+    """Drop lone dots of the tablecloth that lie near the card, for finding its edges."""
+    fancy = found.kinds[:, 1:].max(axis=1) > 0.5
+    if fancy.sum() < 3:
+        return found
+    gaps = np.linalg.norm(found.xy[:, None] - found.xy[fancy], axis=2)
+    return found[np.sort(gaps, axis=1)[:, 1] < 1.7 * spacing(found.xy)]
+
+
+def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) -> Array:
+    """Turn the corners so that the drawings stand up, the goals are at the top and the cake is widest below."""
+
+    def merit(turned: Array) -> float:
+        size = outline.card_size(turned, photo_size)
+        xy, tip = (transformed(p, outline.to_card(turned, size)) for p in (found.xy, found.xy + found.values[:, Plane.UP]))
+        x, y = ((xy - xy.mean(axis=0)) / xy.std(axis=0)).T
+        stands = (xy - tip)[:, 1].mean() * spacing(found.xy) / spacing(xy)
+        goals = -y[list(np.argsort(-found.values[:, Plane.GOAL])[:2])].mean()
+        return float(3 * stands + 0.5 * goals + 2 * (np.abs(x) * y).mean() + 4 * (xy[:, 1].mean() / size[1] - 0.5))
+
+    return max((np.roll(corners, turn, axis=0) for turn in range(4)), key=merit)
+
+
+def _find_card(photo: Image) -> tuple[Array, float] | None:
+    """The card's corners, upright, and the radius of its decorations as a share of the card's diagonal."""
+    looks = [_track_among(Survey.of(photo, side / max(photo.shape[:2])).decorations(0.5)) for side in _FIRST_LOOKS]
+    best = max(looks, key=lambda look: look.merit)
+    if best.merit < _LEAST_SPACES / 2:
+        return None
+    zoom = SCOUT_RADIUS / float(np.median(best.found.radius))
+    margin = 8 * spacing(best.found.xy)
+    low, high = np.maximum(best.found.xy.min(axis=0) - margin, 0).astype(int), (best.found.xy.max(axis=0) + margin).astype(int)
+    close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
+    survey = Survey.of(close, 1, careful=True)
+    found = _without_strays(_track_among(survey.decorations(0.5)).found)
+    if len(found) < _LEAST_SPACES:
+        return None
+    corners = outline.find_corners(close, survey.plane(Plane.EDGE, close.shape[1::-1]), found.xy)
+    corners = _upright(corners, found, close.shape[1::-1])
+    share = float(np.median(found.radius) / np.linalg.norm(corners[2:] - corners[:2], axis=1).mean())
+    return (corners + 0.5) / zoom - 0.5 + low, share
+
+
+def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
+    survey = Survey.of(card, 1.08 * SCOUT_RADIUS / radius, careful=True)
+    found = _track_among(survey.decorations(0.12)).found
+    found = found[np.argsort(-found.chance)[:120]]
+    if (found.chance > 0.5).sum() < _LEAST_SPACES:
+        return ()
+    alike, radius = kinds.likeness(card, found), float(np.median(found.radius))
+    twins = np.sort(alike, axis=1)[:, -3]
+    worth = 0.5 + 4 * found.chance + 4 * np.clip(twins - 0.6, -0.1, 0.3) - 4 * np.abs(np.log(found.radius / radius))
+    links = survey.plane(Plane.LINK, card.shape[1::-1])
+    order = np.array(route.find_route(found.xy, worth, found.kinds[:, 0], kinds.find_goals(found), links), int)
+    if len(order) < _LEAST_SPACES:
+        return ()
+    found = found[order]
+    named, sure = kinds.name_kinds(found, alike[np.ix_(order, order)])
+    lower, inked = route.lower_tier_count(card, found.xy), network.chance(found.values[:, Plane.CIRCLED : Plane.FILLED + 1])
+    return tuple(
+        DraftSpace(
+            x,
+            y,
+            round(radius * (1 if len(named[i]) == 1 else 1.35), 1),
+            "lower" if i < lower else "upper",
+            tuple(cast(KindName, KIND_NAMES[kind]) for kind in named[i]),
+            unsure=bool(min(sure[i], found.chance[i] + 0.3) < 0.9 or inked[i, 1] > 0.5),
+            circled=bool(inked[i, 0] > 0.6) and len(named[i]) == 1,
+            filled=bool(inked[i, 1] > 0.7) and len(named[i]) == 1,
+        )
+        for i, (x, y) in enumerate(_points(found.xy.clip(0, card.shape[1::-1])))
+    )
+
+
+def _top_above(spaces: tuple[DraftSpace, ...], size: tuple[int, int]) -> tuple[Point, ...]:
+    """A generous box over the upper tier: too large a top costs nothing, too small a one loses a pawn."""
+    if spaces:
+        pitch = spacing(np.array([(s.x, s.y) for s in spaces]))
+        upper = np.array([(s.x, s.y) for s in spaces if s.tier == "upper"])
+        left, bottom = upper.min(axis=0) - (0.8 * pitch, 0.55 * pitch)
+        right, top = upper[:, 0].max() + 0.8 * pitch, bottom - 2.4 * pitch
+    else:
+        left, top, right, bottom = np.array([0.3, 0.03, 0.7, 0.25]) * (*size, *size)
+    return _points(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]).clip(0, size))
+
+
+def propose(photo: Image, corners: Array | None = None) -> Draft:
+    """Find the card, unless its `corners` are given, and its track. The draft has no spaces if none were found."""
+    photo_size, shares = photo.shape[1::-1], [0.015, 0.021, 0.03]
+    if corners is None and (card := _find_card(photo)):
+        corners, shares = card[0], [card[1]]
+    elif corners is None:
+        corners, shares = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * photo_size - 0.5, []
+    size = outline.card_size(corners, photo_size)
+    picture = outline.straightened(photo, corners, size)
+    attempts = [_spaces_on(picture, share * float(np.hypot(*size))) for share in shares]
+    spaces = max(attempts, key=lambda spaces: sum(not space.unsure for space in spaces), default=())
+    return Draft(cast(Corners, _points(corners)), size, spaces, _top_above(spaces, size))

@@ -1,0 +1,1 @@
+"""The append-only log of each game, its pictures and its reports."""
