@@ -7,37 +7,13 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
+from calibration.layout import Layout
 from vision.errors import InputError
 from vision.planes import READER_PITCH
 from vision.reference import Reference, spacing
 from vision.types import Array, Image
 
-FORMAT = 1
-MAX_SPACES = 200
 _MAX_CANVAS = 1400
-KindName = Literal["circle", "flower", "heart", "butterfly"]
-Coordinate = Annotated[float, Meta(ge=-1e5, le=1e5)]
-
-
-class Space(Struct, frozen=True):
-    x: Coordinate
-    y: Coordinate
-    r: Annotated[float, Meta(ge=1, le=1e4)]
-    tier: Literal["lower", "upper"]
-    kinds: Annotated[tuple[KindName, ...], Meta(min_length=1, max_length=2)]
-
-
-class Layout(Struct, frozen=True, kw_only=True):
-    """The content of board.json."""
-
-    format: int = FORMAT
-    name: Annotated[str, Meta(max_length=200)] = ""
-    image: str = "board.jpg"
-    width_mm: Annotated[float, Meta(ge=20, le=2000)] | None = None
-    spaces: Annotated[tuple[Space, ...], Meta(min_length=3, max_length=MAX_SPACES)]
-    top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
-
-
 @dataclass(frozen=True, eq=False)
 class Board:
     """`layout` is in pixels of `picture`."""

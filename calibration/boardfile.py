@@ -12,44 +12,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from calibration.board import FORMAT, Board, Layout
+from calibration.board import Board
+from calibration.layout import MAX_JSON, layout_file, parse_layout
+from vision.files import ignoring_case, read_bytes, write_whole
 from vision.errors import InputError
-from vision.images import decode_photo, encode_jpeg, read_bytes
+from vision.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"
-_MAX_JSON = 2**20
 _MAX_PICTURE = 64 * 2**20
-
-
-def _tidy(value: Any, key: str = "") -> Any:
-    """Forgive letter case and stray spaces everywhere but in the name and the picture's file name."""
-    if isinstance(value, dict):
-        return {k.strip().lower(): _tidy(v, k.strip().lower()) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_tidy(item) for item in value]
-    if isinstance(value, str) and key != "name":
-        word = value.strip() if key == "image" else value.strip().lower()
-        return [word] if key == "kinds" else word
-    return value
-
-
-def parse_layout(data: bytes, file: str) -> Layout:
-    try:
-        try:
-            text = data.decode(json.detect_encoding(data))
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-        content = _tidy(json.loads(text))
-    except json.JSONDecodeError as error:
-        raise InputError("%(file)s: not valid JSON at line %(line)d", file=file, line=error.lineno) from None
-    except (RecursionError, ValueError):
-        raise InputError("%(file)s: not valid JSON at line %(line)d", file=file, line=1) from None
-    if isinstance(content, dict) and isinstance(content.get("format"), int | float) and content["format"] > FORMAT:
-        raise InputError("%(file)s: format %(format)s needs a newer cakecam", file=file, format=content["format"])
-    try:
-        return msgspec.convert(content, Layout, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError("%(file)s: a field is wrong: %(why)s", file=file, why=str(error).replace("$.", "")) from None
 
 
 def _assemble(data: bytes, file: str, fallback_name: str, fetch: Callable[[str], bytes]) -> Board:
@@ -66,41 +36,18 @@ def _assemble(data: bytes, file: str, fallback_name: str, fetch: Callable[[str],
     return board
 
 
-def _ignoring_case(path: Path) -> Path:
-    if path.exists() or not path.parent.is_dir():
-        return path
-    return next((other for other in path.parent.iterdir() if other.name.lower() == path.name.lower()), path)
-
-
 def load_board(path: Path) -> Board:
     """Open a board's folder, its board.json or an exported file."""
-    if path.is_file() and path.suffix.lower() != ".json":
+    file = layout_file(path)
+    if file is None:
         return unpack(read_bytes(path, _MAX_PICTURE), str(path))
-    file = path if path.is_file() else _ignoring_case(path / "board.json")
-    data = read_bytes(file, _MAX_JSON)
-    return _assemble(data, str(file), file.parent.name, lambda name: read_bytes(_ignoring_case(file.parent / name)))
+    data = read_bytes(file, MAX_JSON)
+    return _assemble(data, str(file), file.parent.name, lambda name: read_bytes(ignoring_case(file.parent / name)))
 
 
 def _files(board: Board) -> dict[str, bytes]:
     layout = msgspec.json.format(msgspec.json.encode(replace(board.layout, image="board.jpg")), indent=1)
     return {"board.jpg": encode_jpeg(board.picture, 94), "board.json": layout}
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write all of `data` or leave `path` as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError("%(file)s: cannot be written (%(why)s)", file=path, why=error.strerror) from None
 
 
 def save_board(board: Board, folder: Path) -> None:
@@ -130,6 +77,6 @@ def unpack(data: bytes, file: str) -> Board:
                     raise InputError("%(file)s: larger than the limit of %(limit)d MB", file=file, limit=limit // 2**20)
                 return archive.read(member)
 
-            return _assemble(fetch("board.json", _MAX_JSON), file, Path(file).stem, fetch)
+            return _assemble(fetch("board.json", MAX_JSON), file, Path(file).stem, fetch)
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, EOFError):
         raise InputError("%(file)s: not a board file, or a damaged one", file=file) from None

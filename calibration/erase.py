@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from skimage.morphology import disk
 
-from calibration.board import Board, Space
+from calibration.board import Board
+from calibration.layout import Space
 from vision.types import Array, Image
 
 

@@ -8,11 +8,13 @@ from msgspec import Meta, Struct, structs
 from scipy.sparse.csgraph import connected_components
 
 from calibration import kinds, outline, route
-from calibration.board import MAX_SPACES, Board, Coordinate, KindName, Layout, Space
+from calibration.board import Board
+from calibration.layout import MAX_SPACES, Coordinate, KindName, Layout, Space
 from calibration.erase import erase_rings
 from vision import network
 from vision.images import resized
-from vision.planes import KIND_NAMES, SCOUT_RADIUS
+from vision.names import KIND_NAMES
+from vision.planes import SCOUT_RADIUS
 from vision.planes import ScoutPlane as Plane
 from vision.reference import spacing, transformed
 from vision.scout import Decorations, Survey

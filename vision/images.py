@@ -12,10 +12,10 @@ from PIL import Image as Pillow
 from PIL import ImageOps
 
 from vision.errors import InputError
+from vision.files import read_bytes
 from vision.types import Array, Image
 
 MAX_MEGAPIXELS = 50
-MAX_BYTES = 320 * 2**20
 _PIXEL_LIMIT = 50_400_000  # Sensors sold as 50 megapixels give 8192 x 6144.
 _WORKING_SIDE = 2600
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF"]
@@ -32,21 +32,6 @@ class Photo:
 
     def to_file_xy(self, xy: Array) -> Array:
         return (xy + 0.5) * self.scale - 0.5
-
-
-def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1) if path.stat().st_size <= limit else None
-    except FileNotFoundError:
-        raise InputError("%(file)s: no such file", file=path) from None
-    except IsADirectoryError:
-        raise InputError("%(file)s: this is a folder, not a file", file=path) from None
-    except OSError as error:
-        raise InputError("%(file)s: cannot be read (%(why)s)", file=path, why=error.strerror) from None
-    if data is None or len(data) > limit:
-        raise InputError("%(file)s: larger than the limit of %(limit)d MB", file=path, limit=limit // 2**20)
-    return data
 
 
 def load_photo(path: Path) -> Photo:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from vision.planes import COLOUR_NAMES
+from vision.names import COLOUR_NAMES
 from vision.reading import Look, Reading, Sightings
 from vision.types import Array
 
@@ -91,11 +91,3 @@ class Palette:
 
     def read(self, look: Look) -> Reading:
         return Reading(look, self.pawns.chances(look.pawns), self.pens.chances(look.rings), self.pawns.chances(look.on_top))
-
-    def read_alone(self, look: Look) -> Reading:
-        """Read a lone picture: its clearest pawns and rings show what this table's colours look like."""
-        own = Palette(self.pawns.names, self.pens.names)
-        for swatches, seen in ((own.pawns, look.pawns), (own.pens, look.rings)):
-            chances = swatches.chances(seen)[:, 1:]
-            swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > 0.8})
-        return own.read(look)

@@ -5,8 +5,6 @@ import numpy as np
 
 from vision.types import Array, Image
 
-COLOUR_NAMES = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white")
-KIND_NAMES = ("circle", "flower", "heart", "butterfly")
 STRIDE = 4
 """Input pixels for each output cell."""
 READER_PITCH = 28.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from vision import align
 from vision.images import fitted
-from vision.planes import KIND_NAMES
+from vision.names import KIND_NAMES
 from vision.scout import Decorations, Survey
 from vision.types import Array, Image
 

@@ -4,7 +4,7 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,8 @@ MAX_SIDE = 1920
 _MOST_PER_SECOND = 12
 _SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone."""
+_REPEATS = 1.5
+"""Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene."""
 _STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
 
 
@@ -34,7 +36,7 @@ class Frame:
 class Source(Protocol):
     name: str
 
-    def frames(self) -> Iterator[Frame | None]:
+    def frames(self) -> Generator[Frame | None, None, None]:
         """Frames until the source ends or is closed. None says that a live source has gone silent for now."""
 
     def close(self) -> None: ...
@@ -77,7 +79,7 @@ class VideoFile:
             self._capture.release()
             ahead.put(None)
 
-    def frames(self) -> Iterator[Frame | None]:
+    def frames(self) -> Generator[Frame | None, None, None]:
         ahead: queue.Queue[Frame | None] = queue.Queue(maxsize=4)
         decoder = threading.Thread(target=self._decode, args=(ahead,), daemon=True)
         decoder.start()
@@ -114,7 +116,7 @@ class Mailbox:
             self._newest = Frame(picture, time.monotonic() - self._began)
             self._changed.notify()
 
-    def frames(self) -> Iterator[Frame | None]:
+    def frames(self) -> Generator[Frame | None, None, None]:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._newest or self._closed, _SILENCE)
@@ -148,16 +150,17 @@ class LiveCamera(Mailbox):
         last: Image | None = None
         while not self._closed:
             fresh_at = time.monotonic()
-            while not self._closed and time.monotonic() - fresh_at < 2 * _SILENCE:
+            while not self._closed and time.monotonic() - fresh_at < _REPEATS + _SILENCE + 1:
                 ok, picture = capture.read()
                 if not ok:
                     break
                 # An unplugged camera may repeat its last frame for ever; a real sensor never does.
                 if last is None or not np.array_equal(picture[::7, ::7], last[::7, ::7]):
                     last, fresh_at = picture, time.monotonic()
-                    self.post(picture)
                 else:
                     time.sleep(0.01)
+                if time.monotonic() - fresh_at < _REPEATS:
+                    self.post(picture)
             capture.release()
             if not self._closed:
                 time.sleep(1)

@@ -49,6 +49,11 @@ class Referee:
         self._unexplained: ev.Placed | None = None
         self._clear_at: float | None = None
 
+    @property
+    def agrees(self) -> bool:
+        """Whether the latest look showed the game as it stands."""
+        return self._game is not None and self._finding == _Finding()
+
     def lose_sight(self) -> None:
         self._gap = True
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from calibration.board import Layout
+from calibration.layout import Layout
 from companion.rules.terms import Field, HouseRules, Kind, Player, Tier
 from vision.errors import InputError
-from vision.planes import COLOUR_NAMES
+from vision.names import COLOUR_NAMES
 
 MAX_NAME = 24
 _GERMAN = dict(

@@ -13,7 +13,8 @@ from samples.studio.glyphs import IconShelf
 from samples.studio.paint import Array, Rng, clouds, disc, heading, named, soft
 from samples.studio.pawns import Lamp, Make, Pawn
 from vision import light
-from vision.planes import COLOUR_NAMES, READER_PITCH, STRIDE, space_marks
+from vision.names import COLOUR_NAMES
+from vision.planes import READER_PITCH, STRIDE, space_marks
 
 CROP, _OVER, MOST = 128, 2, 40
 CELLS = CROP // STRIDE

@@ -1,0 +1,74 @@
+"""board.json: what is where on a card. Reading it needs no picture library."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from vision.errors import InputError
+from vision.files import ignoring_case
+
+FORMAT = 1
+MAX_SPACES = 200
+MAX_JSON = 2**20
+KindName = Literal["circle", "flower", "heart", "butterfly"]
+Coordinate = Annotated[float, Meta(ge=-1e5, le=1e5)]
+
+
+class Space(Struct, frozen=True):
+    x: Coordinate
+    y: Coordinate
+    r: Annotated[float, Meta(ge=1, le=1e4)]
+    tier: Literal["lower", "upper"]
+    kinds: Annotated[tuple[KindName, ...], Meta(min_length=1, max_length=2)]
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """The content of board.json."""
+
+    format: int = FORMAT
+    name: Annotated[str, Meta(max_length=200)] = ""
+    image: str = "board.jpg"
+    width_mm: Annotated[float, Meta(ge=20, le=2000)] | None = None
+    spaces: Annotated[tuple[Space, ...], Meta(min_length=3, max_length=MAX_SPACES)]
+    top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
+
+
+def _tidy(value: Any, key: str = "") -> Any:
+    """Forgive letter case and stray spaces everywhere but in the name and the picture's file name."""
+    if isinstance(value, dict):
+        return {k.strip().lower(): _tidy(v, k.strip().lower()) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_tidy(item) for item in value]
+    if isinstance(value, str) and key != "name":
+        word = value.strip() if key == "image" else value.strip().lower()
+        return [word] if key == "kinds" else word
+    return value
+
+
+def parse_layout(data: bytes, file: str) -> Layout:
+    try:
+        try:
+            text = data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
+        content = _tidy(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise InputError("%(file)s: not valid JSON at line %(line)d", file=file, line=error.lineno) from None
+    except (RecursionError, ValueError):
+        raise InputError("%(file)s: not valid JSON at line %(line)d", file=file, line=1) from None
+    if isinstance(content, dict) and isinstance(content.get("format"), int | float) and content["format"] > FORMAT:
+        raise InputError("%(file)s: format %(format)s needs a newer cakecam", file=file, format=content["format"])
+    try:
+        return msgspec.convert(content, Layout, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError("%(file)s: a field is wrong: %(why)s", file=file, why=str(error).replace("$.", "")) from None
+
+
+def layout_file(path: Path) -> Path | None:
+    """The board.json that `path` means, or None if it is an exported board."""
+    if path.is_file():
+        return path if path.suffix.lower() == ".json" else None
+    return ignoring_case(path / "board.json")

@@ -1,0 +1,44 @@
+"""The `cakecam` command. Commands are thin, and import OpenCV only when they need it."""
+
+import os
+import sys
+
+import click
+
+from companion.cli import boards, checks, games, play, query, read
+from companion.cli.common import complain, translate_click
+from companion.words import _, error_text
+from vision.errors import InputError
+
+
+@click.group(
+    help=_("A camera referee for the birthday-cake race."),
+    commands=[play.serve, play.demo, play.watch, read.read, query.move, boards.calibrate, boards.boards, boards.print_kit]
+    + [games.games, games.report, checks.doctor, checks.bench],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="cakecam")
+def cakecam() -> None:
+    pass
+
+
+def main() -> None:
+    # OpenCV and FFmpeg would add their own lines to ours, and BLAS threads only fight OpenCV's for the cores.
+    for name, value in (("OPENCV_LOG_LEVEL", "SILENT"), ("OPENCV_FFMPEG_LOGLEVEL", "-8"), ("OPENBLAS_NUM_THREADS", "1")):
+        os.environ.setdefault(name, value)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    translate_click()
+    try:
+        sys.exit(cakecam.main(prog_name="cakecam", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        complain(" ".join(error.format_message().split()))
+        sys.exit(2)
+    except InputError as error:
+        complain(error_text(error))
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)

@@ -1,0 +1,88 @@
+"""Teaching, keeping and printing boards."""
+
+from pathlib import Path
+
+import click
+
+from companion.cli.common import BOARD_HELP, PATH, complain, emit, json_option, open_board, open_library, saved_key
+from companion.referee.setup import track_of
+from companion.rules.survey import survey
+from companion.words import _
+from companion.words.advice import flaw_text
+from vision.errors import InputError
+from vision.files import write_whole
+
+
+@click.command(help=_("Learn a board from one photo, scan or PDF of the card."))
+@click.argument("photo", type=PATH)
+@click.option("--out", type=PATH, help=_("The board's folder. Without it, the board joins the saved ones."))
+@click.option("--name", help=_("What to call the board."))
+@json_option
+def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) -> None:
+    from calibration.boardfile import save_board
+    from calibration.propose import propose
+    from vision.images import load_photo
+
+    if out and photo.resolve() == (out / "board.jpg").resolve():
+        raise InputError("%(file)s: that would overwrite the picture itself", file=photo)
+    loaded = load_photo(photo)
+    draft = propose(loaded.picture)
+    flaws = survey(track_of(draft.layout("")))
+    if any(flaw.is_fatal for flaw in flaws):
+        raise InputError("%(file)s: no card with a whole track was found; mark it by hand in `cakecam serve`", file=photo)
+    board = draft.board(loaded.picture, (name or photo.stem).encode(errors="replace").decode()[:200])
+    if out:
+        save_board(board, out)
+    saved = str(out) if out else open_library().add(board)
+    unsure = [number for number, space in enumerate(draft.spaces, 1) if space.unsure]
+    for flaw in flaws:
+        complain(flaw_text(flaw))
+    if as_json:
+        points = loaded.to_file_xy(draft.to_photo(draft.spaces_xy())).round(1).tolist()
+        spaces = [{"photo_xy": xy, "kinds": s.kinds, "tier": s.tier} for xy, s in zip(points, draft.spaces, strict=True)]
+        emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws})
+        return
+    click.echo(_("Learned %(count)d spaces. Play with: cakecam serve --board %(board)s", count=len(draft.spaces), board=saved))
+    if unsure:
+        click.echo(_("Not sure about: %(spaces)s", spaces=", ".join(map(str, unsure))))
+
+
+@click.command(help=_("List the saved boards, or import, export or delete one."))
+@click.option("--import", "source", type=PATH, help=_("Add this board file or folder."))
+@click.option("--export", metavar="BOARD", help=_("Write this board as one file; needs --out."))
+@click.option("--out", type=PATH, help=_("The file to write."))
+@click.option("--delete", metavar="BOARD", help=_("Delete this board. Its games stay."))
+@json_option
+def boards(source: Path | None, export: str | None, out: Path | None, delete: str | None, as_json: bool) -> None:
+    from calibration.boardfile import load_board, pack
+
+    library = open_library()
+    if source:
+        library.add(load_board(source))
+    if export:
+        if out is None:
+            raise InputError("--export needs --out")
+        write_whole(out, pack(open_board(export)))
+    if delete:
+        if (key := saved_key(library, delete)) is None:
+            raise InputError("There is no such board.")
+        library.delete(key)
+    for key, board in library.boards().items():
+        if as_json:
+            emit({"board": key, "name": board.layout.name, "spaces": len(board.layout.spaces)})
+        else:
+            click.echo(f"{key:14}{board.layout.name}")
+
+
+@click.command("print", help=_("Make a PDF of a clean board at true size. The stand-in comes with cards and pawns."))
+@click.option("--out", type=PATH, required=True, help=_("The file to write."))
+@click.option("--board", metavar="DIR", help=BOARD_HELP)
+@click.option("--size", type=click.Choice(["A6", "A5", "A4"], case_sensitive=False), default="A5", help=_("The board's size; A5 if not given."))
+@click.option("--pieces/--no-pieces", default=None, help=_("Add our own 12 cards and 16 folding pawns."))
+def print_kit(out: Path, board: str | None, size: str, pieces: bool | None) -> None:
+    from calibration.library import STANDIN
+    from companion.record.printing import kit_pdf
+
+    standin = board in (None, STANDIN)
+    write_whole(out, kit_pdf(open_board(board or STANDIN), size, pieces=standin if pieces is None else pieces))
+    click.echo(_("Wrote %(file)s. Print it at actual size.", file=out))

@@ -1,0 +1,121 @@
+"""`cakecam doctor` and `cakecam bench`."""
+
+import importlib.util
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from companion.cli.common import BOARD_HELP, PATH, emit, home, json_option, open_board, open_library, open_store
+from companion.words import _, error_text
+from companion.words.advice import trouble_text
+from vision.errors import InputError
+
+Finding = tuple[bool | None, str]
+"""Fine, wrong, or None for a remark."""
+
+
+def _storage() -> Iterator[Finding]:
+    from calibration.boardfile import load_board
+
+    yield True, _("Saved games: %(count)d, in %(folder)s", count=len(open_store().games()), folder=home())
+    try:
+        tempfile.TemporaryFile(dir=home()).close()
+    except OSError as error:
+        raise InputError("%(file)s: cannot be written (%(why)s)", file=home(), why=error.strerror) from None
+    free = shutil.disk_usage(home()).free // 2**20
+    yield free > 50, _("Free disk space: %(free)d MB; a game needs about 10", free=free)
+    for folder in sorted((home() / "boards").glob("*/")):
+        try:
+            yield True, _("Board: %(name)s", name=load_board(folder).layout.name)
+        except InputError as error:
+            yield False, error_text(error)
+
+
+def _surroundings() -> Iterator[Finding]:
+    import cv2
+
+    from companion.web.phones import home_addresses
+    from vision.sources import list_cameras
+
+    yield True, f"Python {platform.python_version()}, OpenCV {cv2.__version__}"
+    cameras = list_cameras()
+    for number, name in cameras.items():
+        yield True, _("Camera %(number)d: %(name)s", number=number, name=name)
+    if not cameras:
+        yield None, _("No camera found. A phone can be the camera (cakecam serve --phones), or play by tapping.")
+    if addresses := home_addresses():
+        yield True, _("Phones can reach this computer at %(address)s", address=", ".join(addresses))
+    else:
+        yield None, _("This computer is in no home network, so phones cannot join.")
+    if importlib.util.find_spec("pillow_heif") is None:
+        yield None, _('HEIC photos need the extra "heic": pip install ".[heic]"')
+
+
+def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
+    from vision import advice
+    from vision.locate import Locator, Scene
+    from vision.sources import open_source
+
+    boards = [open_board(board)] if board else list(open_library().boards().values())
+    if source is None:
+        return
+    with closing(open_source(source)) as camera, closing(camera.frames()) as frames:
+        pictures = [frame.picture for frame in islice(frames, 4) if frame]
+    if not pictures:
+        raise InputError("camera %(name)s gives no picture: it is missing, busy or not allowed", name=source)
+    picture, scene = pictures[-1], Scene(pictures[-1])
+    yield True, _("The picture is %(width)d × %(height)d", width=picture.shape[1], height=picture.shape[0])
+    pose, seen = next(((p, b) for b in boards if (p := Locator(b.reference).find(scene))), (None, boards[0]))
+    yield pose is not None, _("Board: %(name)s", name=seen.layout.name) if pose else _("I cannot see the card.")
+    for trouble in advice.troubles(seen.reference, picture, pose)[0]:
+        yield False, trouble_text(trouble)
+
+
+@click.command(help=_("List the cameras, and say what is wrong with a set-up."))
+@click.option("--source", help=_("A camera's number or name, a stream URL or a video file."))
+@click.option("--board", metavar="DIR", help=BOARD_HELP)
+@json_option
+def doctor(source: str | None, board: str | None, as_json: bool) -> None:
+    findings: list[Finding] = []
+    for check in (_surroundings(), _storage(), _aim(source, board)):
+        try:
+            for finding in check:
+                findings.append(finding)
+        except InputError as error:
+            findings.append((False, error_text(error)))
+    for fine, text in findings:
+        if as_json:
+            emit({"fine": fine, "text": text})
+        else:
+            click.echo(f"{_('note') if fine is None else _('ok') if fine else _('PROBLEM'):8} {text}")
+    raise click.exceptions.Exit(int(any(fine is False for fine, _text in findings)))
+
+
+@click.command(help=_("Measure speed and memory beside a plain SIFT baseline."))
+@click.argument("images", nargs=-1, type=PATH)
+@click.option("--board", metavar="DIR", help=BOARD_HELP)
+@click.option("--long", is_flag=True, help=_("Also referee the sample video ten times over, and watch the memory."))
+@json_option
+def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool) -> None:
+    from calibration.library import STANDIN, standin_folder
+    from companion.live import bench
+
+    pictures = list(images) or sorted(standin_folder().parent.glob("still-*.jpg"))
+    results = bench.run(open_board(board or STANDIN), pictures, long=long)
+    if as_json:
+        emit(results)
+        return
+    click.echo(_("Baseline (SIFT, ratio test, RANSAC, warp): %(ms).1f ms", ms=results["baseline_ms"]))
+    for key, label in (("new", _("New picture")), ("tracked", _("Tracked frame, read anew")), ("still", _("Still frame"))):
+        values = {"label": label, "ms": results[f"{key}_ms"], "share": results[f"{key}_share"], "goal": bench.GOALS[key]}
+        click.echo(_("%(label)s: %(ms).1f ms, %(share).3f of the baseline (goal %(goal).3f)", **values))
+    click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
+    if long:
+        click.echo(_("Memory after each pass of the video, MB: %(list)s", list=" ".join(map(str, results["passes_mb"]))))
+        click.echo(_("The video was refereed at %(times).1f times its own speed.", times=results["times_real_time"]))

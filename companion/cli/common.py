@@ -1,0 +1,67 @@
+"""Options, output and folders that the commands share."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+import platformdirs
+
+from companion.words import _, catalogue, language
+
+if TYPE_CHECKING:
+    from calibration.board import Board
+    from calibration.library import Library
+    from companion.record.store import Store
+
+PATH = click.Path(path_type=Path, readable=False)
+BOARD_HELP = _("A board's folder or file, or the name of a saved board.")
+PLAYERS_HELP = _("Pawn colours, clockwise, such as red,blue,green:black (green pawns, black pen).")
+json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON, one object a line."))
+board_option = click.option("--board", required=True, metavar="DIR", help=BOARD_HELP)
+players_option = click.option("--players", required=True, help=PLAYERS_HELP)
+
+
+def translate_click() -> None:
+    """Click asks gettext's global domain, which finds only compiled catalogues; point its modules at ours."""
+    ours = catalogue(language.get(), "click")
+    for module in (click.core, click.decorators, click.exceptions, click.formatting, click.parser, click.types):
+        vars(module).update(_=ours.gettext, ngettext=ours.ngettext)
+
+
+def emit(value: object) -> None:
+    click.echo(json.dumps(value))
+
+
+def complain(text: str) -> None:
+    click.echo(f"cakecam: {text}", err=True)
+
+
+def home() -> Path:
+    return Path(os.environ.get("CAKECAM_HOME") or platformdirs.user_data_dir("cakecam", appauthor=False)).expanduser()
+
+
+def open_library() -> "Library":
+    from calibration.library import Library
+
+    return Library(home() / "boards")
+
+
+def open_store() -> "Store":
+    from companion.record.store import Store
+
+    return Store(home() / "games.sqlite")
+
+
+def saved_key(library: "Library", text: str) -> str | None:
+    names = {key: (key.casefold(), board.layout.name.casefold()) for key, board in library.boards().items()}
+    return next((key for key in names if text.strip().casefold() in names[key]), None)
+
+
+def open_board(text: str) -> "Board":
+    from calibration.boardfile import load_board
+
+    library = open_library()
+    key = None if Path(text).exists() else saved_key(library, text)
+    return library.get(key) if key else load_board(Path(text))

@@ -1,0 +1,112 @@
+"""`cakecam move`: where must this pawn go?"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import click
+import msgspec
+
+from calibration.layout import MAX_JSON, layout_file, parse_layout
+from companion.cli.common import board_option, emit, json_option, open_board
+from companion.referee.setup import parse_colour, parse_players, track_of
+from companion.rules.moves import target
+from companion.rules.terms import PAWNS_EACH, SUPPLY, Field, HouseRules, Kind, Position
+from companion.words import _, error_text
+from companion.words.names import colour_names, kind_name, place_name
+from vision.errors import InputError
+from vision.files import read_bytes
+
+_MAX_LINE = 2**16
+
+
+class _Query(msgspec.Struct, kw_only=True):
+    players: list[str]
+    rings: dict[int, str] = {}
+    pawns: dict[int, str] = {}
+    top: dict[str, Annotated[int, msgspec.Meta(ge=0, le=PAWNS_EACH)]] | None = None
+    turn: str
+    origin: int = msgspec.field(name="from")
+    cards: list[str]
+    house_rules: HouseRules = HouseRules()
+
+
+def _position(track: tuple[Field, ...], query: _Query) -> Position:
+    players = tuple(seat.colour for seat in parse_players(",".join(query.players)))
+
+    def player(word: str) -> str:
+        if (colour := parse_colour(word.partition(":")[0])) not in players:
+            raise InputError("%(colour)s is not playing", colour=colour)
+        return colour
+
+    rings, pawns = ({space: player(word) for space, word in layer.items()} for layer in (query.rings, query.pawns))
+    top = {player(word): count for word, count in (query.top or {}).items()}
+    position = Position(track, players, player(query.turn), rings, pawns, top, house=query.house_rules)
+    for space in (*rings, *pawns):
+        if space not in position.spaces or position.at(space).is_goal:
+            raise InputError("no ring or pawn can be on space %(space)s", space=space)
+    if any(position.in_supply(colour) < 0 for colour in players):
+        raise InputError("a player has more than four pawns")
+    if position.winner:
+        raise InputError("the game is already won")
+    if query.origin not in position.movable():
+        raise InputError("%(colour)s has no pawn at %(space)s", colour=position.turn, space=query.origin)
+    return position
+
+
+def answer(track: tuple[Field, ...], line: bytes) -> dict[str, Any]:
+    try:
+        query = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=_Query)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError("not a valid question: %(why)s", why=str(error).replace("$.", "")) from None
+    position = _position(track, query)
+    mover, place, steps = position.turn, query.origin, []
+    for word in query.cards:
+        if word.strip().lower() not in list(Kind):
+            raise InputError("unknown kind %(word)r; choose from %(known)s", word=word, known=", ".join(Kind))
+        if steps and position.gift is None:
+            raise InputError("a card was drawn after the turn had ended")
+        kind = Kind(word.strip().lower())
+        step = target(position, place, kind)
+        if step is None and not steps:
+            raise InputError("this pawn has no target of that kind")
+        steps.append({"kind": kind, "to": step.to if step else place, "skipped": step.skipped if step else ()})
+        position = position.moved(mover, place, step.to) if step else position.passed()
+        place = position.gift.space if position.gift else SUPPLY
+    pending = position.gift.direction if position.gift else None
+    return {"path": [step["to"] for step in steps], "pending": pending, "winner": position.winner, "steps": steps}
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    if "error" in result:
+        return str(result["error"])
+    parts = [f"{kind_name(step['kind'])} → {place_name(step['to'])}" for step in result["steps"]]
+    if result["pending"]:
+        parts.append(_("a gift forward is owed") if result["pending"] == "forward" else _("a gift back is owed"))
+    if result["winner"]:
+        parts.append(_("%(player)s wins!", player=colour_names()[result["winner"]]))
+    return "; ".join(parts)
+
+
+@click.command(help=_("Say where a pawn must go, for each JSON line of standard input."))
+@board_option
+@json_option
+def move(board: str, as_json: bool) -> None:
+    file = layout_file(Path(board)) if Path(board).exists() else None
+    track = track_of(parse_layout(read_bytes(file, MAX_JSON), str(file)) if file else open_board(board).layout)
+    while line := sys.stdin.buffer.readline(_MAX_LINE):
+        try:
+            if len(line) == _MAX_LINE:
+                while line and not line.endswith(b"\n"):
+                    line = sys.stdin.buffer.readline(_MAX_LINE)
+                raise InputError("the line is longer than %(limit)d bytes", limit=_MAX_LINE)
+            if not line.strip():
+                continue
+            result = answer(track, line)
+        except InputError as error:
+            result = {"error": error_text(error)}
+        if as_json:
+            emit(result)
+        else:
+            click.echo(_in_words(result))

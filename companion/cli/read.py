@@ -1,0 +1,89 @@
+"""`cakecam read`: what single pictures show."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from companion.cli.common import PATH, board_option, complain, emit, json_option, open_board, players_option
+from companion.referee.setup import parse_players
+from companion.rules.terms import RING_COUNT
+from companion.words import _, error_text
+from companion.words.advice import trouble_text
+from companion.words.names import colour_names
+from vision.errors import InputError
+
+if TYPE_CHECKING:
+    from vision.reading import Reading
+
+
+def _found(reading: "Reading", players: list[str]) -> dict[str, Any]:
+    def owners(chances: Any) -> dict[str, str]:
+        return {str(i): players[row.argmax() - 1] for i, row in enumerate(chances, 1) if row.argmax()}
+
+    return {
+        "rings": owners(reading.rings),
+        "pawns": owners(reading.pawns),
+        "top": {p: int(row.argmax()) for p, row in zip(players, reading.top_counts(), strict=True) if row.argmax()},
+        "unsure": [index + 1 for index in reading.unsure()],
+        "confidence": [round(float(chance), 3) for chance in reading.confidence()],
+        "top_confidence": round(float(reading.top_counts().max(axis=1).min()), 3),
+    }
+
+
+def _summary(result: dict[str, Any], players: list[str]) -> str:
+    if not result["found"]:
+        return _("%(file)s: this board is not in the picture", file=result["image"])
+    lines = [f"{result['image']}:"]
+    for player in players:
+        rings, pawns = (", ".join(s for s, p in result[layer].items() if p == player) or "-" for layer in ("rings", "pawns"))
+        text = _("rings %(rings)s; pawns %(pawns)s; on top %(top)d", rings=rings, pawns=pawns, top=result["top"].get(player, 0))
+        lines.append(f"  {colour_names()[player]}: {text}")
+    if result["unsure"]:
+        lines.append("  " + _("Not sure about: %(spaces)s", spaces=", ".join(map(str, result["unsure"]))))
+    return "\n".join(lines + [f"  {trouble_text(trouble)}" for trouble in result["advice"]])
+
+
+@click.command(help=_("Read the rings and pawns in pictures."))
+@click.argument("images", nargs=-1, required=True)
+@board_option
+@players_option
+@click.option("--annotate", type=PATH, help=_("Write an annotated picture to this .jpg or .png file, or into this folder."))
+@json_option
+def read(images: tuple[str, ...], board: str, players: str, annotate: Path | None, as_json: bool) -> None:
+    import cv2
+
+    from vision import advice, overlay
+    from vision.files import write_whole
+    from vision.images import load_photo
+    from vision.still import StillReader
+
+    seats = parse_players(players)
+    colours, reference = [seat.colour for seat in seats], open_board(board).reference
+    reader, failed = StillReader(reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats)), False
+    to_file = annotate is not None and annotate.suffix.lower() in (".jpg", ".jpeg", ".png")
+    if to_file and len(images) > 1:
+        raise InputError("with several pictures, --annotate needs a folder")
+    for number, image in enumerate(images, 1):
+        try:
+            photo = load_photo(Path(image))
+        except InputError as error:
+            complain(error_text(error))
+            failed = True
+            continue
+        reading = reader.read(photo.picture)
+        result: dict[str, Any] = {"image": image, "found": reading is not None}
+        if reading:
+            result["spaces_xy"] = photo.to_file_xy(reading.look.pose.to_frame(reference.spaces_xy)).round(1).tolist()
+            result |= _found(reading, colours) | {"advice": advice.troubles(reference, photo.picture, reading.look.pose)[0]}
+        if reading and annotate:
+            out = annotate if to_file else annotate / f"{number}-{Path(image).stem}-read.jpg"
+            if out.resolve() == Path(image).resolve():
+                raise InputError("%(file)s: that would overwrite the picture itself", file=out)
+            write_whole(out, cv2.imencode(out.suffix, overlay.annotated(photo.picture, reference, reading, colours))[1].tobytes())
+        if as_json:
+            emit(result)
+        else:
+            click.echo(_summary(result, colours))
+    if failed:
+        raise click.exceptions.Exit(2)

@@ -1,0 +1,128 @@
+"""Speed and memory, beside a plain baseline measured in the same run."""
+
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import psutil
+
+from calibration.board import Board
+from calibration.boardfile import load_board
+from calibration.library import standin_folder
+from companion.live.pipeline import Pipeline
+from companion.record.match import Match
+from companion.record.store import Store
+from companion.referee import events as ev
+from companion.referee.setup import Setup, parse_players
+from vision.errors import InputError
+from vision.images import load_photo, resized
+from vision.sources import Frame, VideoFile
+from vision.still import StillReader
+from vision.types import Image
+from vision.watcher import Watcher
+
+GOALS = {"new": 1 / 2, "tracked": 1 / 10, "still": 1 / 40}
+_COLOURS = ("red", "blue", "green", "yellow")
+
+
+def _ms(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - began)
+
+
+def _megabytes() -> int:
+    return int(psutil.Process().memory_info().rss / 1e6)
+
+
+@contextmanager
+def _sampling_memory() -> Iterator[list[int]]:
+    samples, done = [_megabytes()], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.01):
+            samples[0] = max(samples[0], _megabytes())
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+
+
+def _baseline(board: Board) -> Callable[[Image], object]:
+    sift = cv2.SIFT.create()
+    known, described = sift.detectAndCompute(cv2.cvtColor(board.picture, cv2.COLOR_BGR2GRAY), None)
+
+    def find(frame: Image) -> object:
+        points, descriptors = sift.detectAndCompute(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), None)
+        good = [a for a, b in cv2.BFMatcher().knnMatch(descriptors, described, k=2) if a.distance < 0.75 * b.distance]
+        if len(good) < 4:
+            return None
+        pairs = np.array([(points[m.queryIdx].pt, known[m.trainIdx].pt) for m in good], np.float32)
+        homography, _ = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, 4)
+        return None if homography is None else cv2.warpPerspective(frame, homography, board.size)
+
+    return find
+
+
+def _follow(board: Board, picture: Image) -> tuple[float, float]:
+    """A frame on which the card has moved a little and is read anew, and the mean of a still stretch."""
+    watcher, rng = Watcher(board.reference), np.random.default_rng(0)
+    noisy = [cv2.add(picture, rng.integers(0, 5, picture.shape, np.uint8)) for _ in range(2)]
+    for i in range(10):
+        watcher.see(noisy[i % 2], i / 10)
+    still = statistics.mean(_ms(partial(watcher.see, noisy[i % 2], i / 10)) for i in range(10, 50))
+    shifted = [np.roll(picture, 1 + i % 2, axis=1) for i in range(2)]
+    return statistics.median(_ms(partial(watcher.see, shifted[i % 2], 10 + 3 * i)) for i in range(10)), still
+
+
+def _long_video() -> dict[str, Any]:
+    """One pipeline and one game over the sample video, ten times in a row. Each pass is undone before the next."""
+    passes, offset, began = [], 0.0, time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder) / "bench.sqlite")) as store:
+        pipeline = Pipeline(Match.create(store, load_board(standin_folder()), Setup(parse_players("red,blue"))))
+        for _ in range(10):
+            video = VideoFile(standin_folder().parent / "game.mp4")
+            for frame in video.frames():
+                pipeline.feed(frame and Frame(frame.picture, frame.t + offset))
+            offset += video.seconds
+            passes.append(_megabytes())
+            while pipeline.match.history.can_undo:
+                pipeline.match.record((ev.Undo(),))
+        wins = sum(isinstance(entry.events[-1], ev.Win) for entry in pipeline.match.entries)
+    return {"passes_mb": passes, "wins": wins, "times_real_time": offset / (time.perf_counter() - began)}
+
+
+def run(board: Board, files: list[Path], *, long: bool) -> dict[str, Any]:
+    """Mean times over the pictures, each scaled to 1080p. Memory is sampled before the baseline, which needs more."""
+
+    def load(file: Path) -> Image:
+        picture = load_photo(file).picture
+        return resized(picture, 1920 / max(picture.shape[:2]))
+
+    times: dict[str, list[float]] = {"new": [], "tracked": [], "still": [], "baseline": []}
+    with _sampling_memory() as peak:
+        results = _long_video() if long else {}
+        reader = StillReader(board.reference, _COLOURS, _COLOURS, 3)
+        for file in files:
+            picture = load(file)
+            if reader.read(picture) is None:
+                raise InputError("%(file)s: this board is not in the picture", file=file)
+            times["new"].append(statistics.median(_ms(partial(reader.read, picture)) for _ in range(3)))
+            for key, value in zip(("tracked", "still"), _follow(board, picture), strict=True):
+                times[key].append(value)
+        results["peak_mb"] = peak[0]
+    baseline = _baseline(board)
+    for picture in map(load, files):
+        times["baseline"].append(statistics.median(_ms(partial(baseline, picture)) for _ in range(3)))
+    results |= {f"{key}_ms": round(statistics.mean(values), 2) for key, values in times.items()}
+    return results | {f"{key}_share": round(results[f"{key}_ms"] / results["baseline_ms"], 4) for key in GOALS}

@@ -1,0 +1,67 @@
+"""Read a lone picture, with no earlier frames to lean on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vision.locate import Locator, Scene
+from vision.palette import PAWNS_EACH, Palette, Swatches
+from vision.reader import Reader
+from vision.reading import Reading, Sightings
+from vision.reference import Reference
+from vision.types import Array, Image
+
+_ONE_TOO_MANY = 0.02
+_ALL_DRAWN = 4.0
+
+
+def _with_counts(chances: Array, weights: Array) -> Array:
+    """Reweigh (things, 1 + players) by `weights`, the prior for a player having 0, 1, 2... of them.
+
+    Each player's count is a constraint over all things; a few rounds of belief propagation settle them together.
+    """
+    open_rows = np.flatnonzero(chances[:, 1:].sum(axis=1) > 0.003)
+    odds, factors = chances[open_rows], np.ones((len(open_rows), chances.shape[1]))
+    for _ in range(3):
+        for player in range(1, chances.shape[1]):
+            mine = odds[:, player] / (odds[:, player] + np.delete(odds * factors, player, axis=1).sum(axis=1) + 1e-9)
+            others = np.zeros((len(mine), len(weights) - 1))
+            others[:, 0] = 1
+            for i, chance in enumerate(mine):
+                grown = others[:, :-1] * (chance * (np.arange(len(mine)) != i))[:, None]
+                others[:, :-1] -= grown
+                others[:, 1:] += grown
+            factors[:, player] = (others @ weights[1:]) / (others @ weights[:-1])
+    result = chances.copy()
+    result[open_rows] = odds * factors / (odds * factors).sum(axis=1, keepdims=True)
+    return result
+
+
+def _at_most(count: int, bonus: float = 1) -> Array:
+    """A soft limit: a clear extra ring or pawn is still read."""
+    return np.array([*[1.0] * count, bonus, *[_ONE_TOO_MANY * bonus] * 3])
+
+
+def _self_taught(swatches: Swatches, seen: Sightings) -> Swatches:
+    """The picture's clearest things show what this table's colours look like."""
+    chances = swatches.chances(seen)[:, 1:]
+    swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > 0.85})
+    return swatches
+
+
+class StillReader:
+    def __init__(self, reference: Reference, pawn_colours: Sequence[str], pen_colours: Sequence[str], rings_each: int) -> None:
+        self._locator, self._reader = Locator(reference), Reader(reference)
+        self._colours, self._rings_each = (pawn_colours, pen_colours), rings_each
+
+    def read(self, picture: Image) -> Reading | None:
+        pose = self._locator.find(Scene(picture))
+        if pose is None:
+            return None
+        look, palette = self._reader.look(picture, pose, careful=True), Palette(*self._colours)
+        _self_taught(palette.pawns, look.pawns)
+        _self_taught(palette.pens, look.rings)
+        plain = palette.read(look)
+        pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH))
+        rings = _with_counts(plain.rings, _at_most(self._rings_each, _ALL_DRAWN))
+        return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
