@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from samples.studio.paint import Array, Rng, clouds, heading, soft
+from samples.studio.paint import Array, Rng, clouds, disc, heading, soft
 from samples.studio.pawns import Lamp, Pawn
 
 _LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
@@ -12,6 +12,17 @@ _LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
 def lean_at(xy: Array, eye: Array) -> Array:
     """How far a point above `xy` seems to shift for each unit of height, seen from `eye` (x, y, height)."""
     return (xy - eye[:2]) / eye[2]
+
+
+def _bounced(shape: tuple[int, ...], pawns: list[Pawn], lamp: Lamp, pitch: float) -> Array:
+    """The tint that a pawn's lit side throws on the paper. It looks much like a ring in the pawn's own colour."""
+    shrink = 4
+    glow = np.zeros((shape[0] // shrink, shape[1] // shrink, 3), np.float32)
+    towards_lamp = -lamp.throw / max(1, float(np.linalg.norm(lamp.throw)))
+    for pawn in pawns:
+        tint = pawn.colour**2.2 - 0.55 * (pawn.colour**2.2).max()
+        disc(glow, (pawn.xy + 0.15 * pitch * towards_lamp) / shrink, 0.48 * pitch / shrink, tint.tolist())
+    return cv2.resize(np.exp(lamp.bounce * soft(glow, 0.17 * pitch / shrink)), shape[1::-1])
 
 
 def stand(sheet: Array, pawns: list[Pawn], eye: Array, lamp: Lamp, pitch: float, sky: Array) -> tuple[Array, Array]:
@@ -31,6 +42,8 @@ def stand(sheet: Array, pawns: list[Pawn], eye: Array, lamp: Lamp, pitch: float,
     radiance *= 1 - cv2.merge([dark * float(min(1 / s, 1.2)) for s in sky])
     near = soft(contact, 0.14 * pitch).astype(np.float32) * np.float32(0.6 * lamp.ambient / 255)
     radiance *= 1 - cv2.merge([near] * 3)
+    if lamp.bounce:
+        radiance *= _bounced(sheet.shape, pawns, lamp, pitch)
     for i in np.argsort([-np.linalg.norm(p.xy - eye[:2]) for p in pawns]):
         owner[pawns[i].draw(radiance, lean_at(pawns[i].xy, eye), lamp)] = i + 1
     return radiance, owner

@@ -47,7 +47,7 @@ def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sen
 
 def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
     make, colours = Make.pick(rng, _PITCH), [named(rng, name) for name in names]
-    spread = _PITCH * rng.choice([0.04, 0.07, 0.11])
+    spread = _PITCH * rng.choice([0.04, 0.07, 0.11, 0.16 if make.profile is None else 0.07])
     spots = [xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]]
     for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 12), 2)):
         loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
@@ -94,11 +94,11 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         elif rng.random() < share:
             rings[i] = pen, pens.mark(rng, sheet, pen, xy, _PITCH, radii[i])
 
-    tilt, height = np.radians(rng.uniform(0, 35) if rng.random() < 0.6 else rng.uniform(25, 56)), _PITCH * rng.uniform(12, 40)
+    tilt, height = np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)), _PITCH * rng.uniform(12, 40)
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
     pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
     lamp = Lamp.pick(rng)
-    sky = np.exp(np.array([1, 0.3, -1]) * rng.choice([0, 0.05, rng.uniform(-0.1, 0.5)]))
+    sky = np.exp(np.array([1, 0.3, -1]) * rng.choice([0, 0.05, rng.uniform(-0.1, 0.5), rng.uniform(0, 0.7)]))
     radiance, owner = stage.stand(sheet, pawns, eye, lamp, _PITCH, sky)
     shine, covered = np.zeros(size, np.float32), np.zeros(size, np.uint8)
     if rng.random() < 0.18:
@@ -113,7 +113,7 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         owner[covered > 128] = 0
     stage.uneven(rng, radiance, _PITCH)
 
-    camera_pitch = float(np.exp(rng.uniform(np.log(17 if rng.random() < 0.17 else 30), np.log(68))))
+    camera_pitch = float(np.exp(rng.uniform(*np.log((16, 30) if rng.random() < 0.16 else (28, 64)))))
     sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
     sensor.blur = min(sensor.blur, camera_pitch / 38)
     seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5]))
@@ -149,11 +149,12 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
 def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
     """The card as its owner's photo shows it."""
     radiance = (picture / np.float32(255)) ** 2.2
-    if rng.random() < 0.1:
-        smudge = np.zeros(picture.shape[:2], np.float32)
-        for _ in range(12):
-            disc(smudge, rng.uniform(0, smudge.shape[::-1]), pitch * rng.uniform(0.2, 0.5), rng.uniform(0.1, 0.4))
-        radiance *= 1 - soft(smudge, pitch * 0.1)[..., None]
+    if rng.random() < 0.13:
+        smudge = np.zeros_like(radiance)
+        for _ in range(20):
+            stain = rng.uniform(0.05, 0.4) * rng.uniform(0.5, 1.2, 3)
+            disc(smudge, rng.uniform(0, picture.shape[1::-1]), pitch * rng.uniform(0.2, 0.5), stain.tolist())
+        radiance *= 1 - soft(smudge, pitch * 0.1)
     radiance *= np.exp(0.08 * clouds(rng, picture.shape, pitch * 6))[..., None]
     sensor = Sensor.pick(rng, hard=False)
     return replace(sensor, blur=sensor.blur * rng.choice([0.5, 0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(rng, radiance)
@@ -167,7 +168,7 @@ def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[
         taught = _teach(rng, copy if draw < 0.16 or draw > 0.97 else card.picture, card.layout.pitch)
         taught = light.grey(taught) if 0.16 <= draw < 0.22 else taught
         white = np.array(cv2.mean(light.neutral(taught))[:3]) / cv2.mean(taught)[:3]
-        for _ in range(10):
+        for _ in range(14):
             out = np.zeros(1, EXAMPLE)[0]
             _example(rng, card, printed, taught, white, out)
             yield out

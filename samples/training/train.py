@@ -7,8 +7,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import torch
 
+from samples.studio.paint import Array, Rng
 from samples.training import losses
 from samples.training.muon import Muon
 from samples.training.network import Network
@@ -21,8 +23,35 @@ _JOBS = {
 }
 
 
+def _shards(folder: Path) -> list[Array]:
+    return [np.load(file, mmap_mode="r") for file in sorted(folder.glob("shard-*.npy"))]
+
+
+def _batch(rng: Rng, shards: list[Array], size: int) -> Array:
+    return np.stack([shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=size)])
+
+
+def _resume(network: Network, file: Path, planes: torch.Tensor) -> None:
+    """Load an exported network. Exporting folds each normalisation into its kernel; `planes` serve to part them again."""
+    graph = onnx.load(file).graph
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    layers = [[stored[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"]
+    kernels = [module for module in network.modules() if isinstance(module, torch.nn.Conv2d)]
+    norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
+    with torch.no_grad():
+        for kernel, (weight, _) in zip(kernels, layers, strict=True):
+            kernel.weight.copy_(weight)
+        kernels[-1].bias.copy_(layers[-1][1])
+        for kernel, norm, (_, bias) in zip(kernels, norms, layers, strict=False):
+            seen: list[torch.Tensor] = []
+            with kernel.register_forward_hook(lambda _module, _planes, out, seen=seen: seen.append(out)):
+                network(planes)
+            norm.weight.copy_(seen[0].std(dim=(0, 2, 3)))
+            norm.bias.copy_(seen[0].mean(dim=(0, 2, 3)) + bias)
+            kernel.weight.div_(kernel.weight.flatten(1).norm(dim=1)[:, None, None, None] + 1e-8)
+
+
 def _export(network: Network, inputs: int, out: Path) -> None:
-    torch.save(network.state_dict(), out.with_suffix(".pt"))
     axes = {0: "batch", 2: "rows", 3: "columns"}
     example = (torch.zeros(1, inputs, 128, 128),)
     torch.onnx.export(network.eval(), example, out, input_names=["planes"], dynamic_axes={"planes": axes}, dynamo=False)
@@ -36,26 +65,27 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--rate", type=float, default=3e-3)
-    parser.add_argument("--resume", type=Path, help="a .pt file from an earlier run")
+    parser.add_argument("--resume", type=Path, help="an .onnx file to go on from, such as the shipped one")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
     cv2.setNumThreads(1)
     inputs, outputs, make_input, loss_of = _JOBS[args.network]
     network = Network(inputs, outputs).to(memory_format=torch.channels_last)
+    rng, steps = np.random.default_rng(), 0
     if args.resume:
-        network.load_state_dict(torch.load(args.resume))
+        _resume(network, args.resume, make_input(_batch(rng, _shards(args.shards), 8 * BATCH), losses.Shuffle(rng)))
     muon = Muon(p for p in network.parameters() if p.shape[2:] > (1, 1))
     others = [p for p in network.parameters() if p.shape[2:] <= (1, 1)]
     optimiser = torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
-    rng, began, steps = np.random.default_rng(bool(args.resume)), time.monotonic(), 0
+    began = time.monotonic()
     for minute in range(1, int(args.minutes) + 1):
-        shards = [np.load(f, mmap_mode="r") for f in sorted(args.shards.glob("shard-*.npy"))]
+        shards = _shards(args.shards)
         history = defaultdict(list)
         while (elapsed := (time.monotonic() - began) / 60) < minute:
             steps += 1
             rate = optimiser.param_groups[0]["lr"] = args.rate * min(steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005)
-            batch = np.stack([shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=BATCH)])
+            batch = _batch(rng, shards, BATCH)
             shuffle = losses.Shuffle(rng)
             with torch.autocast("cpu"):
                 out = network(make_input(batch, shuffle).to(torch.bfloat16, memory_format=torch.channels_last))
