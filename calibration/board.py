@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
 
 from calibration.layout import Layout
 from vision.errors import InputError
@@ -14,6 +12,8 @@ from vision.reference import Reference, spacing
 from vision.types import Array, Image
 
 _MAX_CANVAS = 1400
+
+
 @dataclass(frozen=True, eq=False)
 class Board:
     """`layout` is in pixels of `picture`."""

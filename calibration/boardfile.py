@@ -1,21 +1,18 @@
 """Boards on disk: a folder with board.json and a picture, or both in one zip file."""
 
 import io
-import json
-import os
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from calibration.board import Board
 from calibration.layout import MAX_JSON, layout_file, parse_layout
-from vision.files import ignoring_case, read_bytes, write_whole
 from vision.errors import InputError
+from vision.files import ignoring_case, read_bytes, write_whole
 from vision.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"

@@ -25,7 +25,9 @@ def erase_rings(board: Board, circled: Collection[int], filled: Collection[int])
     and a filling with that whole space, since the print under it is lost.
     """
     picture, spaces, half = board.picture.copy(), board.layout.spaces, int(0.62 * board.pitch)
-    clean = [s for i, s in enumerate(spaces) if i not in circled and i not in filled and len(s.kinds) == 1 and s.r < half]
+    clean = [
+        s for i, s in enumerate(spaces) if i not in circled and i not in filled and len(s.kinds) == 1 and s.r < half
+    ]
     distance = np.hypot(*np.mgrid[-half : half + 1, -half : half + 1])
     for index in sorted({*circled, *filled}):
         space = spaces[index]

@@ -54,7 +54,9 @@ def name_kinds(found: Decorations, alike: Array) -> tuple[list[tuple[int, ...]],
     pairs = list(combinations(range(4), 2))
     # The goals are expected to cover all four kinds, but the rules do not promise it.
     choices = {
-        (a, b): logits[-2, list(a)].sum() + logits[-1, list(b)].sum() + 4 * (len({*a, *b}) == 4) for a in pairs for b in pairs
+        (a, b): logits[-2, list(a)].sum() + logits[-1, list(b)].sum() + 4 * (len({*a, *b}) == 4)
+        for a in pairs
+        for b in pairs
     }
     runner_up, best = sorted(choices, key=lambda choice: choices[choice])[-2:]
     margin = network.chance(np.full(2, choices[best] - choices[runner_up]))

@@ -48,6 +48,8 @@ class Library:
         return found
 
     def add(self, board: Board) -> str:
+        if board is self._opened.get(STANDIN):
+            return STANDIN
         key = hashlib.sha256(pack(board)).hexdigest()[:12]
         save_board(board, self._path(key))
         return key

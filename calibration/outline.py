@@ -89,7 +89,9 @@ def find_corners(picture: Image, edges: Array, spaces_xy: Array) -> Array:
             start = -(before.offset + before.slope * line.offset) / (1 + before.slope * line.slope)
             stop = (after.offset - after.slope * line.offset) / (1 + after.slope * line.slope)
             corners.append(middle + start * axes[i] + (line.offset + line.slope * start) * axes[i - 1])
-            beyond = line.support(start - 1.5 * pitch, start - 0.4 * pitch) + line.support(stop + 0.4 * pitch, stop + 1.5 * pitch)
+            beyond = line.support(start - 1.5 * pitch, start - 0.4 * pitch) + line.support(
+                stop + 0.4 * pitch, stop + 1.5 * pitch
+            )
             score += line.support(start, stop) - 0.12 * beyond
         width, height = lines[1].offset + lines[3].offset, lines[0].offset + lines[2].offset
         score -= 0.8 * abs(abs(np.log(width / height)) - np.log(_POSTCARD))
@@ -109,7 +111,14 @@ def aspect(corners: Array, photo_size: tuple[int, ...]) -> float:
     lengths = np.linalg.norm(sides, axis=1)
     skew = (sides[..., 0] * sides[..., 1]).sum(axis=1) / lengths.prod(axis=1)
     width, height = lengths[np.argmin((skew / 0.02) ** 2 + (guesses / 0.35) ** 2)]
-    return next((r for r in (_POSTCARD, 1 / _POSTCARD) if abs(np.log(width / height / r)) < 0.04), float(width / height))
+    return next(
+        (r for r in (_POSTCARD, 1 / _POSTCARD) if abs(np.log(width / height / r)) < 0.04), float(width / height)
+    )
+
+
+def whole(photo_size: tuple[int, ...]) -> Array:
+    """The corners of the photo itself."""
+    return _UNIT_SQUARE * photo_size - 0.5
 
 
 def card_size(corners: Array, photo_size: tuple[int, ...], side: int = 1400) -> tuple[int, int]:
@@ -119,10 +128,12 @@ def card_size(corners: Array, photo_size: tuple[int, ...], side: int = 1400) -> 
 
 def to_card(corners: Array, size: tuple[int, int]) -> Array:
     """The homography from the photo to the straightened card."""
-    return cv2.getPerspectiveTransform(corners.astype(np.float32), (_UNIT_SQUARE * size - 0.5).astype(np.float32))
+    return cv2.getPerspectiveTransform(corners.astype(np.float32), whole(size).astype(np.float32))
 
 
 def straightened(photo: Image, corners: Array, size: tuple[int, int]) -> Image:
     shrink = min(1.0, 1.3 * np.sqrt(size[0] * size[1] / cv2.contourArea(corners.astype(np.float32))))
     homography = to_card((corners + 0.5) * shrink - 0.5, size)
-    return cv2.warpPerspective(resized(photo, shrink), homography, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpPerspective(
+        resized(photo, shrink), homography, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )

@@ -1,16 +1,14 @@
 """From one photo to a proposed board."""
 
 from dataclasses import dataclass
-from typing import Annotated, cast
+from typing import cast
 
 import numpy as np
-from msgspec import Meta, Struct, structs
 from scipy.sparse.csgraph import connected_components
 
 from calibration import kinds, outline, route
-from calibration.board import Board
-from calibration.layout import MAX_SPACES, Coordinate, KindName, Layout, Space
-from calibration.erase import erase_rings
+from calibration.draft import Corners, Draft, DraftSpace, Point, as_points
+from calibration.layout import KindName
 from vision import network
 from vision.images import resized
 from vision.names import KIND_NAMES
@@ -22,53 +20,6 @@ from vision.types import Array, Image
 
 _FIRST_LOOKS = (340, 500, 740, 1100)
 _LEAST_SPACES = 12
-Point = tuple[Coordinate, Coordinate]
-Corners = tuple[Point, Point, Point, Point]
-
-
-class DraftSpace(Space, frozen=True):
-    unsure: bool = False
-    circled: bool = False
-    filled: bool = False
-
-
-class Draft(Struct, frozen=True):
-    """A board in the making. `corners` are in the photo, clockwise from the card's top left; the rest is on the card."""
-
-    corners: Corners
-    size: tuple[Annotated[int, Meta(ge=100, le=2000)], Annotated[int, Meta(ge=100, le=2000)]]
-    spaces: Annotated[tuple[DraftSpace, ...], Meta(max_length=MAX_SPACES)]
-    top: Annotated[tuple[Point, ...], Meta(min_length=3, max_length=200)]
-
-    def to_photo(self, xy: Array) -> Array:
-        return transformed(xy, np.linalg.inv(outline.to_card(np.array(self.corners), self.size)))
-
-    def spaces_xy(self) -> Array:
-        return np.array([(space.x, space.y) for space in self.spaces]).reshape(-1, 2)
-
-    def layout(self, name: str) -> Layout:
-        spaces = tuple(Space(s.x, s.y, s.r, s.tier, s.kinds) for s in self.spaces)
-        return Layout(name=name, spaces=spaces, top=self.top)
-
-    def board(self, photo: Image, name: str) -> Board:
-        board = Board(self.layout(name), outline.straightened(photo, np.array(self.corners), self.size))
-        board.check(name)
-        circled, filled = ({i for i, s in enumerate(self.spaces) if getattr(s, how)} for how in ("circled", "filled"))
-        return erase_rings(board, circled, filled) if circled or filled else board
-
-    def recut(self, corners: Array, photo_size: tuple[int, ...]) -> "Draft":
-        """The same spaces on a card with other corners."""
-        size = outline.card_size(corners, photo_size)
-        spaces_xy, top = (
-            transformed(self.to_photo(xy), outline.to_card(corners, size)).clip(0, size)
-            for xy in (self.spaces_xy(), np.array(self.top))
-        )
-        spaces = tuple(structs.replace(s, x=x, y=y) for s, (x, y) in zip(self.spaces, _points(spaces_xy), strict=True))
-        return Draft(cast(Corners, _points(corners)), size, spaces, _points(top))
-
-
-def _points(xy: Array) -> tuple[Point, ...]:
-    return tuple((round(x, 1), round(y, 1)) for x, y in xy.tolist())
 
 
 @dataclass(frozen=True)
@@ -101,7 +52,9 @@ def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) ->
 
     def merit(turned: Array) -> float:
         size = outline.card_size(turned, photo_size)
-        xy, tip = (transformed(p, outline.to_card(turned, size)) for p in (found.xy, found.xy + found.values[:, Plane.UP]))
+        xy, tip = (
+            transformed(p, outline.to_card(turned, size)) for p in (found.xy, found.xy + found.values[:, Plane.UP])
+        )
         x, y = ((xy - xy.mean(axis=0)) / xy.std(axis=0)).T
         stands = (xy - tip)[:, 1].mean() * spacing(found.xy) / spacing(xy)
         goals = -y[list(np.argsort(-found.values[:, Plane.GOAL])[:2])].mean()
@@ -118,7 +71,10 @@ def _find_card(photo: Image) -> tuple[Array, float] | None:
         return None
     zoom = SCOUT_RADIUS / float(np.median(best.found.radius))
     margin = 8 * spacing(best.found.xy)
-    low, high = np.maximum(best.found.xy.min(axis=0) - margin, 0).astype(int), (best.found.xy.max(axis=0) + margin).astype(int)
+    low, high = (
+        np.maximum(best.found.xy.min(axis=0) - margin, 0).astype(int),
+        (best.found.xy.max(axis=0) + margin).astype(int),
+    )
     close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
     survey = Survey.of(close, 1, careful=True)
     found = _without_strays(_track_among(survey.decorations(0.5)).found)
@@ -145,7 +101,10 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
         return ()
     found = found[order]
     named, sure = kinds.name_kinds(found, alike[np.ix_(order, order)])
-    lower, inked = route.lower_tier_count(card, found.xy), network.chance(found.values[:, Plane.CIRCLED : Plane.FILLED + 1])
+    lower, inked = (
+        route.lower_tier_count(card, found.xy),
+        network.chance(found.values[:, Plane.CIRCLED : Plane.FILLED + 1]),
+    )
     return tuple(
         DraftSpace(
             x,
@@ -157,7 +116,7 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
             circled=bool(inked[i, 0] > 0.6) and len(named[i]) == 1,
             filled=bool(inked[i, 1] > 0.7) and len(named[i]) == 1,
         )
-        for i, (x, y) in enumerate(_points(found.xy.clip(0, card.shape[1::-1])))
+        for i, (x, y) in enumerate(as_points(found.xy.clip(0, card.shape[1::-1])))
     )
 
 
@@ -170,7 +129,7 @@ def _top_above(spaces: tuple[DraftSpace, ...], size: tuple[int, int]) -> tuple[P
         right, top = upper[:, 0].max() + 0.8 * pitch, bottom - 2.4 * pitch
     else:
         left, top, right, bottom = np.array([0.3, 0.03, 0.7, 0.25]) * (*size, *size)
-    return _points(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]).clip(0, size))
+    return as_points(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]).clip(0, size))
 
 
 def propose(photo: Image, corners: Array | None = None) -> Draft:
@@ -179,9 +138,9 @@ def propose(photo: Image, corners: Array | None = None) -> Draft:
     if corners is None and (card := _find_card(photo)):
         corners, shares = card[0], [card[1]]
     elif corners is None:
-        corners, shares = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * photo_size - 0.5, []
+        corners, shares = outline.whole(photo_size), []
     size = outline.card_size(corners, photo_size)
     picture = outline.straightened(photo, corners, size)
     attempts = [_spaces_on(picture, share * float(np.hypot(*size))) for share in shares]
     spaces = max(attempts, key=lambda spaces: sum(not space.unsure for space in spaces), default=())
-    return Draft(cast(Corners, _points(corners)), size, spaces, _top_above(spaces, size))
+    return Draft(cast(Corners, as_points(corners)), size, spaces, _top_above(spaces, size))

@@ -30,7 +30,9 @@ def find_route(xy: Array, worth: Array, is_circle: Array, goals: tuple[int, int]
     """
     count, costs, pitch = len(xy), _step_costs(xy, links), spacing(xy)
     near = np.argsort(np.linalg.norm(xy[:, None] - xy, axis=2), axis=1)[:, 1 : _NEIGHBOURS + 1]
-    steps = sorted({(min(a, b), max(a, b)) for a in range(count) for b in near[a].tolist()} | {(min(goals), max(goals))})
+    steps = sorted(
+        {(min(a, b), max(a, b)) for a in range(count) for b in near[a].tolist()} | {(min(goals), max(goals))}
+    )
     start = (0.25 * (xy[:, 0] - xy[:, 0].min()) + 1.2 * (xy[:, 1].max() - xy[:, 1])) / pitch + 2 * (1 - is_circle)
     start[list(goals)] = 0
     edges = np.array(steps + [(a, count) for a in range(count)])
@@ -46,7 +48,9 @@ def find_route(xy: Array, worth: Array, is_circle: Array, goals: tuple[int, int]
     low[[steps.index((min(goals), max(goals))), -1]] = 1
     constraints = [LinearConstraint(degree, 0, 0), LinearConstraint(finish, 1, 1)]
     for _ in range(60):
-        solution = milp(price, constraints=constraints, integrality=1, bounds=Bounds(low, 1), options={"time_limit": 2}).x
+        solution = milp(
+            price, constraints=constraints, integrality=1, bounds=Bounds(low, 1), options={"time_limit": 2}
+        ).x
         if solution is None:
             return []
         used = edges[solution[: len(edges)] > 0.5]

@@ -115,7 +115,9 @@ class Likeness:
     @property
     def is_beyond_doubt(self) -> bool:
         """Whether looking for a better pose would be wasted time."""
-        return self.spaces >= 0.97 and (self.anchors >= 0.6 if self.colour is None else self.anchors >= 0.45 and self.colour >= 0.3)
+        return self.spaces >= 0.97 and (
+            self.anchors >= 0.6 if self.colour is None else self.anchors >= 0.45 and self.colour >= 0.3
+        )
 
     @property
     def score(self) -> float:

@@ -1,6 +1,7 @@
 """Read and write files, with errors that name the cause."""
 
 import os
+import secrets
 from pathlib import Path
 
 from vision.errors import InputError
@@ -23,12 +24,13 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write all of `data` or leave `path` as it was."""
-    partial = path.with_name(f".{path.name}.partial")
+def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Write all of `data` or leave `path` as it was. Only its owner can read a `private` file."""
+    partial = path.parent / f".{secrets.token_hex(4)}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            partial.touch(0o600 if private else 0o666)
             with partial.open("wb") as file:
                 file.write(data)
                 file.flush()
@@ -44,5 +46,3 @@ def ignoring_case(path: Path) -> Path:
     if path.exists() or not path.parent.is_dir():
         return path
     return next((other for other in path.parent.iterdir() if other.name.lower() == path.name.lower()), path)
-
-

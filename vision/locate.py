@@ -104,7 +104,9 @@ def _proposals(card: Features, frame: Features) -> Iterator[Array]:
 
 def _grow(source: Array, target: Array, turn: Array, backers: Array, tolerance: float) -> tuple[Array, Array] | None:
     """Fit the backers, then take in every other match that the fit explains."""
-    affine, _ = cv2.estimateAffine2D(source[backers], target[backers], ransacReprojThreshold=1.5 * tolerance, maxIters=400)
+    affine, _ = cv2.estimateAffine2D(
+        source[backers], target[backers], ransacReprojThreshold=1.5 * tolerance, maxIters=400
+    )
     if affine is None:
         return None
     homography, alike = np.vstack([affine, [0, 0, 1]]), np.abs(turn / np.median(turn[backers]) - 1) < 0.8

@@ -90,4 +90,6 @@ class Palette:
         self.pawns, self.pens = Swatches(pawn_colours), Swatches(pen_colours)
 
     def read(self, look: Look) -> Reading:
-        return Reading(look, self.pawns.chances(look.pawns), self.pens.chances(look.rings), self.pawns.chances(look.on_top))
+        return Reading(
+            look, self.pawns.chances(look.pawns), self.pens.chances(look.rings), self.pawns.chances(look.on_top)
+        )

@@ -50,7 +50,9 @@ def _self_taught(swatches: Swatches, seen: Sightings) -> Swatches:
 
 
 class StillReader:
-    def __init__(self, reference: Reference, pawn_colours: Sequence[str], pen_colours: Sequence[str], rings_each: int) -> None:
+    def __init__(
+        self, reference: Reference, pawn_colours: Sequence[str], pen_colours: Sequence[str], rings_each: int
+    ) -> None:
         self._locator, self._reader = Locator(reference), Reader(reference)
         self._colours, self._rings_each = (pawn_colours, pen_colours), rings_each
 

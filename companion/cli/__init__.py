@@ -13,7 +13,16 @@ from vision.errors import InputError
 
 @click.group(
     help=_("A camera referee for the birthday-cake race."),
-    commands=[play.serve, play.demo, play.watch, read.read, query.move, boards.calibrate, boards.boards, boards.print_kit]
+    commands=[
+        play.serve,
+        play.demo,
+        play.watch,
+        read.read,
+        query.move,
+        boards.calibrate,
+        boards.boards,
+        boards.print_kit,
+    ]
     + [games.games, games.report, checks.doctor, checks.bench],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -24,7 +33,11 @@ def cakecam() -> None:
 
 def main() -> None:
     # OpenCV and FFmpeg would add their own lines to ours, and BLAS threads only fight OpenCV's for the cores.
-    for name, value in (("OPENCV_LOG_LEVEL", "SILENT"), ("OPENCV_FFMPEG_LOGLEVEL", "-8"), ("OPENBLAS_NUM_THREADS", "1")):
+    for name, value in (
+        ("OPENCV_LOG_LEVEL", "SILENT"),
+        ("OPENCV_FFMPEG_LOGLEVEL", "-8"),
+        ("OPENBLAS_NUM_THREADS", "1"),
+    ):
         os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

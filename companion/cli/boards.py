@@ -29,7 +29,9 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
     draft = propose(loaded.picture)
     flaws = survey(track_of(draft.layout("")))
     if any(flaw.is_fatal for flaw in flaws):
-        raise InputError("%(file)s: no card with a whole track was found; mark it by hand in `cakecam serve`", file=photo)
+        raise InputError(
+            "%(file)s: no card with a whole track was found; mark it by hand in `cakecam serve`", file=photo
+        )
     board = draft.board(loaded.picture, (name or photo.stem).encode(errors="replace").decode()[:200])
     if out:
         save_board(board, out)
@@ -39,10 +41,14 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
         complain(flaw_text(flaw))
     if as_json:
         points = loaded.to_file_xy(draft.to_photo(draft.spaces_xy())).round(1).tolist()
-        spaces = [{"photo_xy": xy, "kinds": s.kinds, "tier": s.tier} for xy, s in zip(points, draft.spaces, strict=True)]
+        spaces = [
+            {"photo_xy": xy, "kinds": s.kinds, "tier": s.tier} for xy, s in zip(points, draft.spaces, strict=True)
+        ]
         emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws})
         return
-    click.echo(_("Learned %(count)d spaces. Play with: cakecam serve --board %(board)s", count=len(draft.spaces), board=saved))
+    click.echo(
+        _("Learned %(count)d spaces. Play with: cakecam serve --board %(board)s", count=len(draft.spaces), board=saved)
+    )
     if unsure:
         click.echo(_("Not sure about: %(spaces)s", spaces=", ".join(map(str, unsure))))
 
@@ -77,7 +83,12 @@ def boards(source: Path | None, export: str | None, out: Path | None, delete: st
 @click.command("print", help=_("Make a PDF of a clean board at true size. The stand-in comes with cards and pawns."))
 @click.option("--out", type=PATH, required=True, help=_("The file to write."))
 @click.option("--board", metavar="DIR", help=BOARD_HELP)
-@click.option("--size", type=click.Choice(["A6", "A5", "A4"], case_sensitive=False), default="A5", help=_("The board's size; A5 if not given."))
+@click.option(
+    "--size",
+    type=click.Choice(["A6", "A5", "A4"], case_sensitive=False),
+    default="A5",
+    help=_("The board's size; A5 if not given."),
+)
 @click.option("--pieces/--no-pieces", default=None, help=_("Add our own 12 cards and 16 folding pawns."))
 def print_kit(out: Path, board: str | None, size: str, pieces: bool | None) -> None:
     from calibration.library import STANDIN

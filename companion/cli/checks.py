@@ -112,10 +112,21 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool
         emit(results)
         return
     click.echo(_("Baseline (SIFT, ratio test, RANSAC, warp): %(ms).1f ms", ms=results["baseline_ms"]))
-    for key, label in (("new", _("New picture")), ("tracked", _("Tracked frame, read anew")), ("still", _("Still frame"))):
-        values = {"label": label, "ms": results[f"{key}_ms"], "share": results[f"{key}_share"], "goal": bench.GOALS[key]}
+    for key, label in (
+        ("new", _("New picture")),
+        ("tracked", _("Tracked frame, read anew")),
+        ("still", _("Still frame")),
+    ):
+        values = {
+            "label": label,
+            "ms": results[f"{key}_ms"],
+            "share": results[f"{key}_share"],
+            "goal": bench.GOALS[key],
+        }
         click.echo(_("%(label)s: %(ms).1f ms, %(share).3f of the baseline (goal %(goal).3f)", **values))
     click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
     if long:
-        click.echo(_("Memory after each pass of the video, MB: %(list)s", list=" ".join(map(str, results["passes_mb"]))))
+        click.echo(
+            _("Memory after each pass of the video, MB: %(list)s", list=" ".join(map(str, results["passes_mb"])))
+        )
         click.echo(_("The video was refereed at %(times).1f times its own speed.", times=results["times_real_time"]))

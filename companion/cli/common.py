@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,10 +43,15 @@ def home() -> Path:
     return Path(os.environ.get("CAKECAM_HOME") or platformdirs.user_data_dir("cakecam", appauthor=False)).expanduser()
 
 
-def open_library() -> "Library":
+@cache
+def _library(folder: Path) -> "Library":
     from calibration.library import Library
 
-    return Library(home() / "boards")
+    return Library(folder)
+
+
+def open_library() -> "Library":
+    return _library(home() / "boards")
 
 
 def open_store() -> "Store":

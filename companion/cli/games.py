@@ -26,9 +26,18 @@ def games(delete: int | None, as_json: bool) -> None:
     for info in store.games():
         game = Match(store, info.id).game
         if as_json:
-            emit({"game": info.id, "board": info.board_name, "players": info.setup.players, "winner": game.position.winner})
+            emit(
+                {
+                    "game": info.id,
+                    "board": info.board_name,
+                    "players": info.setup.players,
+                    "winner": game.position.winner,
+                }
+            )
         else:
-            click.echo(f"{info.id:4}  {date_text(info.started)}  {title_of(info.setup)}  ({prompt(game, Names(info.setup))})")
+            click.echo(
+                f"{info.id:4}  {date_text(info.started)}  {title_of(info.setup)}  ({prompt(game, Names(info.setup))})"
+            )
 
 
 @click.command(help=_("Export a game, by default the latest, as one HTML file or as JSON."))

@@ -18,11 +18,12 @@ from companion.words import _
 from vision.errors import InputError
 
 if TYPE_CHECKING:
-    from calibration.board import Board
     from companion.live.table import Table
     from companion.web.server import Server
 
-_port = click.option("--port", type=click.IntRange(0, 65535), help=_("The port; by default the first free one from 8642."))
+_port = click.option(
+    "--port", type=click.IntRange(0, 65535), help=_("The port; by default the first free one from 8642.")
+)
 _no_browser = click.option("--no-browser", is_flag=True, help=_("Do not open the page."))
 _speed = click.option("--speed", type=click.FloatRange(0.1, 100), default=1.0, help=_("How fast a video file plays."))
 
@@ -48,20 +49,8 @@ def _run(server: "Server", no_browser: bool) -> None:
     if not no_browser:
         threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
     with suppress(KeyboardInterrupt):
-        while not stop.wait(0.5):
-            pass
-
-
-def _is_same_game(table: "Table", board: "Board", setup: Setup, video: str | None) -> bool:
-    from calibration.boardfile import pack
-    from companion.record.store import digest_of
-
-    match = table.match
-    return bool(
-        match
-        and not match.game.position.winner
-        and (match.info.board_digest, match.setup.seats, match.info.video) == (digest_of(pack(board)), setup.seats, video)
-    )
+        while not stop.is_set():
+            server.table.errands.attend(0.3)
 
 
 @click.command(help=_("Run the companion's page. It comes back to an unfinished game."))
@@ -85,31 +74,16 @@ def serve(
     no_browser: bool,
     speed: float,
 ) -> None:
-    from calibration.library import STANDIN
-    from vision.sources import VideoFile, open_source
+    from companion.live.opening import lay_table
+    from vision.sources import open_source
 
-    setup, chosen = Setup(parse_players(players)) if players is not None else None, open_board(board or STANDIN)
+    setup = Setup(parse_players(players)) if players is not None else None
+    chosen = open_board(board) if board is not None else None
     table, server = _open_table(port)
     with closing(server):
-        camera = open_source(source, speed=speed) if source is not None else None
-        video = str(camera.path.resolve()) if isinstance(camera, VideoFile) else None
-        server.phones.host = phones_address
         if phones or phones_address:
-            server.phones.open()
-        if not new and (last := table.store.last_open()) is not None:
-            table.open(last)
-        if setup and not _is_same_game(table, chosen, setup, video):
-            table.start(chosen, setup, video)
-        elif not setup and (board or video) and not (table.match and _is_same_game(table, chosen if board else table.match.board, table.match.setup, video)):
-            table.pipeline = None
-            if board:
-                table.suggested = STANDIN if board == STANDIN else table.library.add(chosen)
-        if isinstance(camera, VideoFile) and table.match:
-            camera.start_at = max((entry.t or 0 for entry in table.match.entries), default=0)
-        if isinstance(camera, VideoFile) and not table.match:
-            table.waiting_video = camera
-        else:
-            table.feed.use(camera)
+            server.phones.open(phones_address)
+        lay_table(table, chosen, setup, open_source(source, speed=speed) if source is not None else None, new=new)
         _run(server, no_browser)
 
 
@@ -125,8 +99,8 @@ def demo(port: int | None, no_browser: bool, speed: float) -> None:
     players = json.loads(video.with_suffix(".json").read_text(encoding="utf-8"))["players"]
     table, server = _open_table(port)
     with closing(server):
-        table.start(table.library.get(STANDIN), Setup(parse_players(players)), str(video), keep=False)
-        table.feed.use(VideoFile(video, speed=speed))
+        table.waiting_video = VideoFile(video, speed=speed)
+        table.start(table.library.get(STANDIN), Setup(parse_players(players)), keep=False)
         _run(server, no_browser)
 
 
@@ -154,7 +128,12 @@ def watch(source: str, board: str, players: str, no_record: bool, as_json: bool)
     pipeline = Pipeline(Match.create(store, chosen, setup, video and str(video.path.resolve())))
     seconds = round(video.seconds) if video else 0
     asked, silent, seen = None, False, False
-    with closing(camera), closing(camera.frames()) as frames, tqdm(total=seconds, unit="s", disable=None if seconds else True) as bar, suppress(KeyboardInterrupt):
+    with (
+        closing(camera),
+        closing(camera.frames()) as frames,
+        tqdm(total=seconds, unit="s", disable=None if seconds else True) as bar,
+        suppress(KeyboardInterrupt),
+    ):
         for frame in frames:
             if frame is None and not silent:
                 complain(_("The camera has stopped sending pictures. Reconnecting; the game is safe."))
@@ -171,7 +150,14 @@ def watch(source: str, board: str, players: str, no_record: bool, as_json: bool)
             question = pipeline.referee.question
             if question and frame and question != asked:
                 if as_json:
-                    emit({"t": round(frame.t, 2), "event": "question", "topic": question.topic, "spaces": question.spaces})
+                    emit(
+                        {
+                            "t": round(frame.t, 2),
+                            "event": "question",
+                            "topic": question.topic,
+                            "spaces": question.spaces,
+                        }
+                    )
                 else:
                     tqdm.write(f"{'?':>8}  {rulings.asked(question)}")
             asked = question

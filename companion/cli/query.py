@@ -1,6 +1,5 @@
 """`cakecam move`: where must this pawn go?"""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any

@@ -36,8 +36,15 @@ def _summary(result: dict[str, Any], players: list[str]) -> str:
         return _("%(file)s: this board is not in the picture", file=result["image"])
     lines = [f"{result['image']}:"]
     for player in players:
-        rings, pawns = (", ".join(s for s, p in result[layer].items() if p == player) or "-" for layer in ("rings", "pawns"))
-        text = _("rings %(rings)s; pawns %(pawns)s; on top %(top)d", rings=rings, pawns=pawns, top=result["top"].get(player, 0))
+        rings, pawns = (
+            ", ".join(s for s, p in result[layer].items() if p == player) or "-" for layer in ("rings", "pawns")
+        )
+        text = _(
+            "rings %(rings)s; pawns %(pawns)s; on top %(top)d",
+            rings=rings,
+            pawns=pawns,
+            top=result["top"].get(player, 0),
+        )
         lines.append(f"  {colour_names()[player]}: {text}")
     if result["unsure"]:
         lines.append("  " + _("Not sure about: %(spaces)s", spaces=", ".join(map(str, result["unsure"]))))
@@ -48,7 +55,9 @@ def _summary(result: dict[str, Any], players: list[str]) -> str:
 @click.argument("images", nargs=-1, required=True)
 @board_option
 @players_option
-@click.option("--annotate", type=PATH, help=_("Write an annotated picture to this .jpg or .png file, or into this folder."))
+@click.option(
+    "--annotate", type=PATH, help=_("Write an annotated picture to this .jpg or .png file, or into this folder.")
+)
 @json_option
 def read(images: tuple[str, ...], board: str, players: str, annotate: Path | None, as_json: bool) -> None:
     import cv2
@@ -75,12 +84,17 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
         result: dict[str, Any] = {"image": image, "found": reading is not None}
         if reading:
             result["spaces_xy"] = photo.to_file_xy(reading.look.pose.to_frame(reference.spaces_xy)).round(1).tolist()
-            result |= _found(reading, colours) | {"advice": advice.troubles(reference, photo.picture, reading.look.pose)[0]}
+            result |= _found(reading, colours) | {
+                "advice": advice.troubles(reference, photo.picture, reading.look.pose)[0]
+            }
         if reading and annotate:
             out = annotate if to_file else annotate / f"{number}-{Path(image).stem}-read.jpg"
             if out.resolve() == Path(image).resolve():
                 raise InputError("%(file)s: that would overwrite the picture itself", file=out)
-            write_whole(out, cv2.imencode(out.suffix, overlay.annotated(photo.picture, reference, reading, colours))[1].tobytes())
+            write_whole(
+                out,
+                cv2.imencode(out.suffix, overlay.annotated(photo.picture, reference, reading, colours))[1].tobytes(),
+            )
         if as_json:
             emit(result)
         else:

@@ -50,8 +50,12 @@ class Pipeline:
 
     def record(self, events: ev.Batch, *, t: float | None = None, request: str | None = None) -> Entry:
         """Record with the table as it last agreed with the game, and as it is now."""
-        shows = self.view is not None and any(isinstance(e, ev.Move | ev.Ring | ev.Placed | ev.Restored | ev.TakenBack) for e in events)
-        before, after = (view.jpeg(self._reference) if view and shows else None for view in (self._agreed or self.view, self.view))
+        shows = self.view is not None and any(
+            isinstance(e, ev.Move | ev.Ring | ev.Placed | ev.Restored | ev.TakenBack) for e in events
+        )
+        before, after = (
+            view.jpeg(self._reference) if view and shows else None for view in (self._agreed or self.view, self.view)
+        )
         entry = self.match.record(events, t=t, request=request, before=before, after=after)
         if shows:
             self._agreed = self.view

@@ -3,12 +3,14 @@
 import secrets
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec import structs
 
 from calibration.board import Board
 from calibration.library import Library
+from companion.live.errands import Errands
 from companion.live.feed import Feed
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
@@ -20,7 +22,7 @@ from vision import advice
 from vision.errors import InputError
 from vision.images import encode_jpeg, fitted
 from vision.shown import shown_kind
-from vision.sources import Frame, VideoFile
+from vision.sources import Frame, VideoFile, open_source
 from vision.watcher import Sight
 
 _CHORE_SECONDS = 1.2
@@ -55,6 +57,8 @@ class Table:
         """The board to offer first for a new game."""
         self.waiting_video: VideoFile | None = None
         """A video that begins to play when its game does."""
+        self.errands = Errands()
+        self._started_by: str | None = None
         self._lock = threading.RLock()
         self._chores_at = self._choosing_at = -float("inf")
         self._jpegs: dict[bool, tuple[object, bytes]] = {}
@@ -67,29 +71,46 @@ class Table:
     def question(self) -> Question | None:
         return self.pipeline.referee.question if self.pipeline else None
 
-    def start(self, board: Board, setup: Setup, video: str | None = None, *, keep: bool = True) -> None:
-        """Begin a game. With `keep`, it is the one that the server comes back to."""
-        waiting, self.waiting_video = self.waiting_video, None
-        video = str(waiting.path.resolve()) if waiting else video
-        self.open(self.store.create(board, structs.replace(setup, seed=secrets.randbits(62)), video), keep=keep)
-        if waiting:
-            self.feed.use(waiting)
+    def start(self, board: Board, setup: Setup, *, request: str | None = None, keep: bool = True) -> None:
+        """Begin a game, once for each `request`. With `keep`, it is the one that the server comes back to."""
+        with self._lock:
+            if request and request == self._started_by:
+                return
+            video = self.waiting_video
+            setup = structs.replace(setup, seed=secrets.randbits(62))
+            self.open(self.store.create(board, setup, video and str(video.path.resolve())), keep=keep)
+            self._started_by, self.waiting_video = request, None
+            if video:
+                self.feed.use(video)
 
     def open(self, game: int, *, keep: bool = True) -> None:
         with self._lock:
             if self.match is None or self.match.id != game:
-                self.pipeline, self.notices = Pipeline(Match(self.store, game)), Notices()
-            if keep:
-                self.store.mark_open(game)
+                pipeline = Pipeline(Match(self.store, game))
+                if isinstance(self.feed.source, VideoFile):
+                    self.feed.use(None)
+                self.pipeline, self.notices = pipeline, Notices()
+            # A full disk must not keep anyone from opening a game.
+            with suppress(StoreError):
+                if keep:
+                    self.store.mark_open(game)
+
+    def switch_camera(self, name: str | None) -> None:
+        """Use a webcam or stream, or none. A camera that cannot be opened leaves the old one running."""
+        with self._lock:
+            if name is None:
+                self.feed.use(None)
+            elif self.feed.source is None or self.feed.source.name != name:
+                self.feed.use(self.errands.run(lambda: open_source(name)))
 
     def look_up(self, game: int) -> Match:
         match = self.match
         return match if match and match.id == game else Match(self.store, game)
 
-    def rematch(self, game: int, *, wiped: bool) -> None:
+    def rematch(self, game: int, *, wiped: bool, request: str | None = None) -> None:
         old = self.look_up(game)
         ghosts = {*old.game.position.rings, *old.game.struck, *old.setup.ghosts} if wiped else set()
-        self.start(old.board, structs.replace(old.setup, ghosts=tuple(sorted(ghosts))))
+        self.start(old.board, structs.replace(old.setup, ghosts=tuple(sorted(ghosts))), request=request)
 
     def delete(self, game: int) -> None:
         with self._lock:
@@ -119,7 +140,11 @@ class Table:
             if batch:
                 pipeline.record(batch, request=request)
                 self.fault = None
-            if isinstance(action, Answer) or before.table.pawns != match.game.table.pawns or before.table.top != match.game.table.top:
+            if (
+                isinstance(action, Answer)
+                or before.table.pawns != match.game.table.pawns
+                or before.table.top != match.game.table.top
+            ):
                 referee.vouch(match.game)
 
     def choosing_board(self) -> None:

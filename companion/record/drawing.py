@@ -41,7 +41,11 @@ TEMPLATE_NAMES: dict[str, object] = {
     "PAINT": PAINT,
 }
 templates = Environment(
-    loader=PackageLoader("companion.record"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=PackageLoader("companion.record"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 templates.globals.update(TEMPLATE_NAMES)
 _UNIT = 100
@@ -131,7 +135,9 @@ def board_svg(
 def race_svg(history: History, names: Names) -> Markup:
     curves = story.race(history)
     lines = {
-        player: " ".join(f"{10 + 520 * i / max(len(curve) - 1, 1):.0f},{190 - 170 * v:.0f}" for i, v in enumerate(curve))
+        player: " ".join(
+            f"{10 + 520 * i / max(len(curve) - 1, 1):.0f},{190 - 170 * v:.0f}" for i, v in enumerate(curve)
+        )
         for player, curve in curves.items()
     }
     return _render("race.svg", lines=lines, ends={p: round(190 - 170 * c[-1]) for p, c in curves.items()}, names=names)

@@ -42,7 +42,11 @@ def sheet_of(match: Match, moment: Moment) -> Markup:
     """The position after a moment, with its moves drawn in."""
     moves = [event for event in moment.entry.events if isinstance(event, ev.Move)]
     alerts = [space for move in moves if move.verdict is Verdict.ILLEGAL for space in move.skipped]
-    alerts += [event.space for event in moment.entry.events if isinstance(event, ev.Ring) and event.verdict is not Verdict.LEGAL]
+    alerts += [
+        event.space
+        for event in moment.entry.events
+        if isinstance(event, ev.Ring) and event.verdict is not Verdict.LEGAL
+    ]
     arrows = [arrow for move in moves for arrow in drawing.arrows_of(move)]
     return drawing.board_svg(match.board, moment.after, Names(match.setup), arrows=arrows, alerts=alerts)
 

@@ -68,6 +68,7 @@ def digest_of(packed: bytes) -> str:
 class Store:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.RLock()
+        self._latest_board: tuple[str, Board] | None = None
         with self._guard():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=10, check_same_thread=False)
@@ -90,7 +91,9 @@ class Store:
                 yield
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-                raise StoreError("%(file)s: the disk is full. Free some space; the game so far is safe.", file=self.path) from None
+                raise StoreError(
+                    "%(file)s: the disk is full. Free some space; the game so far is safe.", file=self.path
+                ) from None
             raise StoreError("%(file)s: the saved games cannot be used (%(why)s)", file=self.path, why=error) from None
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
@@ -101,9 +104,16 @@ class Store:
         """A game keeps its own copy of the board, so deleting a board breaks no game."""
         packed = pack(board)
         with self._guard(), self._db:
-            self._db.execute("INSERT OR IGNORE INTO boards VALUES (?, ?, ?)", (digest_of(packed), board.layout.name, packed))
+            self._db.execute(
+                "INSERT OR IGNORE INTO boards VALUES (?, ?, ?)", (digest_of(packed), board.layout.name, packed)
+            )
             values = (time.time(), digest_of(packed), msgspec.json.encode(setup).decode(), video)
-            return self._db.execute("INSERT INTO games (started, board, setup, video) VALUES (?, ?, ?, ?)", values).lastrowid or 0
+            return (
+                self._db.execute(
+                    "INSERT INTO games (started, board, setup, video) VALUES (?, ?, ?, ?)", values
+                ).lastrowid
+                or 0
+            )
 
     def append(self, game: int, entry: Entry, before: bytes | None, after: bytes | None) -> None:
         values = (game, entry.number, entry.time, entry.t, entry.request, msgspec.json.encode(entry.events).decode())
@@ -125,7 +135,9 @@ class Store:
 
     def games(self) -> list[GameInfo]:
         """The newest first."""
-        query = "SELECT id, started, setup, name, digest, video FROM games JOIN boards ON board = digest ORDER BY id DESC"
+        query = (
+            "SELECT id, started, setup, name, digest, video FROM games JOIN boards ON board = digest ORDER BY id DESC"
+        )
         with self._guard():
             return [GameInfo(*row[:2], msgspec.json.decode(row[2], type=Setup), *row[3:]) for row in self._rows(query)]
 
@@ -136,7 +148,12 @@ class Store:
         raise InputError("There is no game %(game)s.", game=game)
 
     def board(self, info: GameInfo) -> Board:
-        return unpack(self._rows("SELECT file FROM boards WHERE digest = ?", info.board_digest)[0][0], str(self.path))
+        """The latest one is kept open, since most games of a family are on one board."""
+        with self._lock:
+            if self._latest_board is None or self._latest_board[0] != info.board_digest:
+                packed = self._rows("SELECT file FROM boards WHERE digest = ?", info.board_digest)[0][0]
+                self._latest_board = info.board_digest, unpack(packed, str(self.path))
+            return self._latest_board[1]
 
     def entries(self, game: int) -> list[Entry]:
         query = "SELECT number, time, t, events, after IS NOT NULL, request FROM entries WHERE game = ? ORDER BY number"

@@ -24,8 +24,11 @@ class DrawRing(_Action, tag="ring"):
 
 
 class MovePawn(_Action, tag="move"):
+    """With a `kind`, the tap names the card as well."""
+
     origin: int = field(name="from")
     to: Place
+    kind: Kind | None = None
 
 
 class NameCard(_Action, tag="card"):
@@ -117,7 +120,11 @@ def _card(game: Game, card: ev.Card) -> ev.Batch:
     """Correcting the card under a disputed move has that move judged again."""
     if game.dispute is None:
         return (card,)
-    return (card, *_move(game.after((card,)), game.dispute.origin, game.dispute.to)) if game.dispute.player == game.position.turn else (card,)
+    return (
+        (card, *_move(game.after((card,)), game.dispute.origin, game.dispute.to))
+        if game.dispute.player == game.position.turn
+        else (card,)
+    )
 
 
 def events_for(action: Action, history: History, setup: Setup) -> ev.Batch:
@@ -136,6 +143,8 @@ def events_for(action: Action, history: History, setup: Setup) -> ev.Batch:
             return (event,)
         case DrawRing(space) if (turn := game.ring_turn) and space not in position.rings and not history.paused:
             return (ev.Ring(turn.player, space, *judge_ring(position, turn.player, space)),)
+        case MovePawn(origin, to, kind) if playing and kind and not game.card:
+            return (ev.Card(kind), *_move(game.after((ev.Card(kind),)), origin, to))
         case MovePawn(origin, to) if playing:
             return _move(game, origin, to)
         case NameCard(kind) if playing and not (game.card and game.card.face):
@@ -146,10 +155,17 @@ def events_for(action: Action, history: History, setup: Setup) -> ev.Batch:
         case SetRing(space, player) if player is None or not position.at(space).is_goal:
             return (ev.RingCorrected(space, player),)
         case SetPawn(space, player) if not position.at(space).is_goal:
-            pawns = {s: owner for s, owner in position.pawns.items() if s != space} | ({space: player} if player else {})
+            pawns = {s: owner for s, owner in position.pawns.items() if s != space} | (
+                {space: player} if player else {}
+            )
             return (_placed(game, replace(position, pawns=pawns)),)
         case SetTop(player, count):
             return (_placed(game, replace(position, top={**position.top, player: count})),)
         case SetTurn(player):
-            return (_placed(replace(game, turn_known=True), replace(position, turn=player, gift=position.gift if player == position.turn else None)),)
+            return (
+                _placed(
+                    replace(game, turn_known=True),
+                    replace(position, turn=player, gift=position.gift if player == position.turn else None),
+                ),
+            )
     raise not_now()

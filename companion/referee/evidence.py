@@ -64,7 +64,9 @@ class Evidence:
         pawns: dict[int, Player] = {}
         for index in np.argsort(np.where(self.hidden, 0, -self.pawns.max(axis=1))).tolist():
             column = self.pawns[index].argmax()
-            player = position.pawns.get(index + 1) if self.hidden[index] else self.players[column - 1] if column else None
+            player = (
+                position.pawns.get(index + 1) if self.hidden[index] else self.players[column - 1] if column else None
+            )
             if player and top[player] + list(pawns.values()).count(player) < PAWNS_EACH:
                 pawns[index + 1] = player
         return replace(position, pawns=dict(sorted(pawns.items())), top={p: n for p, n in top.items() if n})

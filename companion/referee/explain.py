@@ -138,7 +138,9 @@ def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
     yield undone
     for story in _legal_next(undone, evidence, gap=False):
         move = story.moves[0]
-        was_in_hand = last.to == SUPPLY and ruled_move(replace(game, turn_known=False), last.player, SUPPLY, move.to).path == ()
+        was_in_hand = (
+            last.to == SUPPLY and ruled_move(replace(game, turn_known=False), last.player, SUPPLY, move.to).path == ()
+        )
         if move.player == last.player and ((move.origin != last.origin and move.to != last.origin) or was_in_hand):
             yield story
 
@@ -185,4 +187,6 @@ def is_proven(story: Story, evidence: Evidence) -> bool:
         return False
     spaces = [place for place in (move.origin, move.to) if place != TOP and place != SUPPLY]
     arrived = move.to != TOP or evidence.on_top_at_least(move.player, table.top[move.player]) > CERTAIN
-    return arrived and all(evidence.chance(s, table.pawns.get(s)) > CERTAIN and not evidence.untidy[s - 1] for s in spaces)
+    return arrived and all(
+        evidence.chance(s, table.pawns.get(s)) > CERTAIN and not evidence.untidy[s - 1] for s in spaces
+    )

@@ -146,7 +146,9 @@ class History:
     def after(self, batch: ev.Batch) -> "History":
         match batch:
             case (ev.Undo(),):
-                return replace(self, past=self.past[:-1], future=(*self.future, self.past[-1])) if self.can_undo else self
+                return (
+                    replace(self, past=self.past[:-1], future=(*self.future, self.past[-1])) if self.can_undo else self
+                )
             case (ev.Redo(),):
                 return replace(self, past=self.past + self.future[-1:], future=self.future[:-1])
             case (ev.Paused() | ev.Resumed() as event,):

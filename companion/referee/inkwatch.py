@@ -74,7 +74,9 @@ class InkWatch:
                 owners = self._owners(game, fits[space - 1], in_order=len(waiting) == 1 or not unordered)
                 player = game.position.players[int(owners.argmax())]
                 verdict, reason = judge_ring(game.position, player, space)
-                options.append((verdict is Verdict.LEGAL, present[space - 1] * owners.max(), space, player, verdict, reason))
+                options.append(
+                    (verdict is Verdict.LEGAL, present[space - 1] * owners.max(), space, player, verdict, reason)
+                )
             legal, chance, space, player, verdict, reason = max(options)
             waiting.remove(space)
             if unordered and reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER):

@@ -11,7 +11,11 @@ from vision.names import COLOUR_NAMES
 
 MAX_NAME = 24
 _GERMAN = dict(
-    zip(("rot", "orange", "gelb", "grün", "blau", "lila", "rosa", "braun", "schwarz", "weiss"), COLOUR_NAMES, strict=True)
+    zip(
+        ("rot", "orange", "gelb", "grün", "blau", "lila", "rosa", "braun", "schwarz", "weiss"),
+        COLOUR_NAMES,
+        strict=True,
+    )
 )
 
 
@@ -38,7 +42,9 @@ def parse_colour(word: str) -> str:
     tidy = "".join(word.split()).casefold()
     colour = _GERMAN.get(tidy, tidy)
     if colour not in COLOUR_NAMES:
-        raise InputError("unknown colour %(word)r; choose from %(known)s", word=word.strip(), known=", ".join(COLOUR_NAMES))
+        raise InputError(
+            "unknown colour %(word)r; choose from %(known)s", word=word.strip(), known=", ".join(COLOUR_NAMES)
+        )
     return colour
 
 

@@ -37,9 +37,17 @@ def _effort(position: Position, player: Player, depth: int) -> float:
     if position.gift and depth:
         origin = position.gift.space
         steps = [target(position, origin, kind) for kind in Kind]
-        return sum(_effort(position.moved(player, origin, s.to) if s else position.passed(), player, depth - 1) for s in steps) / 4
+        return (
+            sum(
+                _effort(position.moved(player, origin, s.to) if s else position.passed(), player, depth - 1)
+                for s in steps
+            )
+            / 4
+        )
     turns = _turns_left(position.track, tuple(position.rings.items()), position.house, player)
-    pawns = [turns[s] for s, owner in position.pawns.items() if owner == player] + [turns[SUPPLY]] * position.in_supply(player)
+    pawns = [turns[s] for s, owner in position.pawns.items() if owner == player] + [turns[SUPPLY]] * position.in_supply(
+        player
+    )
     return sum(sorted(pawns)[: PAWNS_TO_WIN - position.top.get(player, 0)])
 
 

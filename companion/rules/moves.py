@@ -76,7 +76,9 @@ def must_pass(position: Position, card: Kind) -> bool:
 
 
 def may_decline(position: Position) -> bool:
-    return position.gift is not None and position.gift.direction is Direction.FORWARD and not position.house.must_take_gift
+    return (
+        position.gift is not None and position.gift.direction is Direction.FORWARD and not position.house.must_take_gift
+    )
 
 
 def traceless_turn(position: Position, card: Kind | None = None) -> int | None:

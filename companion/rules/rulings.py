@@ -24,7 +24,9 @@ class Ruling:
     """The fewest cards that were drawn."""
 
 
-def reach_turn(position: Position, player: Player, card: Kind | None) -> tuple[Position, tuple[Player, ...], int] | None:
+def reach_turn(
+    position: Position, player: Player, card: Kind | None
+) -> tuple[Position, tuple[Player, ...], int] | None:
     """Bring the turn to `player` by turns that leave no trace: the position, who is passed over, and their cards."""
     passed, cards = [], 0
     while position.turn != player:
@@ -39,7 +41,11 @@ def reach_turn(position: Position, player: Player, card: Kind | None) -> tuple[P
 
 def allowed(chain: Chain, passed: tuple[Player, ...] = (), cards_before: int = 0) -> Ruling:
     """The ruling on a move that `chain` explains."""
-    reason = Reason.CHAIN if len(chain) > 1 else {TOP: Reason.GOAL, SUPPLY: Reason.FELL_OFF}.get(chain[0].to, Reason.NEXT_FREE)
+    reason = (
+        Reason.CHAIN
+        if len(chain) > 1
+        else {TOP: Reason.GOAL, SUPPLY: Reason.FELL_OFF}.get(chain[0].to, Reason.NEXT_FREE)
+    )
     return Ruling(
         Verdict.UNSURE if passed else Verdict.LEGAL,
         Reason.PASSED_OVER if passed else reason,

@@ -140,7 +140,9 @@ class Position:
         elif to != SUPPLY:
             pawns[to] = player
         gift = self.gift_at(player, to)
-        return Position(self.track, self.players, player if gift else self.after(player), self.rings, pawns, top, gift, self.house)
+        return Position(
+            self.track, self.players, player if gift else self.after(player), self.rings, pawns, top, gift, self.house
+        )
 
     def passed(self) -> "Position":
         """The position once the turn ends with no pawn moved."""

@@ -1,7 +1,10 @@
 """Words for troubles with the camera and flaws in a board."""
 
-from companion.rules.survey import Flaw
+from calibration.layout import Layout
+from companion.referee.setup import track_of
+from companion.rules.survey import Flaw, survey
 from companion.words import _
+from vision.errors import InputError
 
 
 def trouble_text(trouble: str) -> str:
@@ -14,6 +17,22 @@ def trouble_text(trouble: str) -> str:
     }[trouble]
 
 
+def camera_text(state: str, sight: str | None) -> str:
+    if state != "live":
+        return {
+            "none": _("No camera: play by tapping the board."),
+            "silent": _("The camera has stopped sending pictures. Reconnecting; the game is safe."),
+            "ended": _("The video has ended."),
+            "cut_off": _("The video breaks off early. The game up to there is kept."),
+            "failed": _("I cannot read the camera's pictures. You can go on by tapping."),
+        }[state]
+    if sight is None:
+        return _("The camera is on.")
+    if sight == "lost":
+        return _("I cannot see the card.")
+    return _("I can see the card.") if sight == "clear" else _("Waiting for hands to leave.")
+
+
 def flaw_text(flaw: Flaw) -> str:
     return {
         Flaw.GOALS: _("The last two spaces, and no others, must be goals with two kinds each."),
@@ -23,3 +42,9 @@ def flaw_text(flaw: Flaw) -> str:
         Flaw.GOAL_KINDS: _("The two goals should show all four kinds between them."),
         Flaw.KIND_MISSING: _("The lower tier should have all four kinds."),
     }[flaw]
+
+
+def require_playable(layout: Layout) -> None:
+    for flaw in survey(track_of(layout)):
+        if flaw.is_fatal:
+            raise InputError("This board cannot be played. %(why)s", why=flaw_text(flaw))

@@ -34,7 +34,11 @@ def _move_reason(move: ev.Move, before: Game, names: Names) -> str:
         case Reason.OUT_OF_TURN:
             return _("It is the turn of %(player)s.", player=due)
         case Reason.GIFT_PENDING if before.position.gift:
-            return _("%(player)s must first take the gift with the pawn on %(space)s.", player=due, space=before.position.gift.space)
+            return _(
+                "%(player)s must first take the gift with the pawn on %(space)s.",
+                player=due,
+                space=before.position.gift.space,
+            )
         case Reason.SKIPPED_SPACE if move.skipped:
             return f"{_('Free and skipped: space %(spaces)s.', spaces=numbers(move.skipped))} {_should_have(move)}"
         case Reason.SKIPPED_SPACE:
@@ -50,7 +54,11 @@ def _move_reason(move: ev.Move, before: Game, names: Names) -> str:
         Reason.FELL_OFF: _("Card: %(kinds)s. None is free behind, so the pawn falls off.", kinds=kinds),
         Reason.CHAIN: _("A chain of gifts explains it: %(kinds)s.", kinds=kinds),
     }.get(move.reason, _("Card: %(kinds)s, to the next free one.", kinds=kinds))
-    return f"{found} {_('Occupied and passed: space %(spaces)s.', spaces=numbers(move.skipped))}" if move.skipped else found
+    return (
+        f"{found} {_('Occupied and passed: space %(spaces)s.', spaces=numbers(move.skipped))}"
+        if move.skipped
+        else found
+    )
 
 
 def _ring_reason(ring: ev.Ring, before: Game, names: Names) -> str:
@@ -82,7 +90,9 @@ def rule(event: ev.Move | ev.Ring) -> str:
         Reason.WRONG_DIRECTION: _("Pawns move forward. Only another player's ring sends one back."),
         Reason.OUT_OF_TURN: _("Turns go clockwise, with one pawn in each."),
         Reason.GIFT_PENDING: _("A gift is taken at once, with the pawn that landed on the ring."),
-    }.get(event.reason, _("A pawn moves to the nearest free space of the drawn kind. Only occupied spaces are skipped."))
+    }.get(
+        event.reason, _("A pawn moves to the nearest free space of the drawn kind. Only occupied spaces are skipped.")
+    )
 
 
 def describe(event: ev.Event, names: Names) -> str:
@@ -151,7 +161,11 @@ def call(game: Game, names: Names) -> str:
         return f"{describe(fault, names)}. {verdict_name(fault.verdict)}. {prompt(game, names)}"
     if game.card:
         return kind_name(game.card.kind)
-    return f"{_('Shuffle all twelve cards.')} {prompt(game, names)}" if game.deck.shuffle_due and not game.position.winner else prompt(game, names)
+    return (
+        f"{_('Shuffle all twelve cards.')} {prompt(game, names)}"
+        if game.deck.shuffle_due and not game.position.winner
+        else prompt(game, names)
+    )
 
 
 def asked(question: Question) -> str:
@@ -159,7 +173,9 @@ def asked(question: Question) -> str:
     return {
         Topic.WHICH_MOVE: _("I could not see that clearly. What happened?"),
         Topic.PAWN_GONE: _("Where is the pawn from space %(spaces)s?", spaces=spaces),
-        Topic.TABLE_DIFFERS: _("The pawns stand differently, and no move explains it. Put them back, or go on from here?"),
+        Topic.TABLE_DIFFERS: _(
+            "The pawns stand differently, and no move explains it. Put them back, or go on from here?"
+        ),
         Topic.RING: _("Is there a new ring on space %(spaces)s?", spaces=spaces),
         Topic.RINGS_MISSING: _("I see a pawn, but not all twelve rings. Has the race begun?"),
     }[question.topic]

@@ -21,7 +21,9 @@ def progress(position: Position, player: Player) -> float:
 
 def race(history: History) -> dict[Player, list[float]]:
     """Each player's progress after every move."""
-    positions = [game.position for game, batch in history.past if any(isinstance(e, ev.Move | ev.Placed) for e in batch)]
+    positions = [
+        game.position for game, batch in history.past if any(isinstance(e, ev.Move | ev.Placed) for e in batch)
+    ]
     return {player: [0, *(progress(p, player) for p in positions)] for player in history.game.position.players}
 
 

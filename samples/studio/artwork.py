@@ -26,18 +26,23 @@ class Card:
     glyphs: dict[str, glyphs.Glyph]
     colours: dict[str, Array]
 
+    def description(self, name: str) -> str:
+        """The card's board.json."""
+        left, top, right, bottom = self.layout.top
+        spaces = [
+            {"x": x, "y": y, "r": r, "tier": "lower" if i < self.layout.lower_count else "upper", "kinds": kinds}
+            for i, ((x, y), r, kinds) in enumerate(
+                zip(self.layout.xy.round(1), self.radii.round(1), self.layout.kinds, strict=True)
+            )
+        ]
+        outline = [[left, top], [right, top], [right, bottom], [left, bottom]]
+        return json.dumps({"format": 1, "name": name, "image": "board.png", "spaces": spaces, "top": outline})
+
     def save(self, folder: Path, name: str = "invented") -> Path:
         """Write the card as a board folder."""
         folder.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(folder / "board.png"), self.picture)
-        left, top, right, bottom = self.layout.top
-        spaces = [
-            {"x": x, "y": y, "r": r, "tier": "lower" if i < self.layout.lower_count else "upper", "kinds": kinds}
-            for i, ((x, y), r, kinds) in enumerate(zip(self.layout.xy, self.radii, self.layout.kinds, strict=True))
-        ]
-        outline = [[left, top], [right, top], [right, bottom], [left, bottom]]
-        board = {"format": 1, "name": name, "image": "board.png", "spaces": spaces, "top": outline}
-        (folder / "board.json").write_text(json.dumps(board))
+        (folder / "board.json").write_text(self.description(name))
         return folder
 
 
@@ -57,7 +62,7 @@ def _write(rng: Rng, picture: Array, xy: tuple[float, float], size: float, room:
     picture[:] = canvas
 
 
-def _rounded(box: layouts.Box, radius: float) -> Array:
+def rounded(box: layouts.Box, radius: float) -> Array:
     left, top, right, bottom = box
     corners = [(right - radius, bottom - radius), (left + radius, bottom - radius)]
     corners += [(left + radius, top + radius), (right - radius, top + radius)]
@@ -87,7 +92,7 @@ def _bake(rng: Rng, picture: Array, layout: layouts.Layout) -> None:
     plate = heading(np.linspace(0, 6.3, 80)) * ((right - left + 0.8 * pitch) / 2, pitch * 0.3)
     plate += ((left + right) / 2, bottom)
     line_width, trim, dark = rng.choice([0, 0.015, 0.02, 0.04]) * pitch, rng.integers(4), rng.random() < 0.08
-    for outline in (plate, *(_rounded(b, pitch * rng.uniform(0.05, 0.5)) for b in (*layout.tiers, layout.top))):
+    for outline in (plate, *(rounded(b, pitch * rng.uniform(0.05, 0.5)) for b in (*layout.tiers, layout.top))):
         fill(picture, outline, ink(hsv(25, 0.55, rng.uniform(0.3, 0.6)) if dark else pale(rng)))
         if line_width:
             stroke(picture, outline, line, line_width, closed=True)
@@ -106,7 +111,7 @@ def _bake(rng: Rng, picture: Array, layout: layouts.Layout) -> None:
     tall, thick = (bottom - top) * rng.uniform(0.25, 0.5), pitch * rng.uniform(0.04, 0.1)
     for x in np.linspace(left + 0.7 * pitch, right - 0.7 * pitch, rng.integers(1, 8)):
         y = top + 0.55 * pitch + rng.normal(0, 0.05 * pitch)
-        fill(picture, _rounded((x - thick, y, x + thick, y + tall), 0), ink(vivid(rng)))
+        fill(picture, rounded((x - thick, y, x + thick, y + tall), 0), ink(vivid(rng)))
         flame = heading(np.linspace(0, 6.3, 20)) * (thick, thick * 1.8) + (x, y - thick * 2.2)
         fill(picture, flame, ink(hsv(rng.uniform(25, 50), 0.85, 0.97)))
 
@@ -126,12 +131,22 @@ def _link(rng: Rng, picture: Array, layout: layouts.Layout, radius: float) -> bo
             fill(picture, turned(head, np.arctan2(step[1], step[0])) + (a + b) / 2, colour)
         elif look != "none":
             for along in np.arange(radius * 1.15, length - radius * 1.05, pitch * (0.1 if look == "dots" else 0.17)):
-                stroke(picture, [a + step * along, a + step * (along + pitch * 0.07 * (look == "dashes"))], colour, width + 1)
+                stroke(
+                    picture,
+                    [a + step * along, a + step * (along + pitch * 0.07 * (look == "dashes"))],
+                    colour,
+                    width + 1,
+                )
     return bool(look != "none")
 
 
 def invent(
-    rng: Rng, pitch: float = 64, *, shelf: glyphs.IconShelf | None = None, fonts: Path | None = None, spiral: bool = False
+    rng: Rng,
+    pitch: float = 64,
+    *,
+    shelf: glyphs.IconShelf | None = None,
+    fonts: Path | None = None,
+    spiral: bool = False,
 ) -> Card:
     """A new card: its own layout, drawings, colours, lettering and ornaments."""
     layout, style = layouts.cake(rng, pitch, spiral=spiral), glyphs.style(rng, shelf)
@@ -157,9 +172,17 @@ def invent(
             if len(kinds) == 1:
                 stamp(picture, sprite, xy, radius * sizes[kind] * rng.uniform(0.96, 1.04), tilt)
             else:
-                stamp(picture, sprite, xy + apart * radius * twin_gap * (2 * i - 1), radius * twin_size * sizes[kind], tilt)
+                stamp(
+                    picture,
+                    sprite,
+                    xy + apart * radius * twin_gap * (2 * i - 1),
+                    radius * twin_size * sizes[kind],
+                    tilt,
+                )
     if rng.random() < 0.2:
-        picture = np.clip(picture * (1 + 0.04 * clouds(rng, picture.shape, pitch / 2)[..., None]), 0, 255).astype(np.uint8)
+        picture = np.clip(picture * (1 + 0.04 * clouds(rng, picture.shape, pitch / 2)[..., None]), 0, 255).astype(
+            np.uint8
+        )
     return Card(picture, layout, radii, tilts, linked, style, colours)
 
 

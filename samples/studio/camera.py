@@ -26,7 +26,9 @@ class Sensor:
         gain = cast / cast.max() * rng.uniform(0.13 if hard else 0.4, 1.15)
         blur, noise = rng.uniform(0.4, 0.6 + reach), rng.uniform(0.5, 8 * reach)
         tone = np.exp(rng.normal(0, 0.13 * reach, 2))
-        return cls(gain, blur, noise, int(rng.integers(45, 95)), tone[0], tone[1], rng.choice([0, 0, rng.uniform(0, 1)]))
+        return cls(
+            gain, blur, noise, int(rng.integers(45, 95)), tone[0], tone[1], rng.choice([0, 0, rng.uniform(0, 1)])
+        )
 
     def expose(self, rng: Rng, radiance: Array) -> Array:
         """Linear light to an 8-bit picture."""
@@ -36,7 +38,9 @@ class Sensor:
         if self.sharpen:
             levels += self.sharpen * (levels - soft(levels, 1.3))
         levels += self.noise * rng.standard_normal(levels.shape, np.float32)
-        _, jpeg = cv2.imencode(".jpg", np.clip(levels, 0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, self.quality])
+        _, jpeg = cv2.imencode(
+            ".jpg", np.clip(levels, 0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, self.quality]
+        )
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
@@ -56,7 +60,9 @@ class Camera:
     @cached_property
     def eye(self) -> Array:
         tilt = np.radians(self.tilt)
-        return np.array([*(self.target + heading(self.azimuth) * self.distance * np.sin(tilt)), self.distance * np.cos(tilt)])
+        return np.array(
+            [*(self.target + heading(self.azimuth) * self.distance * np.sin(tilt)), self.distance * np.cos(tilt)]
+        )
 
     @cached_property
     def homography(self) -> Array:
@@ -89,4 +95,6 @@ class Camera:
     def view(self, radiance: Array) -> Array:
         """The table as it falls on the sensor."""
         source = soft(radiance, 0.4 * self.distance / self.focal)
-        return cv2.remap(source, self._rays[..., 0], self._rays[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(
+            source, self._rays[..., 0], self._rays[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )

@@ -70,4 +70,6 @@ def cake(rng: Rng, pitch: float, *, spiral: bool = False) -> Layout:
     xy = np.array(points) + rng.normal(0, pitch * rng.uniform(0, 0.025), (len(points), 2))
     top = (tiers[1][0], bottom - top_height, tiers[1][2], bottom)
     lower_count = shapes[0][0] * shapes[0][1]
-    return Layout((round(width), round(height)), pitch, xy, _kinds(rng, len(xy)), lower_count, (tiers[0], tiers[1]), top)
+    return Layout(
+        (round(width), round(height)), pitch, xy, _kinds(rng, len(xy)), lower_count, (tiers[0], tiers[1]), top
+    )

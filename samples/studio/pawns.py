@@ -24,8 +24,15 @@ class Lamp:
 
     @classmethod
     def pick(cls, rng: Rng) -> "Lamp":
-        throw = heading(rng.uniform(0, 7)) * np.tan(np.radians(rng.uniform(5, 55) if rng.random() < 0.8 else rng.uniform(50, 76)))
-        return cls(throw, rng.uniform(0.15, 0.8), float(np.exp(rng.uniform(-4, -1.6))), rng.choice([0, 0.5, 1.4]) * rng.random())
+        throw = heading(rng.uniform(0, 7)) * np.tan(
+            np.radians(rng.uniform(5, 55) if rng.random() < 0.8 else rng.uniform(50, 76))
+        )
+        return cls(
+            throw,
+            rng.uniform(0.15, 0.8),
+            float(np.exp(rng.uniform(-4, -1.6))),
+            rng.choice([0, 0.5, 1.4]) * rng.random(),
+        )
 
 
 @dataclass
@@ -71,7 +78,12 @@ def _faces(rng: Rng, shape: str) -> list[Array]:
         side = [(1.2, 0), (0.8, 0.5), (1.2, 0.62), (1.1, 0.8), (0.45, 0.88), (0.55, 1.1), (0.25, 1.3)]
         if rng.random() < 0.6:
             heights = np.sort(rng.uniform(0.1, 0.95, 5))
-            side = [(rng.uniform(0.9, 1.3), 0), *((rng.uniform(0.6, 1.35), z) for z in heights), (0.6, 1.1), (0.25, 1.2)]
+            side = [
+                (rng.uniform(0.9, 1.3), 0),
+                *((rng.uniform(0.6, 1.35), z) for z in heights),
+                (0.6, 1.1),
+                (0.25, 1.2),
+            ]
         outline, depth = [(-x, z) for x, z in side] + side[::-1], rng.uniform(0.55, 1.1)
     pairs = zip(outline, outline[1:], strict=False)
     faces = [np.array([[x, -depth, z], [x, depth, z], [u, depth, w], [u, -depth, w]]) for (x, z), (u, w) in pairs]

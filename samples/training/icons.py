@@ -20,7 +20,9 @@ import resvg_py
 
 from samples.studio.glyphs import SIDE
 
-_VARIANT = r"(-(fill(ed)?|outlined?|bold|solid|line(ar)?|light|regular|duotone|twotone|rounded|sharp|alt|f|o|[0-9]|24))*"
+_VARIANT = (
+    r"(-(fill(ed)?|outlined?|bold|solid|line(ar)?|light|regular|duotone|twotone|rounded|sharp|alt|f|o|[0-9]|24))*"
+)
 _NAMES = {
     "heart": r"(heart|favorite|heart-suit|cards-heart|(red|blue|green|purple|yellow|orange|pink|sparkling)-heart)",
     "flower": r"(flower|blossom|cherry-blossom|sunflower|daisy|flower-daisy|local-florist|filter-vintage|hibiscus"
@@ -61,7 +63,9 @@ def main(archive: Path, out: Path) -> None:
             part = "held-out" if zlib.crc32(icons["prefix"].split("-")[0].encode()) % 7 == 0 else "train"
             credits.append(f"{info['name']}, {info['author']['name']}, {info['license']['spdx']}")
             for kind, pattern in _NAMES.items():
-                for name in [n for n in icons["icons"] if re.fullmatch(pattern + _VARIANT, n)][: 2 if kind == "other" else 6]:
+                for name in [n for n in icons["icons"] if re.fullmatch(pattern + _VARIANT, n)][
+                    : 2 if kind == "other" else 6
+                ]:
                     icon = {"width": 16, "height": 16} | icons | icons["icons"][name]
                     if (sprite := _sprite(icon["body"], icon["width"], icon["height"])) is not None:
                         (out / part / kind).mkdir(parents=True, exist_ok=True)

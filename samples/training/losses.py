@@ -72,7 +72,9 @@ def _colour(out: Tensor, names: slice, bgr: slice, truth: Tensor) -> Tensor:
 
 
 def reader_input(batch: Array, shuffle: Shuffle) -> Tensor:
-    stacks = [planes.reader_input(e["seen"], e["blank"], e["marks"], (_PIXELS - e["eye"][:2]) / e["eye"][2]) for e in batch]
+    stacks = [
+        planes.reader_input(e["seen"], e["blank"], e["marks"], (_PIXELS - e["eye"][:2]) / e["eye"][2]) for e in batch
+    ]
     return shuffle.apply(torch.from_numpy(np.stack(stacks)), vectors_at=7)
 
 

@@ -48,7 +48,9 @@ def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sen
 def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
     make, colours = Make.pick(rng, _PITCH), [named(rng, name) for name in names]
     spread = _PITCH * rng.choice([0.04, 0.07, 0.11, 0.16 if make.profile is None else 0.07])
-    spots = [xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]]
+    spots = [
+        xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]
+    ]
     for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 12), 2)):
         loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
         room = all(np.linalg.norm(xy - other) > 0.85 * _PITCH for other in spots)
@@ -56,7 +58,10 @@ def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> t
             spots.append(xy)
     owners = rng.integers(len(names), size=len(spots))[:MOST]
     falls = 0.015 * (make.shape in ("halma", "meeple"))
-    pawns = [Pawn(make, colours[o], xy, rng.uniform(0, 7), rng.random() < falls) for o, xy in zip(owners, spots, strict=False)]
+    pawns = [
+        Pawn(make, colours[o], xy, rng.uniform(0, 7), rng.random() < falls)
+        for o, xy in zip(owners, spots, strict=False)
+    ]
     return pawns, [names[o] for o in owners]
 
 
@@ -94,7 +99,10 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         elif rng.random() < share:
             rings[i] = pen, pens.mark(rng, sheet, pen, xy, _PITCH, radii[i])
 
-    tilt, height = np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)), _PITCH * rng.uniform(12, 40)
+    tilt, height = (
+        np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)),
+        _PITCH * rng.uniform(12, 40),
+    )
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
     pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
     lamp = Lamp.pick(rng)
@@ -108,8 +116,12 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     if rng.random() < 0.1:
         tip, is_hand = rng.uniform(0, _SIDE, 2), rng.random() < 0.7
         angle = np.arctan2(*(tip - _SIDE / 2)[::-1]) + rng.normal(0, 0.9)
-        covered = hands.hand_mask(rng, size, tip, angle, _PITCH) if is_hand else hands.thing_mask(rng, size, tip, _PITCH)
-        hands.cover(rng, radiance, covered, hands.skin(rng) if is_hand and rng.random() < 0.85 else None, lamp.throw, _PITCH)
+        covered = (
+            hands.hand_mask(rng, size, tip, angle, _PITCH) if is_hand else hands.thing_mask(rng, size, tip, _PITCH)
+        )
+        hands.cover(
+            rng, radiance, covered, hands.skin(rng) if is_hand and rng.random() < 0.85 else None, lamp.throw, _PITCH
+        )
         owner[covered > 128] = 0
     stage.uneven(rng, radiance, _PITCH)
 
@@ -117,7 +129,9 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
     sensor.blur = min(sensor.blur, camera_pitch / 38)
     seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5]))
-    blank = cv2.resize(cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE), (CROP, CROP), interpolation=3)
+    blank = cv2.resize(
+        cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE), (CROP, CROP), interpolation=3
+    )
     blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
     valid = cv2.resize(on_card, (CROP, CROP))
     out["seen"] = light.match_light(seen, blank, valid, pitch=READER_PITCH)
@@ -157,7 +171,9 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
         radiance *= 1 - soft(smudge, pitch * 0.1)
     radiance *= np.exp(0.08 * clouds(rng, picture.shape, pitch * 6))[..., None]
     sensor = Sensor.pick(rng, hard=False)
-    return replace(sensor, blur=sensor.blur * rng.choice([0.5, 0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(rng, radiance)
+    return replace(sensor, blur=sensor.blur * rng.choice([0.5, 0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(
+        rng, radiance
+    )
 
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:

@@ -63,7 +63,9 @@ def _example(rng: Rng, card: artwork.Card, sheet: Array, marked: Array, margin: 
     pitch = layout.pitch * scale * over
     stage.uneven(rng, radiance, pitch)
     if rng.random() < 0.15:
-        radiance += stage.glare(rng, radiance.shape, rng.uniform(0, CROP * over, 2), pitch, rng.uniform(0.1, 0.6))[..., None]
+        radiance += stage.glare(rng, radiance.shape, rng.uniform(0, CROP * over, 2), pitch, rng.uniform(0.1, 0.6))[
+            ..., None
+        ]
     sensor = Sensor.pick(rng, hard=rng.random() < 0.25)
     sensor.blur = min(sensor.blur, over * 0.9)
     out["picture"] = cv2.resize(sensor.expose(rng, radiance), (CROP, CROP), interpolation=cv2.INTER_AREA)
@@ -78,7 +80,15 @@ def _example(rng: Rng, card: artwork.Card, sheet: Array, marked: Array, margin: 
     for row, i in enumerate(np.flatnonzero((np.abs(seen - CROP / 2) < CROP / 2 + 8).all(axis=1))[:MOST]):
         up = linear @ heading(card.tilts[i] - np.pi / 2)
         kinds = [kind in layout.kinds[i] for kind in KINDS]
-        out["spaces"][row] = [1, *seen[i], card.radii[0] * scale, sum(kinds) - 1, *marked[i], *kinds, *up / np.hypot(*up)]
+        out["spaces"][row] = [
+            1,
+            *seen[i],
+            card.radii[0] * scale,
+            sum(kinds) - 1,
+            *marked[i],
+            *kinds,
+            *up / np.hypot(*up),
+        ]
 
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:

@@ -84,7 +84,9 @@ def main() -> None:
         history = defaultdict(list)
         while (elapsed := (time.monotonic() - began) / 60) < minute:
             steps += 1
-            rate = optimiser.param_groups[0]["lr"] = args.rate * min(steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005)
+            rate = optimiser.param_groups[0]["lr"] = args.rate * min(
+                steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005
+            )
             batch = _batch(rng, shards, BATCH)
             shuffle = losses.Shuffle(rng)
             with torch.autocast("cpu"):
@@ -97,7 +99,13 @@ def main() -> None:
             muon.step(rate)
             for name, value in parts.items():
                 history[name].append(value.item())
-        print(minute, steps, len(shards), *(f"{name} {np.mean(values):.3f}" for name, values in history.items()), flush=True)
+        print(
+            minute,
+            steps,
+            len(shards),
+            *(f"{name} {np.mean(values):.3f}" for name, values in history.items()),
+            flush=True,
+        )
         _export(network, inputs, args.out)
 
 

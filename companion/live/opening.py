@@ -1,0 +1,41 @@
+"""Which game is on the table when the server starts."""
+
+from calibration.board import Board
+from calibration.boardfile import pack
+from calibration.library import STANDIN
+from companion.live.table import Table
+from companion.record.store import digest_of
+from companion.referee.setup import Setup
+from vision.sources import Source, VideoFile
+
+
+def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, video: str | None) -> int | None:
+    """The game that was open last, unless the command line describes another."""
+    last = table.store.last_open()
+    if last is None:
+        return None
+    match = table.look_up(last)
+    differs = (
+        board and digest_of(pack(board)) != match.info.board_digest,
+        setup and [(s.colour, s.pen) for s in setup.seats] != [(s.colour, s.pen) for s in match.setup.seats],
+        video and video != match.info.video,
+        (board or setup or video) and match.game.position.winner,
+    )
+    return None if any(differs) else last
+
+
+def lay_table(table: Table, board: Board | None, setup: Setup | None, source: Source | None, *, new: bool) -> None:
+    video = source if isinstance(source, VideoFile) else None
+    resumed = None if new else _game_to_resume(table, board, setup, video and str(video.path.resolve()))
+    if resumed is not None:
+        table.open(resumed)
+        if video:
+            video.start_at = max((entry.t or 0 for entry in table.look_up(resumed).entries), default=0)
+        table.feed.use(source)
+        return
+    table.waiting_video = video
+    table.feed.use(None if video else source)
+    if setup:
+        table.start(board or table.library.get(STANDIN), setup)
+    elif board:
+        table.suggested = table.library.add(board)

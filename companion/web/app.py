@@ -1,0 +1,75 @@
+"""The app factory."""
+
+import mimetypes
+import secrets
+
+from flask import Flask, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from companion.live.feed import CameraTaken
+from companion.live.table import Stale, Table
+from companion.record import drawing, report
+from companion.record.store import StoreError
+from companion.web import boards, camera, context, games, guard, play, start, teach
+from companion.web.phones import Phones
+from companion.words import LANGUAGES, _, error_text, language, system_language
+from companion.words.names import colour_names
+from vision.errors import InputError
+
+_MAX_BODY = 2**17
+
+
+def _choose_language() -> None:
+    chosen = request.cookies.get("cakecam_language")
+    wishes = (tag.lower()[:2] for tag, _quality in request.accept_languages)
+    fallback = "en" if request.accept_languages else system_language()
+    language.set(chosen if chosen in LANGUAGES else next((code for code in wishes if code in LANGUAGES), fallback))
+
+
+def _failure(text: str, status: int) -> ResponseReturnValue:
+    if request.method == "GET":
+        return render_template("error.html", text=text), status
+    return jsonify(error=text), status
+
+
+def _bad_input(error: InputError) -> ResponseReturnValue:
+    usual = 404 if request.method == "GET" else 400
+    status = 409 if isinstance(error, Stale | CameraTaken) else 507 if isinstance(error, StoreError) else usual
+    return _failure(error_text(error), status)
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    texts = {
+        403: _("That can only be done at the computer."),
+        404: _("There is no such page."),
+        413: _("That is too large. A file may have up to %(limit)d MB.", limit=context.MAX_UPLOAD // 2**20),
+        500: _("Something went wrong in cakecam. The game so far is safe."),
+    }
+    return _failure(texts.get(error.code or 500, _("That is not possible right now.")), error.code or 500)
+
+
+def create_app(table: Table, phones: Phones) -> Flask:
+    # Windows' registry may call scripts plain text, and browsers then refuse them as modules.
+    mimetypes.add_type("text/javascript", ".js")
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = _MAX_BODY
+    app.extensions.update(table=table, phones=phones)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(
+        drawing.TEMPLATE_NAMES,
+        LANGUAGES=LANGUAGES,
+        colour_names=colour_names,
+        date_text=report.date_text,
+        title_of=report.title_of,
+        symbols=drawing.symbols_svg,
+        over_network=context.over_network,
+        token=secrets.token_hex,
+    )
+    app.before_request(_choose_language)
+    guard.protect(app)
+    app.register_error_handler(InputError, _bad_input)
+    app.register_error_handler(HTTPException, _http_error)
+    for module in (start, play, camera, games, boards, teach):
+        app.register_blueprint(module.pages)
+    return app

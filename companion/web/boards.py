@@ -1,0 +1,57 @@
+"""The shelf of boards: list, import, export, print and delete."""
+
+import re
+
+from flask import Blueprint, Response, abort, render_template, request
+
+from calibration.boardfile import SUFFIX, pack, unpack
+from calibration.library import STANDIN
+from companion.web.context import done, download, jpeg, table, upload
+from companion.words.advice import require_playable
+from vision.images import encode_jpeg, fitted
+
+pages = Blueprint("boards", __name__, url_prefix="/boards")
+
+
+@pages.get("")
+def listing() -> str:
+    return render_template("boards.html", boards=table().library.boards(), standin=STANDIN)
+
+
+@pages.get("/<key>/picture.jpg")
+def picture(key: str) -> Response:
+    return jpeg(encode_jpeg(fitted(table().library.get(key).picture, 520)))
+
+
+@pages.get("/<key>/export")
+def export(key: str) -> Response:
+    board = table().library.get(key)
+    stem = re.sub(r"\W+", "-", board.layout.name).strip("-")[:60] or "board"
+    return download(pack(board), stem + SUFFIX, "application/zip")
+
+
+@pages.get("/<key>/kit.pdf")
+def kit(key: str) -> Response:
+    from calibration.kit import SIZES_MM
+    from companion.record.printing import kit_pdf
+
+    size = request.args.get("size", "A5")
+    if size not in SIZES_MM:
+        abort(404)
+    return download(
+        kit_pdf(table().library.get(key), size, pieces=key == STANDIN), f"cakecam-{size}.pdf", "application/pdf"
+    )
+
+
+@pages.post("/import")
+def bring_in() -> Response:
+    board = unpack(*upload())
+    require_playable(board.layout)
+    table().library.add(board)
+    return done("/boards")
+
+
+@pages.post("/<key>/delete")
+def delete(key: str) -> Response:
+    table().library.delete(key)
+    return done("/boards")

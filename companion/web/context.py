@@ -1,0 +1,72 @@
+"""What the views share."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import msgspec
+from flask import Response, abort, current_app, jsonify, request, send_file
+
+from companion.live.table import Table
+from companion.web.phones import Phones
+from companion.words import language
+from vision.errors import InputError
+
+MAX_UPLOAD = 80 * 2**20
+T = TypeVar("T")
+
+
+def table() -> Table:
+    return cast(Table, current_app.extensions["table"])
+
+
+def phones() -> Phones:
+    return cast(Phones, current_app.extensions["phones"])
+
+
+def over_network() -> bool:
+    """Only the phones' listener speaks HTTPS, and no header can change the scheme."""
+    return request.scheme == "https"
+
+
+def only_at_the_computer() -> None:
+    if over_network():
+        abort(403)
+
+
+def body(shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(request.get_data(), type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError("not a valid request: %(why)s", why=error) from None
+
+
+def upload() -> tuple[bytes, str]:
+    """The posted file and its name."""
+    request.max_content_length = MAX_UPLOAD
+    file = request.files.get("file")
+    if file is None or not file.filename:
+        raise InputError("Choose a file first.")
+    return file.read(), file.filename[-200:]
+
+
+def done(go: str | None = None) -> Response:
+    """Tell the page to go somewhere, or just to look again."""
+    return jsonify(go=go)
+
+
+def if_changed(state: object, render: Callable[[], str | Response]) -> Response:
+    """Screens poll, since streams would use up a browser's six connections. An unchanged state costs no rendering."""
+    tag = hashlib.sha256(repr((state, language.get())).encode()).hexdigest()[:20]
+    response = Response(status=304) if tag in request.if_none_match else current_app.make_response(render())
+    response.set_etag(tag)
+    return response
+
+
+def jpeg(data: bytes | None) -> Response:
+    return Response(data, mimetype="image/jpeg") if data else Response(status=204)
+
+
+def download(data: bytes, name: str, mimetype: str) -> Response:
+    return send_file(io.BytesIO(data), mimetype, as_attachment=True, download_name=name)

@@ -1,0 +1,91 @@
+"""The door to the home network: a second listener, over HTTPS, for holders of the QR code's secret."""
+
+import re
+import secrets
+import socket
+import threading
+from contextlib import suppress
+from ipaddress import IPv4Address
+from pathlib import Path
+from wsgiref.types import WSGIApplication
+
+import psutil
+
+from companion.web.listener import Listener
+from vision.errors import InputError
+from vision.files import write_whole
+
+_VIRTUAL = re.compile(r"docker|br-|veth|virbr|vmnet|vbox|vethernet|u?tun|tap|wg|tailscale|zt", re.IGNORECASE)
+
+
+def home_addresses() -> list[str]:
+    """This computer's addresses, the one most like a home router's first."""
+    up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
+    found = [
+        (name, IPv4Address(entry.address))
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET
+    ]
+    ranked = [
+        (bool(_VIRTUAL.match(name)), not str(address).startswith("192.168."), str(address))
+        for name, address in found
+        if not (address.is_loopback or address.is_link_local or address.is_global)
+    ]
+    return [address for *_rank, address in sorted(ranked)]
+
+
+class Phones:
+    """The secret is kept on disk, so that phones carry on after a restart."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock = folder, threading.Lock()
+        self._listener: Listener | None = None
+        self._target: tuple[WSGIApplication, range] | None = None
+        self.host: str | None = None
+        self._chosen_host: str | None = None
+        self.secret = ""
+
+    def serve(self, app: WSGIApplication, ports: range) -> None:
+        self._target = app, ports
+
+    @property
+    def address(self) -> str | None:
+        listener = self._listener
+        return listener and f"https://{self.host}:{listener.port}/?key={self.secret}"
+
+    def open(self, host: str | None = None) -> None:
+        from companion.web.certificate import certificate_for
+
+        with self._lock:
+            if self._listener or not self._target:
+                return
+            self._chosen_host = host or self._chosen_host
+            self.host = self._chosen_host or next(iter(home_addresses()), None)
+            if self.host is None:
+                raise InputError("This computer is in no home network, so phones cannot join.")
+            if self.host not in ("127.0.0.1", *home_addresses()):
+                raise InputError("%(address)s is not an address of this computer in a home network", address=self.host)
+            with suppress(OSError, ValueError):
+                self.secret = (self._folder / "secret").read_text("ascii").strip()
+            if not re.fullmatch(r"[\w-]{22,}", self.secret):
+                self.renew_secret()
+            app, ports = self._target
+            self._listener = Listener(
+                app, self.host, ports, certificate_for(self.host, self._folder / "certificate.pem")
+            )
+
+    def renew_secret(self) -> None:
+        """Shut out every phone that has joined so far."""
+        secret = secrets.token_urlsafe(16)
+        write_whole(self._folder / "secret", secret.encode(), private=True)
+        self.secret = secret
+
+    def admits(self, key: str) -> bool:
+        return bool(self.secret) and secrets.compare_digest(key.encode(errors="replace"), self.secret.encode())
+
+    def close(self) -> None:
+        with self._lock:
+            listener, self._listener = self._listener, None
+            if listener:
+                listener.close()

@@ -1,0 +1,53 @@
+// Links, forms and buttons that work alike on every page.
+import "./editor.js";
+import "./filming.js";
+import "./play.js";
+import "./wake.js";
+import { busy, post } from "./net.js";
+import { keepLive, refresh, visit } from "./pages.js";
+import { remember } from "./settings.js";
+
+function send(url, body) {
+  return busy(async () => {
+    const answer = await post(url, body);
+    if (answer) await (answer.go ? visit(answer.go) : refresh());
+  });
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='/']:not([download])");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    visit(link.href);
+  }
+  const { post: url, body, confirm: question, language } = event.target.closest("button")?.dataset ?? {};
+  if (url && (!question || confirm(question))) send(url, JSON.parse(body ?? "{}"));
+  if (language) {
+    remember("language", language);
+    location.reload();
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  if (event.target.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  send(event.target.getAttribute("action"), new FormData(event.target));
+});
+
+document.addEventListener("change", (event) => {
+  if (!event.target.matches("[data-submits]") || !event.target.value) return;
+  event.target.form.requestSubmit();
+  event.target.value = "";
+});
+
+// A board that comes into view is chosen, once, so that people can still choose another.
+let inView = "";
+document.addEventListener("live", () => {
+  const key = document.getElementById("camera-status")?.dataset.inView;
+  if (!key || key === inView) return;
+  inView = key;
+  for (const radio of document.getElementsByName("board")) if (radio.value === key) radio.checked = true;
+});
+document.addEventListener("page", () => (inView = ""));
+
+keepLive();

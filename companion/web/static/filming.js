@@ -1,0 +1,97 @@
+// This device as the camera. One frame is on its way at a time, so a slow network drops frames instead of queueing them.
+import { errorOf, request, sleep, token } from "./net.js";
+import { visit } from "./pages.js";
+
+const LONGEST_SIDE = 1600;
+const FRAME_MS = 120;
+const bar = document.getElementById("filming");
+const video = bar.querySelector("video");
+const canvas = document.createElement("canvas");
+let sender = null;
+
+function show(text, { offerTakeOver = false } = {}) {
+  bar.hidden = !text;
+  bar.querySelector("span").textContent = text;
+  bar.querySelector("[data-film='take-over']").hidden = !offerTakeOver;
+  video.hidden = !video.srcObject;
+  document.dispatchEvent(new Event("filming"));
+}
+
+function release(stream) {
+  stream?.getTracks().forEach((track) => track.stop());
+}
+
+function stop(text = "", options = {}) {
+  sender = null;
+  sessionStorage.removeItem("filming");
+  release(video.srcObject);
+  video.srcObject = null;
+  show(text, options);
+}
+
+async function open(me) {
+  show(bar.dataset.asking);
+  const reminder = setTimeout(() => sender === me && show(bar.dataset.unanswered), 10000);
+  try {
+    const wish = { facingMode: "environment", width: { ideal: 1920 }, height: { ideal: 1080 } };
+    const stream = await navigator.mediaDevices.getUserMedia({ video: wish });
+    if (sender !== me) return release(stream);
+    video.srcObject = stream;
+    show(bar.dataset.on);
+  } catch (error) {
+    if (sender === me) stop(error.name === "NotAllowedError" ? bar.dataset.refused : bar.dataset.missing);
+  } finally {
+    clearTimeout(reminder);
+  }
+}
+
+/** The size is taken anew each time, because it swaps when the phone is turned. */
+function grab() {
+  const scale = Math.min(1, LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight));
+  const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  canvas.getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0, width, height);
+  // toBlob waits for idle time, which a busy page may not have for seconds.
+  const bytes = atob(canvas.toDataURL("image/jpeg", 0.82).split(",")[1]);
+  const data = new Uint8Array(bytes.length);
+  for (let i = 0; i < bytes.length; i++) data[i] = bytes.charCodeAt(i);
+  return data;
+}
+
+async function film(takeOver) {
+  stop();
+  const me = (sender = token());
+  const name = sessionStorage.getItem("sender") ?? me;
+  sessionStorage.setItem("sender", name);
+  sessionStorage.setItem("filming", "on");
+  let sentTime = -1;
+  while (sender === me) {
+    const pause = sleep(FRAME_MS);
+    const track = video.srcObject?.getVideoTracks()[0];
+    if (track?.readyState !== "live") {
+      if (!document.hidden) await open(me);
+    } else if (video.paused) {
+      await video.play().catch(() => {});
+    } else if (!track.muted && video.videoWidth && video.currentTime !== sentTime) {
+      sentTime = video.currentTime;
+      const url = `/camera/frame?sender=${name}${takeOver ? "&take_over" : ""}`;
+      const answer = await request(url, { method: "POST", body: grab(), headers: { "Content-Type": "image/jpeg" } });
+      if (answer?.response.ok) takeOver = false;
+      else if (sender === me && [403, 409].includes(answer?.response.status)) stop(await errorOf(answer), { offerTakeOver: answer.response.status === 409 });
+      else await sleep(800);
+    }
+    await pause;
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const { film: wish, then } = event.target.closest("[data-film]")?.dataset ?? {};
+  if (wish === "stop") stop();
+  else if (wish) {
+    if (!sender) sessionStorage.removeItem("sender");
+    film(wish === "take-over");
+  }
+  if (then) visit(then);
+});
+
+if (sessionStorage.getItem("filming")) film(false);

@@ -1,0 +1,55 @@
+// Requests, and telling people when they fail.
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const token = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
+let toastTimer;
+export function toast(text) {
+  const box = document.getElementById("toast");
+  box.textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.textContent = ""), 7000);
+}
+
+/** A fetch that gives up, since a phone that has lost its Wi-Fi would wait for minutes. Null if it failed. */
+export async function request(url, options = {}, seconds = 6) {
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(), 1000 * seconds);
+  try {
+    const response = await fetch(url, { cache: "no-store", signal: limit.signal, ...options });
+    const blob = await response.blob();
+    document.getElementById("offline").hidden = true;
+    return { response, blob };
+  } catch {
+    document.getElementById("offline").hidden = false;
+    return null;
+  }
+}
+
+export async function errorOf({ response, blob }) {
+  const text = await blob.text();
+  return response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text).error : text;
+}
+
+/** Returns the answer, or null after showing what went wrong. Retry only what the server applies once. */
+export async function post(url, body, { tries = 1, seconds = 120 } = {}) {
+  const form = body instanceof FormData;
+  const options = { method: "POST", body: form ? body : JSON.stringify(body), headers: form ? {} : { "Content-Type": "application/json" } };
+  let answer = await request(url, options, seconds);
+  for (let i = 1; i < tries && !answer; i++) answer = await sleep(700).then(() => request(url, options, seconds));
+  if (answer?.response.ok) return JSON.parse(await answer.blob.text());
+  toast(answer ? await errorOf(answer) : document.getElementById("toast").dataset.failed);
+  return null;
+}
+
+/** Run one change at a time, so that a double tap is one tap. */
+export async function busy(work) {
+  const main = document.getElementById("main");
+  if (main.getAttribute("aria-busy") === "true") return;
+  main.setAttribute("aria-busy", "true");
+  try {
+    await work();
+  } finally {
+    main.setAttribute("aria-busy", "false");
+  }
+}

@@ -1,0 +1,19 @@
+// Spoken calls. Only voices on the device are used, since others would send the words to a server.
+import { isOn } from "./settings.js";
+
+let spoken = null;
+window.speechSynthesis?.getVoices();
+
+/** Says `text` once for each `occasion`. */
+export function call(text, occasion) {
+  if (!isOn("voice") || !window.speechSynthesis) return void (spoken = null);
+  if (spoken === occasion) return;
+  spoken = occasion;
+  const language = document.documentElement.lang;
+  const local = speechSynthesis.getVoices().filter((voice) => voice.localService);
+  const utterance = new SpeechSynthesisUtterance(text);
+  utterance.lang = language;
+  utterance.voice = local.find((voice) => voice.lang.startsWith(language)) ?? local[0] ?? null;
+  speechSynthesis.cancel();
+  speechSynthesis.speak(utterance);
+}

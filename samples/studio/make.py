@@ -1,0 +1,67 @@
+"""Make what ships in samples/: the stand-in board, a game on it and three stills. python -m samples.studio.make"""
+
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from calibration.board import Board
+from calibration.boardfile import save_board
+from calibration.layout import parse_layout
+from samples.studio import film, script
+from samples.studio.artwork import Card
+from samples.studio.camera import Sensor
+from samples.studio.pawns import Lamp, Make
+from samples.studio.scene import Scene
+from samples.studio.standin import standin
+
+_FOLDER = Path(__file__).parent.parent
+
+
+def _short_game(card: Card) -> list[script.Deed]:
+    """The first seed that gives a quick game with one early cheat, a chain of gifts and a fall."""
+    for seed in range(5000):
+        deeds = script.play(np.random.default_rng(seed), card.layout, ("red", "blue"), luck=0.85)
+        moves = [deed.truth for deed in deeds if deed.origin is not None]
+        cheats = [i for i, move in enumerate(moves) if move.get("verdict") == "illegal"]
+        chain = any({a.get("pending"), b.get("pending")} == {"forward", "backward"} for a, b in pairwise(moves[:16]))
+        if (
+            len(moves) < 56
+            and len(cheats) == 1
+            and 2 < cheats[0] < 9
+            and chain
+            and any(m.get("to") == 0 for m in moves)
+        ):
+            return deeds
+    raise RuntimeError("no seed gives such a game")
+
+
+def _scene(card: Card, seed: int, size: tuple[int, int], tilt: float, roll: float, fills: float) -> Scene:
+    rng = np.random.default_rng(seed)
+    scene = Scene.set_up(rng, card, ["red", "blue"], size=size, tilt=tilt, roll=roll, fills=fills, table="wood")
+    scene.sensor, scene.lamp = (
+        Sensor(np.array([0.8, 0.86, 0.9]), 0.6, 1.5, 92),
+        Lamp(np.array([0.3, 0.35]), 0.65, 0.06, 0.3),
+    )
+    scene.make = Make.pick(rng, 64, "halma", 0.29)
+    scene.pens = {player: replace(pen, fills=False, width=0.06) for player, pen in scene.pens.items()}
+    return scene
+
+
+def main() -> None:
+    card = standin()
+    layout = parse_layout(card.description("Stand-in / Ersatzplan").encode(), "stand-in")
+    save_board(Board(layout, card.picture), _FOLDER / "standin")
+    deeds = _short_game(card)
+    film.shoot(_FOLDER / "game.mp4", _scene(card, 1, (1280, 720), 16, 0.1, 0.88), deeds, "red,blue", preset="slow")
+    for number, (tilt, roll) in enumerate(((8, 0.2), (20, 3.5), (30, 1.3)), 1):
+        scene = _scene(card, number, (1920, 1080), tilt, roll, 0.8)
+        for deed in deeds[: 14 + 16 * number]:
+            film.enact(scene, deed)
+        cv2.imwrite(str(_FOLDER / f"still-{number}.jpg"), scene.photograph(), [cv2.IMWRITE_JPEG_QUALITY, 80])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""A card on a table under a camera, with ink and pawns on it."""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from samples.studio import pens, stage, tables
+from samples.studio.artwork import Card
+from samples.studio.camera import Camera, Sensor
+from samples.studio.paint import Array, Rng, named
+from samples.studio.pawns import Lamp, Make, Pawn
+
+_PITCH = 64
+
+
+@dataclass
+class Scene:
+    """Lengths are pixels of `sheet`, the table with the card lying in its middle."""
+
+    rng: Rng
+    card: Card
+    sheet: Array
+    corner: Array
+    scale: float
+    camera: Camera
+    sensor: Sensor
+    lamp: Lamp
+    make: Make
+    colours: dict[str, Array]
+    pens: dict[str, pens.Pen]
+    pawns: dict[int, Pawn] = field(default_factory=dict)
+    """By space, counted from 1; those on top have keys below 0."""
+    shine: Array | None = None
+
+    @classmethod
+    def set_up(
+        cls,
+        rng: Rng,
+        card: Card,
+        players: list[str],
+        *,
+        size: tuple[int, int] = (1280, 720),
+        tilt: float = 12,
+        roll: float | None = None,
+        fills: float = 0.8,
+        hard: bool = False,
+        shape: str | None = None,
+        table: str | None = None,
+    ) -> "Scene":
+        """`players` are "red" or "red:black". The card spans about `fills` of the room that the picture has for it."""
+        scale = _PITCH / card.layout.pitch
+        printed = cv2.resize(card.picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        extent, margin = np.array(printed.shape[1::-1]), 5 * _PITCH
+        sheet = tables.table(rng, tuple(extent + 2 * margin), _PITCH, table)
+        sheet[margin:-margin, margin:-margin] = printed
+        roll = rng.uniform(0, 2 * np.pi) if roll is None else roll
+        span = np.abs([[np.cos(roll), np.sin(roll)], [np.sin(roll), np.cos(roll)]]) @ extent
+        focal = max(size) * rng.uniform(0.75, 1.1)
+        distance = focal * (span / size).max() / fills
+        middle = margin + extent / 2 + rng.normal(0, 0.15 * _PITCH, 2)
+        camera = Camera(size, middle, distance, tilt, rng.uniform(0, 7), roll, focal, rng.uniform(-0.05, 0.1))
+        seats = {player.split(":")[0]: player.split(":")[-1] for player in players}
+        kit = {player: pens.Pen.pick(rng, pen) for player, pen in seats.items()}
+        lamp = Lamp.pick(rng)
+        if not hard:
+            kit = {player: replace(pen, width=max(pen.width, 0.05), strength=0.92) for player, pen in kit.items()}
+            lamp = replace(lamp, throw=lamp.throw.clip(-0.8, 0.8), ambient=max(lamp.ambient, 0.45))
+        colours, make = {player: named(rng, player) for player in seats}, Make.pick(rng, _PITCH, shape)
+        sensor = Sensor.pick(rng, hard=hard)
+        return cls(rng, card, sheet, np.full(2, margin), scale, camera, sensor, lamp, make, colours, kit)
+
+    def on_sheet(self, xy: Array) -> Array:
+        return (xy + 0.5) * self.scale - 0.5 + self.corner
+
+    def space(self, number: int) -> Array:
+        return self.on_sheet(self.card.layout.xy[number - 1])
+
+    def spaces_in_picture(self) -> Array:
+        return self.camera.project(self.on_sheet(self.card.layout.xy))
+
+    def ring(self, space: int, player: str, strength: float | None = None) -> None:
+        pen = self.pens[player] if strength is None else replace(self.pens[player], strength=strength)
+        pens.mark(self.rng, self.sheet, pen, self.space(space), _PITCH, self.card.radii[space - 1] * self.scale)
+
+    def put(self, place: int | str, player: str) -> Array:
+        """Stand a pawn on a space or on "top"; returns where."""
+        if isinstance(place, int):
+            xy = self.space(place) + self.rng.normal(0, 0.04 * _PITCH, 2)
+        else:
+            box = self.on_sheet(np.reshape(self.card.layout.top, (2, 2))) + np.array([[0.5], [-0.5]]) * _PITCH
+            spots, others = self.rng.uniform(*box, (12, 2)), np.array([(0, 0), *(p.xy for p in self.pawns.values())])
+            xy = spots[np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1).argmax()]
+            place = min([0, *self.pawns]) - 1
+        self.pawns[place] = Pawn(self.make, self.colours[player], xy, self.rng.uniform(0, 7))
+        return xy
+
+    def add_glare(self, space: int, strength: float) -> None:
+        self.shine = stage.glare(self.rng, self.sheet.shape, self.space(space), _PITCH, strength)
+
+    def _lit(self) -> tuple[Array, Array]:
+        return stage.stand(self.sheet, list(self.pawns.values()), self.camera.eye, self.lamp, _PITCH, np.ones(3))
+
+    def hidden(self) -> list[int]:
+        """Spaces that lie mostly under a pawn, or in burnt-out glare."""
+        veil = (self._lit()[1] > 0) | (False if self.shine is None else self.shine > 1)
+        turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+        around = 0.38 * _PITCH * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+        shares = [
+            veil[*(self.space(n) + around).astype(int).T[::-1]].mean() for n in range(1, len(self.card.radii) + 1)
+        ]
+        return [n for n, share in enumerate(shares, 1) if share > 0.7]
+
+    def photograph(self) -> Array:
+        radiance, owner = self._lit()
+        if self.shine is not None:
+            radiance += (self.shine * (owner == 0))[..., None]
+        return self.sensor.expose(self.rng, self.camera.view(radiance))
