@@ -41,10 +41,11 @@ class Board:
     def check(self, file: str) -> None:
         """Refuse a layout that does not fit its picture; `file` is for the message."""
         for i, space in enumerate(self.layout.spaces):
+            where = f"spaces[{i}]"
             if not (0 <= space.x <= self.size[0] and 0 <= space.y <= self.size[1]):
-                raise InputError("%(file)s: %(field)s lies outside the picture", file=file, field=f"spaces[{i}]")
+                raise InputError("%(file)s: %(field)s lies outside the picture", file=file, field=where)
             if len(set(space.kinds)) < len(space.kinds):
-                raise InputError("%(file)s: %(field)s names one kind twice", file=file, field=f"spaces[{i}].kinds")
+                raise InputError("%(file)s: %(field)s names one kind twice", file=file, field=where + ".kinds")
         unit = min(self.pitch, 5 * float(np.median([space.r for space in self.layout.spaces])))
         if unit * _MAX_CANVAS < READER_PITCH * max(self.size) or unit > min(self.size):
             raise InputError("%(file)s: the spaces are too small or too close together for this picture", file=file)

@@ -44,7 +44,7 @@ def at(out: Array, xy: Array) -> Array:
 
 
 def peaks(logits: Array, *, least: float, apart: float) -> tuple[Array, Array]:
-    """Input pixels (x, y) and chances of the summits of one plane, likeliest first and at least `apart` pixels apart."""
+    """Input pixels (x, y) and chances of the summits of one plane, likeliest first, `apart` pixels or more apart."""
     heat = chance(logits).astype(np.float32)
     mass = cv2.GaussianBlur(heat, (3, 3), 0)
     rows, columns = np.nonzero((mass >= cv2.dilate(mass, np.ones((3, 3)))) & (heat >= least))

@@ -93,7 +93,7 @@ def doctor(source: str | None, board: str | None, as_json: bool) -> None:
         if as_json:
             emit({"fine": fine, "text": text})
         else:
-            click.echo(f"{_('note') if fine is None else _('ok') if fine else _('PROBLEM'):8} {text}")
+            click.echo({None: _("note"), True: _("ok"), False: _("PROBLEM")}[fine].ljust(9) + text)
     raise click.exceptions.Exit(int(any(fine is False for fine, _text in findings)))
 
 

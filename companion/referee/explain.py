@@ -61,7 +61,7 @@ def _may_have_left(evidence: Evidence, player: Player, origin: int) -> bool:
 
 
 def _may_be_at(evidence: Evidence, player: Player, place: Place) -> bool:
-    if place == TOP or place == SUPPLY:
+    if isinstance(place, str) or place == SUPPLY:
         return not evidence.hidden.any()
     return evidence.chance(place, player) >= POSSIBLE and not evidence.hidden[place - 1]
 

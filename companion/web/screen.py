@@ -91,6 +91,8 @@ class Screen:
     def player(self) -> Player | None:
         """Who has to do something now."""
         game = self.game
+        if game.dispute:
+            return game.dispute.player
         return game.position.winner or (
             game.ring_turn.player if game.ring_turn else game.position.turn if game.turn_known else None
         )

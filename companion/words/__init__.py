@@ -23,7 +23,8 @@ def system_language() -> str:
         return "en"
 
 
-language = ContextVar("language", default=system_language())
+_SYSTEM_LANGUAGE = system_language()
+language = ContextVar("language", default=_SYSTEM_LANGUAGE)
 
 
 @cache

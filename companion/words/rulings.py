@@ -40,13 +40,13 @@ def _move_reason(move: ev.Move, before: Game, names: Names) -> str:
                 space=before.position.gift.space,
             )
         case Reason.SKIPPED_SPACE if move.skipped:
-            return f"{_('Free and skipped: space %(spaces)s.', spaces=numbers(move.skipped))} {_should_have(move)}"
+            return _("Free and skipped: space %(spaces)s.", spaces=numbers(move.skipped)) + " " + _should_have(move)
         case Reason.SKIPPED_SPACE:
-            return f"{_('That is too far.')} {_should_have(move)}"
+            return _("That is too far.") + " " + _should_have(move)
         case Reason.WRONG_DIRECTION:
-            return f"{_('That is the wrong direction.')} {_should_have(move)}"
+            return _("That is the wrong direction.") + " " + _should_have(move)
         case Reason.WRONG_KIND:
-            return f"{_('The card showed another kind.')} {_should_have(move)}"
+            return _("The card showed another kind.") + " " + _should_have(move)
         case Reason.NOT_A_SPACE:
             return _("At this table, the start circle is not a space.")
     found = {
@@ -54,11 +54,9 @@ def _move_reason(move: ev.Move, before: Game, names: Names) -> str:
         Reason.FELL_OFF: _("Card: %(kinds)s. None is free behind, so the pawn falls off.", kinds=kinds),
         Reason.CHAIN: _("A chain of gifts explains it: %(kinds)s.", kinds=kinds),
     }.get(move.reason, _("Card: %(kinds)s, to the next free one.", kinds=kinds))
-    return (
-        f"{found} {_('Occupied and passed: space %(spaces)s.', spaces=numbers(move.skipped))}"
-        if move.skipped
-        else found
-    )
+    if move.skipped:
+        found += " " + _("Occupied and passed: space %(spaces)s.", spaces=numbers(move.skipped))
+    return found
 
 
 def _ring_reason(ring: ev.Ring, before: Game, names: Names) -> str:
@@ -139,6 +137,8 @@ def prompt(game: Game, names: Names) -> str:
     position = game.position
     if position.winner:
         return _("%(player)s wins!", player=names(position.winner))
+    if game.dispute:
+        return _("%(player)s: put it back, please", player=names(game.dispute.player))
     if turn := game.ring_turn:
         if turn.tier is Tier.LOWER:
             return _("%(player)s: ring a space on the lower tier", player=names(turn.player))
@@ -161,11 +161,9 @@ def call(game: Game, names: Names) -> str:
         return f"{describe(fault, names)}. {verdict_name(fault.verdict)}. {prompt(game, names)}"
     if game.card:
         return kind_name(game.card.kind)
-    return (
-        f"{_('Shuffle all twelve cards.')} {prompt(game, names)}"
-        if game.deck.shuffle_due and not game.position.winner
-        else prompt(game, names)
-    )
+    if game.deck.shuffle_due and not game.position.winner:
+        return _("Shuffle all twelve cards.") + " " + prompt(game, names)
+    return prompt(game, names)
 
 
 def asked(question: Question) -> str:

@@ -4,6 +4,7 @@ A point at height z appears shifted by z times `lean`, and casts its shadow at z
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -85,7 +86,7 @@ def _faces(rng: Rng, shape: str) -> list[Array]:
                 (0.25, 1.2),
             ]
         outline, depth = [(-x, z) for x, z in side] + side[::-1], rng.uniform(0.55, 1.1)
-    pairs = zip(outline, outline[1:], strict=False)
+    pairs = pairwise(outline)
     faces = [np.array([[x, -depth, z], [x, depth, z], [u, depth, w], [u, -depth, w]]) for (x, z), (u, w) in pairs]
     ends = [np.array([[x, y, z] for x, z in outline]) for y in (-depth, depth)]
     return faces if shape == "tent" else faces + ends

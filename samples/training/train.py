@@ -32,7 +32,7 @@ def _batch(rng: Rng, shards: list[Array], size: int) -> Array:
 
 
 def _resume(network: Network, file: Path, planes: torch.Tensor) -> None:
-    """Load an exported network. Exporting folds each normalisation into its kernel; `planes` serve to part them again."""
+    """Load an exported network. Exporting folds each normalisation into its kernel; `planes` part them again."""
     graph = onnx.load(file).graph
     stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     layers = [[stored[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"]
