@@ -31,9 +31,15 @@ _STRANGER = 0.004
 """How often a die, a crumb or a mark of nobody's colour turns up, against one of a player's."""
 
 
-def _kinship(name: str) -> Array:
+def _kinship(name: str, in_use: Sequence[str]) -> Array:
+    """A table that tells two names apart has things that are further apart than those names alone promise."""
     near = NEIGHBOURS | {(b, a): share for (a, b), share in NEIGHBOURS.items()}
-    return np.array([1.0 if other == name else near.get((name, other), 0.001) for other in COLOUR_NAMES])
+    return np.array(
+        [
+            1.0 if other == name else near.get((name, other), 0.001) * (0.3 if other in in_use else 1)
+            for other in COLOUR_NAMES
+        ]
+    )
 
 
 def _coordinates(bgr: Array) -> Array:
@@ -47,7 +53,7 @@ class Swatches:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
-        self._kinship = np.array([_kinship(name) for name in names])
+        self._kinship = np.array([_kinship(name, names) for name in names])
         self.learned: dict[int, Array] = {}
 
     def learn(self, seen: Sightings, owners: Mapping[int, int]) -> None:

@@ -28,7 +28,7 @@ class View:
 class Pipeline:
     def __init__(self, match: Match) -> None:
         self.match, self._reference = match, match.board.reference
-        self.referee = Referee(match.setup, self._reference.spaces_xy, fresh=not match.entries)
+        self.referee = Referee(match.setup, self._reference, fresh=not match.entries)
         self.glance = Glance(Sight.LOST)
         self.view: View | None = None
         self._watcher = Watcher(self._reference)

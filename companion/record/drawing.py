@@ -108,7 +108,9 @@ def board_svg(
         start, end = where[arrow.origin], where[arrow.to]
         length = max(float(np.linalg.norm(end - start)), 1)
         along = (end - start) / length
-        bend = (start + end) / 2 + np.array([along[1], -along[0]]) * min(0.3 * length + 20, 90) * (-1 if arrow.style == "wrong" else 1)
+        bend = (start + end) / 2 + np.array([along[1], -along[0]]) * min(0.3 * length + 20, 90) * (
+            -1 if arrow.style == "wrong" else 1
+        )
         start, end = (p + 36 * (bend - p) / max(np.linalg.norm(bend - p), 1) for p in (start, end))
         return "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*start, *bend, *end)
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from companion.rules.terms import PAWNS_EACH, Player, Position
 from vision import align
+from vision.planes import READER_PITCH
 from vision.reading import Look, Reading
+from vision.reference import Reference
 from vision.types import Array
 
 POSSIBLE = 0.06
@@ -36,9 +38,19 @@ class Evidence:
     hidden: Array
     untidy: Array
     """Spaces with a toppled or straddling pawn nearby."""
+    untouched: Array
+    """Spaces that look just as they did."""
 
     def chance(self, space: int, player: Player | None) -> float:
         return float(self.pawns[space - 1, 1 + self.players.index(player) if player else 0])
+
+    def is_clear(self, space: int, player: Player | None) -> bool:
+        """Whether the space is surely empty, or surely holds a pawn and most likely this player's."""
+        empty = self.chance(space, None)
+        return empty > CERTAIN if player is None else empty < 1 - CERTAIN and self.chance(space, player) > 0.8
+
+    def stayed(self, space: int, player: Player) -> bool:
+        return bool(self.untouched[space - 1]) and self.is_clear(space, player)
 
     def on_top_at_least(self, player: Player, count: int) -> float:
         return float(self.top[self.players.index(player), count:].sum())
@@ -78,8 +90,11 @@ class Memory:
     This is what keeps one stubborn misreading from stopping the game, and what makes a correction stick.
     """
 
-    def __init__(self, spaces_xy: Array) -> None:
-        self._xy = spaces_xy
+    def __init__(self, reference: Reference) -> None:
+        self._xy = spaces_xy = reference.spaces_xy
+        self._top_area = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1) > 0
+        self._top_clutter: Array | None = None
+        self._top: dict[Player, int] = {}
         self._patches = np.zeros((len(spaces_xy), 9, 9, 3), np.int16)
         self._labels = np.full(len(spaces_xy), -1)
         self._top_bias: dict[Player, int] = {}
@@ -91,15 +106,28 @@ class Memory:
         change = np.abs(self.patches(look) - self._patches)[:, 1:-1, 1:-1].max(axis=3).reshape(len(self._xy), -1)
         return (np.sort(change, axis=1)[:, -3] < _SAME_LEVELS) & (self._labels >= 0)
 
+    def _clutter(self, look: Look) -> Array:
+        """How far each pixel lies from the colour of the top's icing."""
+        icing = np.median(look.canvas[self._top_area][::9], axis=0) if self._top_area.any() else np.zeros(3)
+        blue, green, red = cv2.split(cv2.absdiff(cv2.blur(look.canvas, (3, 3)), np.array([*icing, 0])))
+        return cv2.max(cv2.max(blue, green), red)
+
+    def _top_has_grown(self, look: Look) -> bool:
+        if self._top_clutter is None:
+            return False
+        grown = cv2.subtract(self._clutter(look), self._top_clutter)[self._top_area] > 1.5 * _SAME_LEVELS
+        return bool(grown.sum() > 0.1 * READER_PITCH**2)
+
     def keep(self, reading: Reading, position: Position, *, vouched: bool) -> None:
         """Remember the spaces on which picture and position agree, or all of them if somebody `vouched` for it."""
         labels = _labels(position)
         agreed = ((reading.pawns[np.arange(len(labels)), labels] > 0.7) | vouched) & ~reading.look.covered
         self._patches[agreed], self._labels[agreed] = self.patches(reading.look)[agreed], labels[agreed]
+        self._top_clutter, self._top = cv2.dilate(self._clutter(reading.look), np.ones((3, 3))), dict(position.top)
         seen = self._top_counts(reading, position).argmax(axis=1)
-        for player, count in zip(position.players, seen, strict=True):
-            if vouched or count == position.top.get(player, 0):
-                self._top_bias[player] = position.top.get(player, 0) - int(count)
+        self._top_bias = {
+            p: position.top.get(p, 0) - int(count) for p, count in zip(position.players, seen, strict=True)
+        }
 
     @staticmethod
     def _top_counts(reading: Reading, position: Position) -> Array:
@@ -118,7 +146,21 @@ class Memory:
         same = self.unchanged(look)
         pawns[same] = 0.03 * pawns[same] + 0.97 * nothing[self._labels[same]]
         pawns[[field.is_goal for field in position.track]] = nothing[0]
-        top = np.zeros((len(position.players), 5))
-        for row, player, counts in zip(top, position.players, self._top_counts(reading, position), strict=True):
-            np.add.at(row, np.clip(np.arange(5) + self._top_bias.get(player, 0), 0, 4), counts)
-        return Evidence(position.players, pawns, top, look.covered, untidy)
+        return Evidence(position.players, pawns, self._weigh_top(reading, position), look.covered, untidy, same)
+
+    def _weigh_top(self, reading: Reading, position: Position) -> Array:
+        """Pawns crowd on top and hide each other, so what was miscounted before may be miscounted still.
+
+        Something new there may be a pawn that was not made out; with nothing new, a higher count is doubted.
+        """
+        counts, one_hot = self._top_counts(reading, position), np.eye(5)
+        goals = reading.pawns[[field.is_goal for field in position.track], 1:].sum(axis=0)
+        grown, top = self._top_has_grown(reading.look), 0.5 * counts
+        for row, player, seen, on_goal in zip(top, position.players, counts, goals, strict=True):
+            agreed = self._top.get(player, 0)
+            np.add.at(row, np.clip(np.arange(5) + self._top_bias.get(player, 0), 0, 4), 0.5 * seen)
+            if grown:
+                row[:] = 0.8 * row + 0.2 * one_hot[min(agreed + 1, 4)]
+            elif self._top_clutter is not None and on_goal < 0.5:
+                row[:] = 0.8 * row + 0.2 * one_hot[agreed]
+        return top

@@ -134,6 +134,8 @@ def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
     last = game.last_move
     if game.before_move is None or last is None or last.pending is Direction.FORWARD:
         return
+    if isinstance(last.to, int) and last.to != SUPPLY and evidence.stayed(last.to, last.player):
+        return
     undone = Story((), game).then(ev.TakenBack(), _TAKE_BACK)
     yield undone
     for story in _legal_next(undone, evidence, gap=False):
@@ -145,12 +147,14 @@ def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
             yield story
 
 
-def _fits(story: Story, evidence: Evidence) -> bool:
-    """The last move onto the top must show there; an earlier one is vouched for by the play that followed."""
-    table = story.game.table
+def top_chance(story: Story, evidence: Evidence) -> float:
+    """How well a last move onto the top shows there. An earlier one is vouched for by the play that followed."""
     last = story.moves[-1] if story.moves else None
-    unseen_top = last and last.to == TOP and evidence.on_top_at_least(last.player, table.top[last.player]) < 0.15
-    return not unseen_top and not evidence.objections(table)
+    return evidence.on_top_at_least(last.player, story.game.table.top[last.player]) if last and last.to == TOP else 1
+
+
+def _fits(story: Story, evidence: Evidence) -> bool:
+    return top_chance(story, evidence) >= 0.15 and not evidence.objections(story.game.table)
 
 
 def explain(game: Game, evidence: Evidence, *, gap: bool) -> list[Story]:
@@ -186,7 +190,5 @@ def is_proven(story: Story, evidence: Evidence) -> bool:
     if move.to == SUPPLY or (move.to, move.origin) == (TOP, SUPPLY) or evidence.hidden.any():
         return False
     spaces = [place for place in (move.origin, move.to) if place != TOP and place != SUPPLY]
-    arrived = move.to != TOP or evidence.on_top_at_least(move.player, table.top[move.player]) > CERTAIN
-    return arrived and all(
-        evidence.chance(s, table.pawns.get(s)) > CERTAIN and not evidence.untidy[s - 1] for s in spaces
-    )
+    clear = (evidence.is_clear(space, table.pawns.get(space)) and not evidence.untidy[space - 1] for space in spaces)
+    return top_chance(story, evidence) > CERTAIN and all(clear)

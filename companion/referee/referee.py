@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from companion.referee import events as ev
 from companion.referee.evidence import Evidence, Memory
-from companion.referee.explain import Story, explain, is_proven, ruled_move
+from companion.referee.explain import Story, explain, is_proven, ruled_move, top_chance
 from companion.referee.game import Game
 from companion.referee.inkwatch import InkWatch
 from companion.referee.questions import Question, Topic
@@ -13,7 +13,7 @@ from companion.rules.rings import judge_ring, next_ring
 from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Position, Verdict
 from vision.palette import Palette
 from vision.reading import Look, Reading
-from vision.types import Array
+from vision.reference import Reference
 
 # Seconds for which a conclusion must hold before it is spoken.
 _LEGAL, _ACCUSATION, _PAWN_GONE, _QUESTION = 0.14, 0.38, 0.9, 2.0
@@ -36,12 +36,12 @@ def _placed(position: Position) -> ev.Placed:
 class Referee:
     """Proposes events and keeps no game of its own, so one that could not be stored is simply proposed again."""
 
-    def __init__(self, setup: Setup, spaces_xy: Array, *, fresh: bool) -> None:
+    def __init__(self, setup: Setup, reference: Reference, *, fresh: bool) -> None:
         """A game that is not `fresh` was resumed, and may have gone on unseen."""
         self.palette = Palette(setup.players, [seat.pen for seat in setup.seats])
         self.question: Question | None = None
         self.reading: Reading | None = None
-        self._memory, self._ink = Memory(spaces_xy), InkWatch(self.palette.pens, setup.ghosts)
+        self._memory, self._ink = Memory(reference), InkWatch(self.palette.pens, reference.spaces_xy, setup.ghosts)
         self._rematch = bool(setup.ghosts)
         self._first_view, self._gap = fresh, not fresh
         self._finding, self._found_at = _Finding(), 0.0
@@ -91,16 +91,17 @@ class Referee:
             return _Finding()
         first_view = self._first_view and not game.position.rings and not game.started
         evidence = self._memory.weigh(reading, game.table)
-        ink = self._ink.news(game, reading, self._memory.patches(reading.look), first_view=first_view)
+        ink = self._ink.news(game, reading.look, first_view=first_view)
         seen = evidence.as_seen(game.table)
         if first_view and not self._rematch and (seen.pawns or seen.top) and len(ink.rings) >= RING_COUNT // 2:
             return _Finding((*ink.rings, _placed(seen)), wait=_ACCUSATION)
         if ink.rings:
-            lawful = all(ring.verdict is Verdict.LEGAL for ring in ink.rings)
-            return _Finding(ink.rings, wait=_LEGAL if lawful and not game.started else _ACCUSATION)
+            return _Finding(ink.rings, wait=_LEGAL if ink.plain else _ACCUSATION)
         self._first_view = False
         self.palette.pens.learn(reading.look.rings, self._owners(game.position, rings=True))
-        if game.ring_turn and ink.doubtful:
+        if game.ring_turn and seen.pawns and (missing := self._ink.missing(game, reading.look)):
+            return _Finding(missing, wait=_LEGAL)
+        if game.ring_turn and ink.doubtful and not seen.pawns:
             return _Finding(question=self._ring_question(game, ink.doubtful), wait=_QUESTION)
         if game.ring_turn and len(game.position.rings) < RING_COUNT // 2:
             return _Finding()
@@ -134,7 +135,8 @@ class Referee:
             informed = next_ring(position) is None and not self._gap
             return _Finding(story.events, wait=_ACCUSATION) if informed and is_proven(story, evidence) else None
         going_back = position.gift is not None and position.gift.direction is Direction.BACKWARD
-        vanished = bool(story.moves) and story.moves[-1].to == SUPPLY and not going_back
+        last = story.moves[-1] if story.moves else None
+        vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < 0.5)
         return _Finding(story.events, wait=_PAWN_GONE if vanished else _LEGAL)
 
     def _follow_table(self, game: Game, evidence: Evidence) -> _Finding | None:

@@ -29,7 +29,8 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
     return [(player, Tier.LOWER) for player in lower] + [(player, Tier.UPPER) for player in upper]
 
 
-def _within_limit(position: Position, player: Player, space: int) -> bool:
+def within_limit(position: Position, player: Player, space: int) -> bool:
+    """Whether the limit on kinds lets the player ring this space."""
     field = position.at(space)
     same = sum(owner == player and position.at(s).kinds == field.kinds for s, owner in position.rings.items())
     return same < (2 if len(position.players) == 2 and field.tier is Tier.UPPER else 1)
@@ -44,7 +45,7 @@ def next_ring(position: Position) -> RingTurn | None:
             continue
         free = [s for s in position.spaces if position.at(s).tier is tier and not position.at(s).is_goal]
         free = [s for s in free if s not in position.rings]
-        limited = [s for s in free if _within_limit(position, player, s)]
+        limited = [s for s in free if within_limit(position, player, s)]
         if free:
             return RingTurn(player, tier, tuple(limited or free), waived=not limited)
     return None

@@ -3,7 +3,8 @@
 from companion.referee import events as ev
 from companion.referee.game import Game
 from companion.referee.questions import Question, Topic
-from companion.rules.terms import SUPPLY, TOP, Direction, Reason, Tier, Verdict
+from companion.rules.moves import target
+from companion.rules.terms import SUPPLY, TOP, Direction, Kind, Reason, Tier, Verdict
 from companion.words import _
 from companion.words.names import Names, kind_name, numbers, place_name
 
@@ -23,8 +24,17 @@ def _should_have(move: ev.Move) -> str:
     return _("With the %(kind)s card, the pawn goes to space %(space)s.", kind=kind, space=move.expected)
 
 
+def _cards(move: ev.Move, before: Game) -> str:
+    """Several kinds may lead onto the top or off the track, and the camera cannot tell which was drawn."""
+    position = before.position
+    if len(move.kinds) != 1 or before.card or move.player != position.turn:
+        return ", ".join(map(kind_name, move.kinds))
+    steps = [target(position, move.origin, kind) for kind in Kind]
+    return " / ".join(kind_name(step.kind) for step in steps if step and step.to == move.to) or kind_name(move.kinds[0])
+
+
 def _move_reason(move: ev.Move, before: Game, names: Names) -> str:
-    kinds, due = ", ".join(map(kind_name, move.kinds)), names(before.position.turn)
+    kinds, due = _cards(move, before), names(before.position.turn)
     match move.reason:
         case Reason.PASSED_OVER:
             who = ", ".join(map(names, move.passed))

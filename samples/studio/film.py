@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import cv2
 import numpy as np
 
 from samples.studio import hands
-from samples.studio.paint import Array, heading, soft
+from samples.studio.camera import Sensor
+from samples.studio.paint import Array, heading, soft, turned
 from samples.studio.scene import Scene
 from samples.studio.script import Deed
 
@@ -55,20 +57,40 @@ def enact(scene: Scene, deed: Deed) -> tuple[Array, Array]:
     return start, scene.put(deed.to, deed.player) if deed.to else supply
 
 
-def frames(scene: Scene, deeds: list[Deed], truths: list[dict[str, Any]], hold: float) -> Iterator[Array]:
+def _mishap(scene: Scene) -> None:
+    """The camera is bumped, or another lamp is switched on."""
+    rng, camera = scene.rng, scene.camera
+    if rng.random() < 0.5:
+        scene.camera = replace(
+            camera, target=camera.target + rng.normal(0, 12, 2), roll=camera.roll + rng.normal(0, 0.06)
+        )
+    else:
+        scene.sensor = replace(scene.sensor, gain=Sensor.pick(rng, hard=False).gain)
+        scene.lamp = replace(scene.lamp, throw=turned(scene.lamp.throw, rng.uniform(0, 7)))
+
+
+def frames(
+    scene: Scene, deeds: list[Deed], truths: list[dict[str, Any]], hold: float, mishaps: float = 0
+) -> Iterator[Array]:
     """The film. `truths` is filled with each deed's event and the time at which the hand has left."""
-    picture, count = scene.photograph(), 2 * RATE
+    picture, count, unseen = scene.photograph(), 2 * RATE, []
     yield from [picture] * count
     for deed in deeds:
+        if not unseen and mishaps and scene.rng.random() < mishaps:
+            _mishap(scene)
+            picture, count = scene.photograph(), count + RATE
+            yield from [picture] * RATE
         way, before = enact(scene, deed), picture
+        unseen.append(deed.truth)
+        if deed.hurried:
+            continue
         picture = scene.photograph()
         moving = list(reach(scene, before, picture, *way))
-        rest = round(
-            RATE * hold * (2.5 if deed.truth.get("verdict") == "illegal" else 0.7 if deed.origin is None else 1)
-        )
-        truths.append({"t": (count + len(moving)) / RATE, **deed.truth})
-        count += len(moving) + rest
-        yield from moving + [picture] * rest
+        patience = 2.5 if deed.truth.get("verdict") == "illegal" else 0.7 if deed.origin is None else 1
+        truths += [{"t": (count + len(moving)) / RATE, **truth} for truth in unseen]
+        shots, unseen = moving + [picture] * round(RATE * hold * patience), []
+        count += len(shots)
+        yield from shots
     truths.append({"t": truths[-1]["t"], "event": "win", "player": deeds[-1].player})
     yield from [picture] * 2 * RATE
 
@@ -89,11 +111,11 @@ def write_video(path: Path, pictures: Iterable[Array], *, crf: int = 27, preset:
 
 
 def shoot(
-    path: Path, scene: Scene, deeds: list[Deed], players: str, *, hold: float = 1.6, preset: str = "veryfast"
+    path: Path, scene: Scene, deeds: list[Deed], players: str, *, mishaps: float = 0, preset: str = "veryfast"
 ) -> None:
-    """Write the video, and its truth beside it as JSON."""
+    """Write the video, and its truth beside it as JSON. `mishaps` is the chance of one before each deed."""
     truths: list[dict[str, Any]] = []
-    seconds = write_video(path, frames(scene, deeds, truths, hold), preset=preset)
+    seconds = write_video(path, frames(scene, deeds, truths, 1.6, mishaps), preset=preset)
     events = ",\n".join(map(json.dumps, truths))
     path.with_suffix(".json").write_text(
         f'{{"players": "{players}", "seconds": {seconds}, "events": [\n{events}\n]}}\n'

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from companion.rules.moves import rests, target
+from companion.rules.moves import rests, target, traceless_turn
 from companion.rules.rings import next_ring
-from companion.rules.terms import TOP, Field, Kind, Place, Position, Tier
+from companion.rules.terms import TOP, Direction, Field, Gift, Kind, Place, Position, Tier
 from samples.studio.layouts import Layout
 from samples.studio.paint import Rng
 
@@ -18,6 +18,8 @@ class Deed:
     origin: int | None
     to: Place
     truth: dict[str, Any]
+    hurried: bool = False
+    """The hand stays over the card for the next deed."""
 
 
 def _move(position: Position, origin: int, to: Place) -> Deed:
@@ -38,7 +40,27 @@ def _cheat(rng: Rng, position: Position) -> list[Deed]:
     return [wrong, Deed(position.turn, int(deed.to), origin, {"event": "restored"})]
 
 
-def play(rng: Rng, layout: Layout, players: tuple[str, ...], *, cheats: float = 0.05, luck: float = 0) -> list[Deed]:
+def _untidy_cheat(rng: Rng, position: Position) -> list[Deed]:
+    """The wrong player, pawn or direction, where no turn that leaves no trace could excuse it."""
+    player = str(rng.choice([position.turn, position.after(position.turn)]))
+    origin = int(rng.choice(position.origins(player)))
+    owing = position.gift is not None and origin == position.gift.space
+    if (player == position.turn and not position.gift) or traceless_turn(position) is not None:
+        return []
+    backwards = owing and position.gift is not None and position.gift.direction is Direction.FORWARD
+    wrong_way = replace(position, gift=Gift(origin, Direction.BACKWARD, player) if backwards else None)
+    step = target(wrong_way, origin, list(Kind)[rng.integers(4)])
+    if step is None or step.to in (TOP, 0) or (owing and step.to in rests(position, origin)):
+        return []
+    reason = "wrong_direction" if owing else "gift_pending" if position.gift else "out_of_turn"
+    truth = _move(replace(position, turn=player), origin, step.to).truth
+    wrong = Deed(player, origin, step.to, truth | {"verdict": "illegal", "reason": reason, "pending": None})
+    return [wrong, Deed(player, int(step.to), origin, {"event": "restored"})]
+
+
+def play(
+    rng: Rng, layout: Layout, players: tuple[str, ...], *, cheats: float = 0.05, luck: float = 0, untidy: float = 0
+) -> list[Deed]:
     """From the first ring to the win. `luck` is how often the front pawn gets its best card, for a short game."""
     tiers = [Tier.LOWER if i < layout.lower_count else Tier.UPPER for i in range(len(layout.kinds))]
     track = tuple(Field(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
@@ -52,6 +74,8 @@ def play(rng: Rng, layout: Layout, players: tuple[str, ...], *, cheats: float = 
     while not position.winner:
         if rng.random() < cheats:
             deeds += _cheat(rng, position)
+        elif untidy and rng.random() < untidy:
+            deeds += _untidy_cheat(rng, position)
         origins = position.movable()
         lucky = rng.random() < luck
         origin = origins[-1] if lucky or rng.random() < 0.6 else origins[rng.integers(len(origins))]
@@ -62,3 +86,20 @@ def play(rng: Rng, layout: Layout, players: tuple[str, ...], *, cheats: float = 
         deeds.append(_move(position, origin, step.to))
         position = position.moved(position.turn, origin, step.to)
     return deeds
+
+
+def hurry(rng: Rng, deeds: list[Deed], share: float) -> list[Deed]:
+    """Play some chains without letting go, and some pairs of turns under one hand."""
+    result = deeds[:1]
+    for deed in deeds[1:]:
+        last = result[-1]
+        lawful = all(d.truth["event"] == "move" and d.truth["verdict"] == "legal" for d in (last, deed))
+        rested = len(result) > 1 and not result[-2].hurried
+        if lawful and rested and rng.random() < share:
+            if last.truth["pending"] and deed.to != last.origin:
+                result[-1] = replace(deed, origin=last.origin, truth=deed.truth | {"from": last.origin})
+                continue
+            if not last.truth["pending"]:
+                result[-1] = replace(last, hurried=True)
+        result.append(deed)
+    return result

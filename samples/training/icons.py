@@ -24,7 +24,7 @@ _VARIANT = (
     r"(-(fill(ed)?|outlined?|bold|solid|line(ar)?|light|regular|duotone|twotone|rounded|sharp|alt|f|o|[0-9]|24))*"
 )
 _NAMES = {
-    "heart": r"(heart|favorite|heart-suit|cards-heart|(red|blue|green|purple|yellow|orange|pink|sparkling)-heart)",
+    "heart": r"(heart|heart-suit|cards-heart|(red|blue|green|purple|yellow|orange|pink|sparkling)-heart)",
     "flower": r"(flower|blossom|cherry-blossom|sunflower|daisy|flower-daisy|local-florist|filter-vintage|hibiscus"
     r"|white-flower|rosette-flower|flower-poppy|sakura|tulip|flower-tulip)",
     "butterfly": r"(butterfly|butterfly-flower|moth)",

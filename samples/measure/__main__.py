@@ -1,0 +1,27 @@
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from samples import measure
+from samples.measure import cards, games, hints, stills, teaching
+from samples.measure.trial import Trial
+from samples.studio.glyphs import IconShelf
+
+_PARTS = {"stills": stills, "teaching": teaching, "games": games, "cards": cards, "hints": hints}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=measure.__doc__)
+    parser.add_argument("part", choices=_PARTS)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 40), help="first, and one past the last")
+    parser.add_argument("--icons", type=Path, help="the held-out folder that samples.training.icons wrote")
+    parser.add_argument("--keep", type=Path, help="a folder for the videos, which are then made only once")
+    args = parser.parse_args()
+    shelf, total = args.icons and IconShelf.load(args.icons), Counter[str]()
+    for seed in range(*args.seeds):
+        total.update(_PARTS[args.part].count(Trial(seed, shelf, args.keep)))
+    for name, value in sorted(total.items()):
+        print(f"{name:40}{value:8}")
+
+
+main()

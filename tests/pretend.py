@@ -1,0 +1,114 @@
+"""A table seen by a pretend camera, whose readings are what a test says they are."""
+
+import cv2
+import numpy as np
+
+from companion.referee import events as ev
+from companion.referee.game import Game, with_win
+from companion.referee.referee import Referee
+from companion.referee.setup import Setup, parse_players, track_of
+from samples.studio.paint import NAMED_HSV, hsv
+from tests.user import RINGS
+from vision.names import COLOUR_NAMES
+from vision.reading import Look, Sightings
+
+
+def paint(name):
+    return hsv(*np.mean(NAMED_HSV.get(name, NAMED_HSV["white"]), axis=1))
+
+
+def sightings(colours, present):
+    names = np.array([[0.991 if name == colour else 0.001 for name in COLOUR_NAMES] for colour in colours])
+    return Sightings(np.array(present), names.reshape(-1, 10), np.array([paint(c) for c in colours]).reshape(-1, 3))
+
+
+def gist(event):
+    if isinstance(event, ev.Move):
+        return event.player, event.origin, event.to, event.reason if event.verdict == "illegal" else event.verdict
+    if isinstance(event, ev.Ring):
+        return event.player, event.space, event.reason if event.verdict == "illegal" else event.verdict
+    return type(event).__name__
+
+
+class Pretend:
+    def __init__(self, board, players="red,blue", rings=RINGS, pawns=(), top=(), ghosts=(), faint_rings=()):
+        setup = Setup(parse_players(players), ghosts=ghosts)
+        self.xy, self.size = board.reference.spaces_xy, board.reference.size
+        self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference, fresh=True)
+        self.rings, self.pawns, self.top, self.t = dict(rings), dict(pawns), list(top), 0.0
+        self.faint, self.faint_rings, self.covered, self.toppled = {}, dict(faint_rings), set(), set()
+        self.log, self.blots, self.top_xy = [], 0, board.reference.top_xy.mean(axis=0).astype(int)
+        self.first = self.wait()
+
+    def look(self):
+        spaces = range(1, len(self.xy) + 1)
+        canvas = np.full((*self.size[::-1], 3), 200, np.uint8)
+        for things, thickness in ((self.rings, 3), (self.pawns, -1)):
+            for space, colour in things.items():
+                cv2.circle(canvas, self.xy[space - 1].round().astype(int), 9, (paint(colour) * 200).tolist(), thickness)
+        for i in range(len(self.top) + self.blots):
+            cv2.circle(canvas, self.top_xy + (i % 4 * 20 - 30, i // 4 * 12 - 12), 7, (30, 30, 30), -1)
+
+        def layer(things, faint):
+            return sightings(
+                [things.get(s) for s in spaces], [faint.get(s, 0.999 if s in things else 0.001) for s in spaces]
+            )
+
+        def flags(chosen):
+            return np.isin(spaces, list(chosen))
+
+        on_top = sightings(self.top, [0.98] * len(self.top))
+        pawns, rings = layer(self.pawns, self.faint), layer(self.rings, self.faint_rings)
+        veiled, top_xy = flags(self.pawns) * 0.7, np.zeros((len(self.top), 2))
+        return Look(
+            None,
+            None,
+            canvas,
+            pawns,
+            rings,
+            on_top,
+            top_xy,
+            flags(self.covered),
+            veiled,
+            flags(()),
+            flags(self.toppled),
+            0,
+        )
+
+    def wait(self, seconds=3.0):
+        """A hand leaves, and the table lies still. Returns what the referee said."""
+        self.referee.observe(self.game, None, self.t)
+        look, said = self.look(), []
+        for _ in range(round(seconds * 10)):
+            self.t += 0.1
+            if batch := self.referee.observe(self.game, look, self.t):
+                batch = with_win(self.game, batch)
+                self.game, said = self.game.after(batch), [*said, *batch]
+        self.log += said
+        return [gist(event) for event in said]
+
+    def carry(self, player, origin, to):
+        self.pawns.pop(origin, None)
+        if origin == "top":
+            self.top.remove(player)
+        if to == "top":
+            self.top.append(player)
+        elif to:
+            self.pawns[to] = player
+
+    def play(self, *moves, seconds=3.0):
+        """All the moves under one hand."""
+        for move in moves:
+            self.carry(*move)
+        return self.wait(seconds)
+
+    def ring(self, player, space):
+        self.rings[space] = player
+        return self.wait()
+
+    def tell(self, *events):
+        self.game = self.game.after(events)
+        self.referee.vouch(self.game)
+
+    def answer(self, index):
+        self.tell(*self.referee.question.answers[index])

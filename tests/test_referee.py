@@ -1,0 +1,241 @@
+"""Reasoning over time. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
+
+import numpy as np
+import pytest
+
+from companion.record.report import event_json
+from companion.referee import events as ev
+from samples.measure.games import differences
+from samples.measure.trial import Trial, board_of
+from samples.studio import script
+from tests.pretend import Pretend
+from tests.user import RINGS
+
+
+@pytest.fixture
+def race(board):
+    """Red is on 8, blue on 7, and red is to move."""
+    table = Pretend(board)
+    assert table.play(("red", 0, 2)) + table.play(("blue", 0, 1)) == [("red", 0, 2, "legal"), ("blue", 0, 1, "legal")]
+    assert table.play(("red", 2, 8)) + table.play(("blue", 1, 7)) == [("red", 2, 8, "legal"), ("blue", 1, 7, "legal")]
+    return table
+
+
+def test_rings_that_are_there_are_reported_at_once(board):
+    assert sorted(Pretend(board).first) == sorted((player, space, "legal") for space, player in RINGS.items())
+
+
+def test_a_kind_ringed_twice_counts_until_it_is_struck(board):
+    table = Pretend(board, rings={})
+    assert table.ring("red", 3) + table.ring("blue", 2) == [("red", 3, "legal"), ("blue", 2, "legal")]
+    assert table.ring("red", 12) == [("red", 12, "kind_twice")]
+    assert table.game.ring_turn.player == "blue"
+    table.tell(ev.RingCorrected(12, None))
+    assert table.wait() == []
+    assert table.ring("red", 11) == [("red", 11, "legal")]
+
+
+def test_a_faint_ring_is_asked_about(board):
+    table = Pretend(board, rings={})
+    table.faint_rings[3] = 0.1
+    assert table.ring("red", 3) == []
+    assert (table.referee.question.topic, table.referee.question.spaces) == ("ring", (3,))
+    table.answer(0)
+    assert table.game.position.rings == {3: "red"}
+
+
+def test_a_pen_unlike_its_name_is_learned(board):
+    table = Pretend(board, rings={})
+    said = table.ring("green", 3) + table.ring("blue", 2) + table.ring("green", 11)
+    assert said == [("red", 3, "legal"), ("blue", 2, "legal"), ("red", 11, "legal")]
+
+
+def test_a_ring_under_a_pawn_is_remembered(race):
+    del race.rings[10]
+    race.play(("red", 8, 10))
+    assert race.game.position.gift.direction == "forward"
+
+
+def test_a_chain_in_one_go_is_one_move(race):
+    assert race.play(("red", 8, 13)) == [("red", 8, 13, "legal")]
+    assert race.log[-1].path == (10, 13)
+
+
+def test_two_moves_under_one_hand_come_in_turn_order(race):
+    assert race.play(("blue", 7, 9), ("red", 8, 11)) == [("red", 8, 11, "legal"), ("blue", 7, 9, "legal")]
+
+
+def test_an_illegal_move_and_its_putting_back(race):
+    assert race.play(("red", 8, 23)) == [("red", 8, 23, "skipped_space")]
+    assert (race.log[-1].expected, race.log[-1].skipped, race.game.position.pawns) == (
+        11,
+        (11, 16, 17),
+        {8: "red", 7: "blue"},
+    )
+    assert race.play(("red", 23, 8)) == ["Restored"]
+
+
+def test_an_illegal_move_mended_in_one_go(race):
+    race.play(("red", 8, 23))
+    assert race.play(("red", 23, 11)) == ["Restored", ("red", 8, 11, "legal")]
+
+
+def test_a_table_that_plays_on_is_followed(race):
+    race.play(("red", 8, 23))
+    assert race.play(("blue", 7, 9)) == ["Accepted", ("blue", 7, 9, "legal")]
+    assert race.game.position.pawns == {23: "red", 9: "blue"}
+
+
+def test_a_trial_move_is_taken_back(race):
+    race.play(("red", 8, 11))
+    assert race.play(("red", 11, 8)) == ["TakenBack"]
+    assert race.game.position.turn == "red"
+
+
+def test_a_trial_move_and_another_pawn_instead(race):
+    race.play(("red", 8, 11))
+    assert race.play(("red", 11, 8), ("red", 0, 1)) == ["TakenBack", ("red", 0, 1, "legal")]
+
+
+def test_a_turn_that_leaves_no_trace(race):
+    assert race.play(("blue", 7, 9)) == [("blue", 7, 9, "unsure")]
+    assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
+
+
+def test_a_forgotten_gift_and_a_gift_the_wrong_way(race):
+    race.play(("red", 8, 10))
+    assert race.play(("blue", 7, 9)) == [("blue", 7, 9, "gift_pending")]
+    race.play(("blue", 9, 7))
+    assert race.play(("red", 10, 2)) == [("red", 10, 2, "wrong_direction")]
+
+
+def test_a_known_card_makes_the_check_exact(race):
+    race.game = race.game.after((ev.Card("heart"),))
+    assert race.play(("red", 8, 11)) == [("red", 8, 11, "wrong_kind")]
+
+
+def test_turns_that_were_never_seen_are_caught_up_with(race):
+    race.referee.lose_sight()
+    said = race.play(("red", 8, 11), ("blue", 7, 9), ("red", 0, 1))
+    assert [move[0] for move in said] == ["red", "blue", "red"]
+    assert race.game.position.pawns == {11: "red", 9: "blue", 1: "red"}
+
+
+def test_after_a_gap_nobody_is_accused(race):
+    race.referee.lose_sight()
+    race.play(("red", 8, 23))
+    assert race.game.dispute is None
+    assert race.referee.question or race.game.position.pawns == race.pawns
+
+
+def test_a_new_pawn_on_the_space_just_left_is_no_second_thought(race):
+    race.play(("red", 8, 10))
+    assert race.play(("red", 0, 8)) == [("red", 0, 8, "gift_pending")]
+
+
+def test_a_ring_too_faint_to_read_gets_the_next_player_no_blame(board):
+    table = Pretend(board, rings={})
+    table.faint_rings[3] = 0.01
+    assert table.ring("red", 3) + table.ring("blue", 2) == [("blue", 2, "unsure")]
+
+
+def test_the_first_move_shows_that_the_faintest_ring_is_one(board):
+    table = Pretend(board, rings=RINGS, faint_rings={26: 0.1})
+    assert len(table.first) == 11
+    assert table.play(("red", 0, 2)) == [("red", 26, "legal"), ("red", 0, 2, "legal")]
+
+
+def test_a_pawn_on_top_that_is_not_made_out_still_counts(board):
+    table = Pretend(board, pawns={33: "red"})
+    table.pawns, table.blots = {}, 1
+    assert table.wait() == [("red", 33, "top", "legal")]
+
+
+def test_without_a_gap_a_second_turn_does_not_explain_a_cheat_away(race):
+    race.play(("red", 8, 11))
+    assert race.play(("blue", 7, 29)) == [("blue", 7, 29, "skipped_space")]
+
+
+def test_a_doubtful_picture_asks_instead_of_accusing(race):
+    race.faint[23] = 0.7
+    assert race.play(("red", 8, 23)) == []
+    assert race.referee.question.topic == "which_move"
+
+
+def test_a_scrambled_table_can_be_accepted(race):
+    assert race.play(("red", 8, 33), ("blue", 7, 28)) == []
+    assert race.referee.question.topic == "table_differs"
+    race.answer(-2)
+    assert race.play(("blue", 28, 29)) == [("blue", 28, 29, "legal")]
+
+
+def test_a_scrambled_table_is_followed_when_nobody_answers(race):
+    race.play(("red", 8, 33), ("blue", 7, 28))
+    assert race.play(("blue", 28, 29)) == ["Placed", ("blue", 28, 29, "legal")]
+
+
+def test_a_pawn_in_the_hand_is_no_offence(race):
+    race.play(("red", 8, 11))
+    race.play(("blue", 7, 9))
+    assert race.play(("red", 11, 0)) == []
+    assert race.referee.question.topic == "pawn_gone"
+    assert race.play(("red", 0, 12)) == [("red", 11, 12, "legal")]
+    assert race.referee.question is None
+
+
+def test_a_toppled_pawn_is_no_move(race):
+    race.toppled = {8, 9}
+    assert race.play(("red", 8, 9)) == []
+    race.toppled = set()
+    assert race.play(("red", 9, 8)) == []
+
+
+def test_a_correction_sticks_though_the_camera_disagrees(race):
+    race.play(("red", 8, 23))
+    race.tell(ev.Restored())
+    assert race.wait() == []
+    assert race.play(("red", 0, 1)) == [("red", 0, 1, "legal")]
+
+
+def test_a_game_joined_in_the_middle(board):
+    table = Pretend(board, pawns={20: "red", 12: "blue"}, top=["blue"])
+    assert (table.game.position.pawns, table.game.position.top, table.game.turn_known) == (
+        {12: "blue", 20: "red"},
+        {"blue": 1},
+        False,
+    )
+    assert table.play(("blue", 12, 13)) == [("blue", 12, 13, "legal")]
+    assert table.game.position.turn == "red"
+
+
+def test_a_game_joined_during_a_gift(board):
+    table = Pretend(board, pawns={15: "red"})
+    assert table.play(("red", 15, 13)) == [("red", 15, 13, "legal")]
+
+
+def test_ghosts_of_wiped_ink_are_no_rings_until_drawn_again(board):
+    table = Pretend(board, rings={}, ghosts=(3,))
+    table.faint_rings[3] = 0.95
+    assert table.wait() == []
+    assert table.ring("red", 3) == [("red", 3, "legal")]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_untidy_games_on_random_boards(seed):
+    assert untidy_game(seed) == ([], [])
+
+
+def untidy_game(seed):
+    trial = Trial(seed)
+    deeds = script.play(trial.rng, trial.card.layout, tuple(trial.players), luck=0.4, untidy=0.15)
+    deeds = script.hurry(np.random.default_rng(seed), deeds, 0.2)
+    table = Pretend(board_of(trial.card), ",".join(trial.players), rings={})
+    for deed in deeds:
+        if deed.origin is None:
+            table.rings[deed.to] = deed.player
+        else:
+            table.carry(deed.player, deed.origin, deed.to)
+        if not deed.hurried:
+            table.wait(1.6)
+    true = [deed.truth for deed in deeds] + [{"event": "win", "player": deeds[-1].player}]
+    return differences(true, [event_json(event, 0) for event in table.log])

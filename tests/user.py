@@ -1,0 +1,120 @@
+"""Helpers that act as the user: on the command line, and on the page without a browser."""
+
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import urllib.request
+import uuid
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "samples"
+STANDIN = SAMPLES / "standin"
+COMMAND = (sys.executable, "-m", "companion")
+TRUTH = json.loads((SAMPLES / "game.json").read_text())["events"]
+RINGS = {event["space"]: event["player"] for event in TRUTH if event["event"] == "ring"}
+"""The sample game's, in the order drawn. Red: 3 10 17 26 34 35. Blue: 4 5 6 15 30 32."""
+
+
+def cakecam(*words, stdin="", **env):
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", cwd=ROOT, env=os.environ | env, timeout=600
+    )
+
+
+def lines(done):
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def refusal(done):
+    """The one line with which a command refused."""
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
+    return done.stderr
+
+
+def until(condition, seconds=60):
+    """The limit only ends a test that hangs."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return result
+
+
+def text_of(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+class Running:
+    def __init__(self, *words, command=COMMAND, cwd=ROOT):
+        port = () if "--port" in words else ("--port", "0")
+        self.process = subprocess.Popen(
+            [*command, *map(str, words), *port, "--no-browser"], stdout=subprocess.PIPE, text=True, cwd=cwd
+        )
+        self.address = re.search(r"http://\S+/", self.process.stdout.readline())[0]
+        self.port = int(self.address.rstrip("/").rsplit(":", 1)[1])
+        if "--phones-address" in words:
+            self.phones_address = re.search(r"https://\S+", self.process.stdout.readline())[0]
+
+    def get(self, path=""):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            self.address + path, timeout=60
+        ) as response:
+            return response.read().decode()
+
+    def events(self, game=1):
+        return json.loads(self.get(f"games/{game}/report.json"))["events"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+class User:
+    def __init__(self, client, table):
+        self.client, self.table = client, table
+
+    @property
+    def game(self):
+        return self.table.match.game
+
+    def start(self, colours=("red", "blue"), names=("", "", "", ""), rings=True, **more):
+        form = {
+            "board": "standin",
+            "colour": colours,
+            "pen": [""] * 4,
+            "name": names,
+            "start_is_space": "on",
+            "must_take_gift": "on",
+        }
+        response = self.client.post("/new", data=form | more)
+        for space in RINGS if rings else ():
+            self.tap("ring", space=space)
+        return response
+
+    def send(self, action, **envelope):
+        match = self.table.match
+        return self.client.post(
+            "/act",
+            json={"action": action, "game": match.id, "version": match.version, "request": uuid.uuid4().hex} | envelope,
+        )
+
+    def tap(self, do, **fields):
+        response = self.send({"do": do, **fields})
+        assert response.status_code == 200, response.json
+
+    def move(self, origin, to):
+        self.tap("move", to=to, **{"from": origin})
+
+    def say(self, word):
+        self.tap("say", word=word)
+
+    def reads(self, path="/", **options):
+        return text_of(self.client.get(path, **options).text)
