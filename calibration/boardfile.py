@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from calibration.board import Board
 from calibration.layout import MAX_JSON, layout_file, parse_layout
@@ -43,7 +43,8 @@ def load_board(path: Path) -> Board:
 
 
 def _files(board: Board) -> dict[str, bytes]:
-    layout = msgspec.json.format(msgspec.json.encode(replace(board.layout, image="board.jpg")), indent=1)
+    fields = asdict(replace(board.layout, image="board.jpg"))
+    layout = msgspec.json.format(msgspec.json.encode({k: v for k, v in fields.items() if v is not None}), indent=1)
     return {"board.jpg": encode_jpeg(board.picture, 94), "board.json": layout}
 
 

@@ -100,7 +100,7 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
     if len(order) < _LEAST_SPACES:
         return ()
     found = found[order]
-    named, sure = kinds.name_kinds(found, alike[np.ix_(order, order)])
+    named, sure = kinds.name_kinds(card, found, alike[np.ix_(order, order)])
     lower, inked = (
         route.lower_tier_count(card, found.xy),
         network.chance(found.values[:, Plane.CIRCLED : Plane.FILLED + 1]),

@@ -113,6 +113,11 @@ def test_limits_on_kinds():
     assert judge_ring(replace(two, rings=two.rings | {13: "A", 14: "B"}), "A", 17) == ("illegal", "kind_twice")
 
 
+def test_a_lower_ring_struck_late_may_be_drawn_again():
+    rings = dict(zip(range(2, 9), "AAABBBB", strict=True)) | {13: "A", 14: "B"}
+    assert judge_ring(position(rings=rings), "A", 9) == ("legal", "ring_in_order")
+
+
 def test_the_limit_is_waived_when_it_leaves_no_space():
     now = position(track=track(lower="c" * 12), rings={1: "A", 2: "B"})
     assert next_ring(now).waived

@@ -88,9 +88,9 @@ class User:
     def start(self, colours=("red", "blue"), names=("", "", "", ""), rings=True, **more):
         form = {
             "board": "standin",
-            "colour": colours,
+            "colour": list(colours),
             "pen": [""] * 4,
-            "name": names,
+            "name": list(names),
             "start_is_space": "on",
             "must_take_gift": "on",
         }

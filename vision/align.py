@@ -21,7 +21,8 @@ def patches(picture: Image, xy: Array, half: int, step: int = 1) -> Array:
     return picture[rows, np.clip(x[:, None, None] + offsets, 0, picture.shape[1] - 1)]
 
 
-def _unit(squares: Array) -> Array:
+def unit(squares: Array) -> Array:
+    """Rows whose dot products are the correlations of the squares."""
     flat = squares.reshape(len(squares), -1).astype(np.float32)
     flat -= flat.mean(axis=1, keepdims=True)
     return flat / (np.linalg.norm(flat, axis=1, keepdims=True) + 1e-3)
@@ -51,7 +52,7 @@ def match(reference: Reference, canvas: Image, *, levels: int = 1) -> Matches:
         reference.texture, seen, anchors, anchors.copy(), winSize=(17, 17), maxLevel=levels, criteria=stop
     )
     moved = moved.reshape(-1, 2)
-    likeness = (_unit(patches(reference.texture, anchors, 8, 2)) * _unit(patches(seen, moved, 8, 2))).sum(axis=1)
+    likeness = (unit(patches(reference.texture, anchors, 8, 2)) * unit(patches(seen, moved, 8, 2))).sum(axis=1)
     good = (found.ravel() > 0) & (likeness > 0.65)
     return Matches(anchors[good], moved[good], float(good.mean()))
 
@@ -133,7 +134,7 @@ def _hues(picture: Image, inside: Array) -> Array:
 def likeness(reference: Reference, canvas: Image) -> Likeness:
     matches = match(reference, canvas, levels=0)
     close = np.linalg.norm(matches.seen_xy - matches.blank_xy, axis=1) < 1.5
-    own, seen = (_unit(patches(_fine(p), reference.spaces_xy, 8)) for p in (reference.blank, canvas))
+    own, seen = (unit(patches(_fine(p), reference.spaces_xy, 8)) for p in (reference.blank, canvas))
     table = seen @ own.T
     best = table.max(axis=1)
     clear = best >= max(np.quantile(best, 0.6), 0.55)

@@ -39,7 +39,7 @@ class Features:
         """SIFT features of `shade`, moved by the affine map `to_plane`."""
         sift = cv2.SIFT.create(nfeatures=most, contrastThreshold=0.02, enable_precise_upscale=True)
         points, descriptors = sift.detectAndCompute(shade, mask)
-        if descriptors is None:
+        if not points:
             return cls(np.zeros(0, np.complex64), np.zeros(0, np.complex64), np.zeros((0, 128), np.float32))
         angle, size = np.radians([p.angle for p in points]), np.array([p.size for p in points])
         xy = np.array([p.pt for p in points]) @ to_plane[:2, :2].T + to_plane[:2, 2]

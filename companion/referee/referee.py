@@ -10,7 +10,7 @@ from companion.referee.inkwatch import InkWatch
 from companion.referee.questions import Question, Topic
 from companion.referee.setup import Setup
 from companion.rules.rings import judge_ring, next_ring
-from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Position, Verdict
+from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Position
 from vision.palette import Palette
 from vision.reading import Look, Reading
 from vision.reference import Reference

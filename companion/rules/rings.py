@@ -32,22 +32,31 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
 def within_limit(position: Position, player: Player, space: int) -> bool:
     """Whether the limit on kinds lets the player ring this space."""
     field = position.at(space)
-    same = sum(owner == player and position.at(s).kinds == field.kinds for s, owner in position.rings.items())
-    return same < (2 if len(position.players) == 2 and field.tier is Tier.UPPER else 1)
+    same = [position.at(s) for s, owner in position.rings.items() if owner == player]
+    same = [other.tier for other in same if other.kinds == field.kinds]
+    if len(position.players) > 2:
+        return not same
+    return len(same) < 2 and not (field.tier is Tier.LOWER and Tier.LOWER in same)
 
 
 def next_ring(position: Position) -> RingTurn | None:
     """Every ring on the paper uses up one of its owner's turns, even a wrong one, so one slip is blamed only once."""
     drawn = Counter(position.rings.values())
-    for player, tier in ring_order(position):
+    order = ring_order(position)
+    for player, tier in order:
         drawn[player] -= 1
         if drawn[player] >= 0:
             continue
-        free = [s for s in position.spaces if position.at(s).tier is tier and not position.at(s).is_goal]
+        tiers = {tier}
+        # A lower ring that was struck late, or drawn on the wrong tier, may still be made good.
+        own = [position.at(space).tier for space, owner in position.rings.items() if owner == player]
+        if own.count(Tier.LOWER) < order.count((player, Tier.LOWER)):
+            tiers.add(Tier.LOWER)
+        free = [s for s in position.spaces if position.at(s).tier in tiers and not position.at(s).is_goal]
         free = [s for s in free if s not in position.rings]
         limited = [s for s in free if within_limit(position, player, s)]
         if free:
-            return RingTurn(player, tier, tuple(limited or free), waived=not limited)
+            return RingTurn(player, min(tiers, key=list(Tier).index), tuple(limited or free), waived=not limited)
     return None
 
 
@@ -61,8 +70,6 @@ def judge_ring(position: Position, player: Player, space: int) -> tuple[Verdict,
         return Verdict.ILLEGAL, Reason.TOO_MANY_RINGS
     if player != turn.player:
         return Verdict.ILLEGAL, Reason.OUT_OF_TURN
-    if position.at(space).tier is not turn.tier:
-        return Verdict.ILLEGAL, Reason.WRONG_TIER
     if space not in turn.spaces:
-        return Verdict.ILLEGAL, Reason.KIND_TWICE
+        return Verdict.ILLEGAL, Reason.KIND_TWICE if position.at(space).tier is turn.tier else Reason.WRONG_TIER
     return Verdict.LEGAL, Reason.LIMIT_WAIVED if turn.waived else Reason.RING_IN_ORDER

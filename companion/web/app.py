@@ -59,6 +59,7 @@ def create_app(table: Table, phones: Phones) -> Flask:
     app.jinja_env.globals.update(
         drawing.TEMPLATE_NAMES,
         LANGUAGES=LANGUAGES,
+        MAX_UPLOAD=context.MAX_UPLOAD,
         colour_names=colour_names,
         date_text=report.date_text,
         title_of=report.title_of,

@@ -9,12 +9,13 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 from cheroot import wsgi
-from cheroot.server import HTTPConnection
+from cheroot.server import HTTPConnection, HTTPRequest
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 from vision.errors import InputError
 
 _THREADS = 40
+_MOST_DRAINED = 2**20
 _log = logging.getLogger(__name__)
 
 
@@ -27,7 +28,19 @@ class _LateHandshake(BuiltinSSLAdapter):
         }
 
 
-class _SecureConnection(HTTPConnection):
+class _Request(HTTPRequest):
+    def send_headers(self) -> None:
+        """To keep a connection, cheroot would read the whole body of a refused request into memory."""
+        if getattr(self.rfile, "remaining", 0) > _MOST_DRAINED:
+            self.close_connection = True
+        super().send_headers()
+
+
+class _Connection(HTTPConnection):
+    RequestHandlerClass = _Request
+
+
+class _SecureConnection(_Connection):
     _greeted = False
 
     def communicate(self) -> bool:
@@ -41,6 +54,7 @@ class _SecureConnection(HTTPConnection):
 
 
 class _QuietServer(wsgi.Server):
+    ConnectionClass = _Connection
     keep_alive_conn_limit = 100
     max_request_header_size = 2**15
 

@@ -3,7 +3,7 @@ import "./editor.js";
 import "./filming.js";
 import "./play.js";
 import "./wake.js";
-import { busy, post } from "./net.js";
+import { busy, post, toast } from "./net.js";
 import { keepLive, refresh, visit } from "./pages.js";
 import { remember } from "./settings.js";
 
@@ -36,7 +36,9 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", (event) => {
   if (!event.target.matches("[data-submits]") || !event.target.value) return;
-  event.target.form.requestSubmit();
+  const { limit, tooLarge } = event.target.dataset;
+  if (event.target.files[0].size > limit) toast(tooLarge);
+  else event.target.form.requestSubmit();
   event.target.value = "";
 });
 

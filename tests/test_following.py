@@ -1,0 +1,119 @@
+"""Frames through the whole pipeline."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from companion.live.pipeline import Pipeline
+from companion.record.match import Match
+from companion.referee.setup import Setup, parse_players
+from samples.measure.games import differences
+from samples.studio import film
+from samples.studio.script import Deed
+from tests.pretend import gist
+from tests.test_reading import set_table
+from tests.user import RINGS, SAMPLES, STANDIN, TRUTH, cakecam, lines
+from vision.images import decode_photo
+from vision.sources import Frame
+
+
+class Filming:
+    def __init__(self, table, board, ghosts=(), **options):
+        self.scene, self.t = set_table(**{"pawns": {}} | options), 0.0
+        self.pipeline = Pipeline(Match.create(table.store, board, Setup(parse_players("red,blue"), ghosts=ghosts)))
+        self.shape = np.copy
+
+    def show(self, pictures):
+        said = []
+        for picture in pictures:
+            self.t += 0.1
+            entry = self.pipeline.feed(Frame(np.ascontiguousarray(self.shape(picture)), self.t))
+            said += map(gist, entry.events if entry else ())
+        return said
+
+    def rest(self, seconds=2.5):
+        return self.show([self.scene.photograph()] * round(10 * seconds))
+
+    def do(self, player, origin, to):
+        before, way = self.scene.photograph(), film.enact(self.scene, Deed(player, origin, to, {}))
+        return self.show(film.reach(self.scene, before, self.scene.photograph(), *way)) + self.rest()
+
+
+@pytest.fixture
+def game(table, board):
+    filming = Filming(table, board)
+    assert len(filming.rest()) == 12
+    assert filming.do("red", 0, 2) == [("red", 0, 2, "legal")]
+    return filming
+
+
+def test_the_sample_game_from_first_ring_to_winner(tmp_path):
+    seen = lines(cakecam("watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--json"))
+    assert differences(TRUTH, seen) == ([], [])
+    assert np.median([a["t"] - b["t"] for a, b in zip(seen, TRUTH, strict=True)]) <= 0.7
+    (report,) = lines(cakecam("report", "--json"))
+    assert (report["winner"], len(report["events"])) == (TRUTH[-1]["player"], len(TRUTH))
+    cakecam("report", "--out", tmp_path / "game.html")
+    page = (tmp_path / "game.html").read_text()
+    assert page.count('<img src="data:image/jpeg') == 2 * (len(TRUTH) - 1)
+    assert "http" not in page.replace("http-equiv", "").split("base64")[0]
+
+
+def test_each_move_keeps_the_table_before_and_after(game, board):
+    match = game.pipeline.match
+    before, after = (
+        decode_photo(data, "a").picture.astype(int) for data in match.store.pictures(match.id, match.version)
+    )
+    changed = np.argwhere(np.abs(before - after).max(axis=2) > 60)[:, ::-1] * board.size[0] / before.shape[1]
+    assert np.linalg.norm(np.median(changed, axis=0) - board.spaces_xy[1]) < 0.4 * board.pitch
+
+
+def test_a_hovering_hand_says_nothing(game):
+    picture, xy = game.scene.photograph(), game.scene.space(2)
+    hand = list(film.reach(game.scene, picture, picture, xy, xy))
+    assert game.show(hand[:5] + hand[5:6] * 60 + hand[5:]) + game.rest() == []
+    assert game.pipeline.referee.question is None
+
+
+@pytest.mark.parametrize(
+    "mishap", ["bumped", "slid by one space", "turned phone", "mirrored", "other lamp", "out of focus"]
+)
+def test_play_goes_on(game, mishap):
+    scene = game.scene
+    if mishap == "bumped":
+        scene.camera = replace(scene.camera, roll=0.4, tilt=25)
+    elif mishap == "slid by one space":
+        scene.camera = replace(scene.camera, target=scene.camera.target + (64, 0))
+    elif mishap == "other lamp":
+        scene.sensor.gain, scene.lamp.throw = np.array([0.25, 0.45, 0.7]), -scene.lamp.throw
+    elif mishap == "out of focus":
+        scene.sensor.blur = 7
+        assert game.rest(1.5) == []
+        scene.sensor.blur = 0.7
+    else:
+        game.shape = np.rot90 if mishap == "turned phone" else np.fliplr
+    assert game.rest() == []
+    assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
+
+
+def test_a_move_made_while_the_camera_was_gone(game):
+    game.pipeline.feed(None)
+    game.scene.put(1, "blue")
+    game.t += 30
+    assert game.rest() == [("blue", 0, 1, "legal")]
+
+
+def test_a_toppled_pawn_gets_nobody_accused(game):
+    game.scene.pawns[2].toppled = True
+    assert game.rest(4) == []
+    game.scene.pawns[2].toppled = False
+    assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
+
+
+def test_a_rematch_ignores_ghosts_of_old_ink(table, board):
+    game = Filming(table, board, ghosts=tuple(RINGS), rings={})
+    for space, player in RINGS.items():
+        game.scene.ring(space, player, strength=0.35)
+    assert game.rest() == []
+    assert game.do("red", None, 3) == [("red", 3, "legal")]

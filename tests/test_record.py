@@ -1,0 +1,117 @@
+"""Nothing that was shown is ever lost."""
+
+import json
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from calibration.boardfile import load_board
+from companion.record.match import Match
+from companion.record.report import as_html, as_json
+from companion.record.store import Store, StoreError
+from companion.referee import events as ev
+from samples.measure.games import differences
+from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, refusal, until
+from vision.images import decode_photo
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+def test_a_store_and_a_board_of_format_1_open_whole(tmp_path):
+    """The files in format-1 are never made again: later releases must open them as they are."""
+    expected = json.loads((FORMAT_1 / "expected.json").read_text())
+    with closing(Store(Path(shutil.copy(FORMAT_1 / "games.sqlite", tmp_path)))) as store:
+        match = Match(store, 1)
+        report = as_json(match)
+        assert [
+            {key: e[key] for key in old}
+            for e, old in zip(json.loads(json.dumps(report["events"])), expected["events"], strict=True)
+        ] == expected["events"]
+        assert len({e["event"] for e in expected["events"]}) == 17 <= len(get_args(ev.Event))
+        position = match.game.position
+        assert json.loads(json.dumps([position.rings, position.pawns, position.top])) == expected["position"]
+        assert decode_photo(store.pictures(1, expected["pictured"])[1], "a").picture.size > 1000
+        assert "Jörg wins!" in as_html(match)
+        assert load_board(FORMAT_1 / "board.cakecam").layout == match.board.layout
+
+
+def test_a_newer_store_is_refused_and_left_alone(home):
+    home.mkdir()
+    with closing(sqlite3.connect(home / "games.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    before = (home / "games.sqlite").read_bytes()
+    assert "format 99 needs a newer cakecam" in refusal(cakecam("games"))
+    assert (home / "games.sqlite").read_bytes() == before
+
+
+def test_a_damaged_store_is_named(tmp_path):
+    (tmp_path / "games.sqlite").write_text("not a database, " * 100)
+    with pytest.raises(StoreError, match=r"games\.sqlite: the saved games cannot be used"):
+        Store(tmp_path / "games.sqlite")
+
+
+def test_undo_and_corrections_erase_nothing(user):
+    user.start()
+    user.move(0, 2)
+    user.say("undo")
+    user.say("redo")
+    user.say("undo")
+    user.tap("set_pawn", space=9, player="blue")
+    events = user.client.get("/games/1/report.json").json["events"][12:]
+    assert [(e["event"], e["undone"]) for e in events] == [
+        ("move", True),
+        ("undo", False),
+        ("redo", False),
+        ("undo", False),
+        ("placed", False),
+    ]
+    assert Match(user.table.store, 1).game == user.game
+    assert user.game.position.pawns == {9: "blue"}
+
+
+def test_a_full_disk_says_so_and_loses_nothing(user):
+    user.start()
+    database = user.table.store._db
+    database.execute("PRAGMA max_page_count = 1")
+    assert not user.table.match.record((ev.Shuffled(),), before=bytes(50000), after=bytes(50000)).pictured
+    response = next(r for _ in range(500) if (r := user.send({"do": "say", "word": "shuffle"})).status_code != 200)
+    assert (response.status_code, "the disk is full" in response.json["error"]) == (507, True)
+    assert Match(user.table.store, 1).entries == user.table.match.entries
+    database.execute("PRAGMA max_page_count = 100000")
+    user.move(0, 2)
+    assert Match(user.table.store, 1).game.position.pawns == {2: "red"}
+
+
+def test_two_taps_at_once_apply_one_action(user):
+    user.start()
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(
+            lambda to: user.send({"do": "move", "from": 0, "to": to % 4 + 1}, version=12).status_code, range(8)
+        )
+    assert sorted(answers) == [200] + [409] * 7
+    assert len(user.game.position.pawns) == 1
+
+
+def test_a_request_sent_twice_applies_once(user):
+    for _ in range(2):
+        user.start(rings=False, request="same")
+    for _ in range(2):
+        assert user.send({"do": "ring", "space": 3}, version=0, request="same").status_code == 200
+    assert (len(user.table.store.games()), user.table.match.version) == (1, 1)
+
+
+def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed(launch):
+    words = ("serve", "--source", SAMPLES / "game.mp4", "--board", STANDIN, "--players", "red,blue", "--speed", 100)
+    shown = []
+    for enough in (5, 20, 41, len(TRUTH)):
+        server = launch(*words)
+        assert server.events()[: len(shown)] == shown
+        shown = until(lambda server=server, enough=enough: len(events := server.events()) >= enough and events, 300)
+        server.kill()
+    assert differences(TRUTH, shown) == ([], [])
+    assert "wins!" in launch("serve").get()
