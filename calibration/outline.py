@@ -106,7 +106,7 @@ def aspect(corners: Array, photo_size: tuple[int, ...]) -> float:
     """Width over height of the rectangle that a camera sees as `corners`; a postcard's, if it is nearly that."""
     view = cv2.getPerspectiveTransform(_UNIT_SQUARE, (corners - np.array(photo_size) / 2).astype(np.float32))
     guesses = np.linspace(-0.8, 1.5, 47)
-    sides = np.tile(view[:, :2], (len(guesses), 1, 1))
+    sides: Array = np.tile(view[:, :2], (len(guesses), 1, 1))
     sides[:, :2] /= (0.9 * max(photo_size) * np.exp(guesses))[:, None, None]
     lengths = np.linalg.norm(sides, axis=1)
     skew = (sides[..., 0] * sides[..., 1]).sum(axis=1) / lengths.prod(axis=1)

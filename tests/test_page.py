@@ -63,10 +63,8 @@ def test_an_illegal_move_is_explained_and_can_be_allowed(user):
     user.start()
     user.move(0, 22)
     page = user.reads()
-    assert (
-        "Not allowed Red: supply → 22 Free and skipped: space 3, 5, 12, 14, 18. With the heart card, the pawn goes to space 3."
-        in page
-    )
+    assert "Not allowed Red: supply → 22 Free and skipped: space 3, 5, 12, 14, 18." in page
+    assert "With the heart card, the pawn goes to space 3." in page
     assert "Only occupied spaces are skipped." in page
     user.say("allow")
     assert (user.game.position.pawns, user.game.position.turn) == ({22: "red"}, "blue")
@@ -137,9 +135,17 @@ def test_names_stay_text_everywhere(user, board):
 
 @pytest.mark.parametrize(
     "action",
-    [{"do": "move", "from": 9, "to": 1}, {"do": "move", "from": 0, "to": 99}, {"do": "set_ring", "space": 0}, {"do": "say", "word": "x"},
-     {"do": "set_turn", "player": "pink"}, {"do": "answer", "index": 0}, {"do": "fly"}, None],
-)  # fmt: skip
+    [
+        {"do": "move", "from": 9, "to": 1},
+        {"do": "move", "from": 0, "to": 99},
+        {"do": "set_ring", "space": 0},
+        {"do": "say", "word": "x"},
+        {"do": "set_turn", "player": "pink"},
+        {"do": "answer", "index": 0},
+        {"do": "fly"},
+        None,
+    ],
+)
 def test_nonsense_changes_nothing(user, action):
     user.start()
     assert (user.send(action).status_code, user.table.match.version) == (400, 12)

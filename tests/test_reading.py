@@ -142,7 +142,8 @@ def test_a_shown_card_is_offered_and_the_board_alone_is_no_card():
     for seed in range(8):
         trial = Trial(seed)
         scene = Scene.set_up(trial.rng, trial.card, PLAYERS)
-        assert shown_kind(table := scene.photograph()) is None
+        table = scene.photograph()
+        assert shown_kind(table) is None
         radiance, kind = held_up(trial, table)
         outcomes.append(
             {kind: "right", None: "silent"}.get(shown_kind(scene.sensor.expose(trial.rng, radiance)), "wrong")

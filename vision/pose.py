@@ -75,24 +75,36 @@ class Pose:
 
     def straighten(self, frame: Image, zoom: float = 1) -> Image:
         """The canvas as `frame` shows it, `zoom` times as large, without aliasing."""
-        size = round(self.size[0] * zoom), round(self.size[1] * zoom)
-        stretch = self.stretches()[0] / zoom
-        over = 2 if stretch > 1.25 else 1
+        return Warp(self, frame.shape, zoom)(frame)
+
+
+class Warp:
+    """Straightens frames of one `shape` by one pose. A `rough` one aliases a little, and is good enough to track by."""
+
+    def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
+        self.pose = pose
+        self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
+        stretch = pose.stretches()[0] / zoom
+        over = 2 if stretch > 1.25 and not rough else 1
         # One more cell on each side, because resizing holds the border still.
         cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
-        source = self.to_frame((cells + 0.5) / zoom - 0.5)
-        low = np.clip(source.min(axis=(0, 1)), 0, np.array(frame.shape[1::-1]) - 4).astype(int)
-        high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, 1e5).astype(int)
-        frame, source = frame[low[1] : high[1], low[0] : high[0]], source - low
-        while stretch > 3 and min(frame.shape[:2]) > 8:
-            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            source, stretch = (source - 0.5) / 2, stretch / 2
+        source = pose.to_frame((cells + 0.5) / zoom - 0.5)
+        low = np.clip(source.min(axis=(0, 1)), 0, np.maximum(np.array(shape[1::-1]) - 4, 0)).astype(int)
+        high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, shape[1::-1]).astype(int)
+        self._crop, self._halvings, source = np.s_[low[1] : high[1], low[0] : high[0]], 0, source - low
+        while stretch > (2.5 if rough else 3) and min(high - low) >> self._halvings > 8:
+            source, stretch, self._halvings = (source - 0.5) / 2, stretch / 2, self._halvings + 1
         step = _COARSE * over
-        x, y = (
-            cv2.resize(source[..., axis].astype(np.float32), None, fx=step, fy=step)[
-                step : step + size[1] * over, step : step + size[0] * over
-            ]
-            for axis in (0, 1)
+        inner = np.s_[step : step + size[1] * over, step : step + size[0] * over]
+        self._x, self._y = (
+            cv2.resize(source[..., i].astype(np.float32), None, fx=step, fy=step)[inner] for i in (0, 1)
         )
-        canvas = cv2.remap(frame, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.resize(canvas, size, interpolation=cv2.INTER_AREA) if over == 2 else canvas
+
+    def __call__(self, frame: Image) -> Image:
+        frame = frame[self._crop]
+        for _ in range(self._halvings):
+            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        canvas = cv2.remap(frame, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return (
+            canvas if canvas.shape[1] == self._size[0] else cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)
+        )

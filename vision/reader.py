@@ -24,7 +24,7 @@ def _sightings(present: Array, values: Array, names: slice, bgr: slice) -> Sight
 class Reader:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
-        self._pixels = grid(*reference.size[:2], 1).astype(np.float32)
+        self._pixels = grid(reference.size[0], reference.size[1], 1).astype(np.float32)
         self._play_area = reference.play_area[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
 
     def _infer(self, seen: Image, eye: Array, careful: bool) -> tuple[Image, Array]:
@@ -40,11 +40,11 @@ class Reader:
             out = (out + network.run("reader", np.ascontiguousarray(planes[:, ::-1, ::-1]))[:, ::-1, ::-1]) / 2
         return seen, out
 
-    def look(self, frame: Image, pose: Pose, canvas: Image | None = None, *, careful: bool = False) -> Look:
-        """`canvas` spares straightening `frame` again. `careful` also reads it upside down, for a lone picture."""
+    def look(self, frame: Image, pose: Pose, *, careful: bool = False) -> Look:
+        """`careful` also reads it upside down, for a lone picture."""
         spaces_xy, frame_size = self.reference.spaces_xy, frame.shape[1::-1]
         eye = eye_position(pose.homography, frame_size)
-        canvas, out = self._infer(pose.straighten(frame) if canvas is None else canvas, eye, careful)
+        canvas, out = self._infer(pose.straighten(frame), eye, careful)
         values = network.at(out, spaces_xy)
         chances = network.chance(values[:, : Plane.VEILED + 1])
         feet_xy, feet = network.peaks(out[Plane.FOOT], least=0.1, apart=0.45 * READER_PITCH)

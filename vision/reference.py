@@ -72,4 +72,4 @@ class Reference:
         cv2.fillPoly(area, [self.top_xy.round().astype(np.int32)], 255)
         for x, y in self.spaces_xy:
             cv2.circle(area, (round(x), round(y)), round(0.8 * READER_PITCH), 255, -1)
-        return area & self.valid
+        return cv2.bitwise_and(area, self.valid)

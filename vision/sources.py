@@ -46,11 +46,11 @@ class VideoFile:
     """Decodes ahead in a thread. With a `speed`, it plays like a camera instead of as fast as it can."""
 
     def __init__(self, path: Path, *, speed: float | None = None) -> None:
-        self.path, self.name, self.speed = path, path.name, speed
+        self.path, self.name, self.speed = str(path.resolve()), path.name, speed
         self.start_at = self.reached = 0.0
         if not path.is_file():
             raise InputError("%(file)s: no such file", file=path)
-        self._capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         if not self._capture.grab():
             raise InputError("%(file)s: not a video, or a damaged one", file=path)

@@ -9,15 +9,16 @@ import numpy as np
 from vision import align
 from vision.locate import Locator, Scene
 from vision.planes import READER_PITCH
-from vision.pose import Pose
+from vision.pose import Pose, Warp
 from vision.reader import Reader
 from vision.reading import Look
 from vision.reference import Reference
 from vision.types import Array, Image
 
 _SHRINK = 4
-_READ_AGAIN_AFTER = (0.15, 0.25, 2.0)
+_READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
 """Seconds between readings of one still scene; the last one repeats."""
+_READ_SETTLED_AFTER = 5.0
 _HAND = 0.5
 """Cover, in squares one space wide, from which the card counts as covered."""
 _PATIENCE = 4.0
@@ -45,7 +46,7 @@ class Watcher:
         self.reference = reference
         self._locator, self._reader = Locator(reference), Reader(reference)
         self._card = reference.valid[2::_SHRINK, 2::_SHRINK] > 0
-        self._pose: Pose | None = None
+        self._warp: Warp | None = None
         self._frame_shape: tuple[int, ...] = ()
         self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
         self._failed_searches = self._readings = 0
@@ -53,14 +54,18 @@ class Watcher:
         self._read_from: Array | None = None
         self._look: Look | None = None
 
-    def see(self, frame: Image, t: float) -> Glance:
-        """Take the next frame, at `t` seconds."""
+    @property
+    def _pose(self) -> Pose | None:
+        return self._warp.pose if self._warp else None
+
+    def see(self, frame: Image, t: float, *, settled: bool = False) -> Glance:
+        """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated."""
         if frame.shape != self._frame_shape or t < self._tracked_at:
-            self._frame_shape, self._pose, self._previous = frame.shape, None, None
+            self._frame_shape, self._warp, self._previous = frame.shape, None, None
             self._search_at = self._tracked_at = -np.inf
-        canvas = self._pose.straighten(frame) if self._pose else None
+        canvas = self._warp(frame) if self._warp else None
         outline = self._outline(canvas) if canvas is not None else None
-        if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t):
+        if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
             self._previous, self._tracked_at = outline, t
             return self._glance(self._look, t)
 
@@ -81,14 +86,16 @@ class Watcher:
             return Glance(Sight.MOVING, self._pose)
         if self._look is None or self._differs(outline, self._read_from):
             self._readings, self._still_since = 0, t
-        elif not self._reading_due(t):
+        elif not self._reading_due(t, settled):
             return self._glance(self._look, t)
         assert self._pose is not None
-        self._look = self._reader.look(frame, self._pose, tracked)
+        self._look = self._reader.look(frame, self._pose)
         self._read_from, self._read_at, self._readings = outline, t, self._readings + 1
         return self._glance(self._look, t)
 
-    def _reading_due(self, t: float) -> bool:
+    def _reading_due(self, t: float, settled: bool) -> bool:
+        if settled and self._readings > 1:
+            return t - self._read_at >= _READ_SETTLED_AFTER
         covered = self._look is not None and self._look.cover >= _HAND
         return t - self._read_at >= _READ_AGAIN_AFTER[-1 if covered else min(self._readings, 3) - 1]
 
@@ -124,11 +131,12 @@ class Watcher:
             pose = align.refine(self.reference, frame, pose)
         if pose is None:
             return None
-        canvas = pose.straighten(frame)
+        warp = Warp(pose, frame.shape, rough=True)
+        canvas = warp(frame)
         # A slide of exactly one space lines up most of a card's corners; only its kinds give it away.
         if (matches.share < 0.45 or matches.drift > 2.5) and not align.likeness(self.reference, canvas).is_this_card:
             return None
-        self._pose = pose
+        self._warp = warp
         return canvas
 
     def _search(self, frame: Image, t: float) -> Image | None:
@@ -139,5 +147,5 @@ class Watcher:
         pose = self._locator.find(Scene(frame), thorough=self._failed_searches % 4 == 3)
         if pose is None:
             return None
-        self._pose = pose
-        return pose.straighten(frame)
+        self._warp = Warp(pose, frame.shape, rough=True)
+        return self._warp(frame)

@@ -125,7 +125,7 @@ def watch(source: str, board: str, players: str, no_record: bool, as_json: bool)
     store, names = Store(Path(":memory:")) if no_record else open_store(), Names(setup)
     camera = open_source(source)
     video = camera if isinstance(camera, VideoFile) else None
-    pipeline = Pipeline(Match.create(store, chosen, setup, video and str(video.path.resolve())))
+    pipeline = Pipeline(Match.create(store, chosen, setup, video.path if video else None))
     seconds = round(video.seconds) if video else 0
     asked, silent, seen = None, False, False
     with (

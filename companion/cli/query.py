@@ -60,7 +60,8 @@ def answer(track: tuple[Field, ...], line: bytes) -> dict[str, Any]:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError("not a valid question: %(why)s", why=str(error).replace("$.", "")) from None
     position = _position(track, query)
-    mover, place, steps = position.turn, query.origin, []
+    mover, place = position.turn, query.origin
+    steps: list[dict[str, Any]] = []
     for word in query.cards:
         if word.strip().lower() not in list(Kind):
             raise InputError("unknown kind %(word)r; choose from %(known)s", word=word, known=", ".join(Kind))

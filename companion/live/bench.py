@@ -80,9 +80,9 @@ def _follow(board: Board, picture: Image) -> tuple[float, float]:
     noisy = [cv2.add(picture, rng.integers(0, 5, picture.shape, np.uint8)) for _ in range(2)]
     for i in range(10):
         watcher.see(noisy[i % 2], i / 10)
-    still = statistics.mean(_ms(partial(watcher.see, noisy[i % 2], i / 10)) for i in range(10, 50))
+    still = statistics.mean(_ms(partial(watcher.see, noisy[i % 2], i / 10, settled=True)) for i in range(10, 110))
     shifted = [np.roll(picture, 1 + i % 2, axis=1) for i in range(2)]
-    return statistics.median(_ms(partial(watcher.see, shifted[i % 2], 10 + 3 * i)) for i in range(10)), still
+    return statistics.median(_ms(partial(watcher.see, shifted[i % 2], 20 + 3 * i)) for i in range(10)), still
 
 
 def _long_video() -> dict[str, Any]:

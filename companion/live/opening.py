@@ -26,7 +26,7 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
 
 def lay_table(table: Table, board: Board | None, setup: Setup | None, source: Source | None, *, new: bool) -> None:
     video = source if isinstance(source, VideoFile) else None
-    resumed = None if new else _game_to_resume(table, board, setup, video and str(video.path.resolve()))
+    resumed = None if new else _game_to_resume(table, board, setup, video.path if video else None)
     if resumed is not None:
         table.open(resumed)
         if video:

@@ -36,7 +36,7 @@ class Pipeline:
 
     def feed(self, frame: Frame | None) -> Entry | None:
         """Take the next frame, or None if the source has gone silent; returns what was recorded."""
-        glance = self._watcher.see(frame.picture, frame.t) if frame else Glance(Sight.LOST)
+        glance = self._watcher.see(frame.picture, frame.t, settled=self.referee.agrees) if frame else Glance(Sight.LOST)
         with self.match.lock:
             self.glance = glance
             self.view = View(frame.picture, glance.pose) if frame and glance.pose else None

@@ -78,7 +78,7 @@ class Table:
                 return
             video = self.waiting_video
             setup = structs.replace(setup, seed=secrets.randbits(62))
-            self.open(self.store.create(board, setup, video and str(video.path.resolve())), keep=keep)
+            self.open(self.store.create(board, setup, video.path if video else None), keep=keep)
             self._started_by, self.waiting_video = request, None
             if video:
                 self.feed.use(video)

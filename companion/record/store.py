@@ -139,7 +139,10 @@ class Store:
             "SELECT id, started, setup, name, digest, video FROM games JOIN boards ON board = digest ORDER BY id DESC"
         )
         with self._guard():
-            return [GameInfo(*row[:2], msgspec.json.decode(row[2], type=Setup), *row[3:]) for row in self._rows(query)]
+            return [
+                GameInfo(number, started, msgspec.json.decode(setup, type=Setup), name, digest, video)
+                for number, started, setup, name, digest, video in self._rows(query)
+            ]
 
     def info(self, game: int) -> GameInfo:
         for info in self.games():
@@ -158,7 +161,10 @@ class Store:
     def entries(self, game: int) -> list[Entry]:
         query = "SELECT number, time, t, events, after IS NOT NULL, request FROM entries WHERE game = ? ORDER BY number"
         with self._guard():
-            return [Entry(*row[:3], _EVENTS.decode(row[3]), bool(row[4]), row[5]) for row in self._rows(query, game)]
+            return [
+                Entry(number, at, t, _EVENTS.decode(events), bool(pictured), request)
+                for number, at, t, events, pictured, request in self._rows(query, game)
+            ]
 
     def pictures(self, game: int, number: int) -> tuple[bytes | None, bytes | None]:
         """The table before and after an entry, as JPEG."""

@@ -19,11 +19,11 @@ class _Action(Struct, frozen=True, tag_field="do"):
     pass
 
 
-class DrawRing(_Action, tag="ring"):
+class DrawRing(_Action, frozen=True, tag="ring"):
     space: int
 
 
-class MovePawn(_Action, tag="move"):
+class MovePawn(_Action, frozen=True, tag="move"):
     """With a `kind`, the tap names the card as well."""
 
     origin: int = field(name="from")
@@ -31,40 +31,40 @@ class MovePawn(_Action, tag="move"):
     kind: Kind | None = None
 
 
-class NameCard(_Action, tag="card"):
+class NameCard(_Action, frozen=True, tag="card"):
     kind: Kind
 
 
-class TurnCard(_Action, tag="draw"):
+class TurnCard(_Action, frozen=True, tag="draw"):
     corner: Annotated[int, Meta(ge=0, le=3)]
 
 
-class SetRing(_Action, tag="set_ring"):
+class SetRing(_Action, frozen=True, tag="set_ring"):
     space: int
     player: Player | None = None
 
 
-class SetPawn(_Action, tag="set_pawn"):
+class SetPawn(_Action, frozen=True, tag="set_pawn"):
     space: int
     player: Player | None = None
 
 
-class SetTop(_Action, tag="set_top"):
+class SetTop(_Action, frozen=True, tag="set_top"):
     player: Player
     count: Annotated[int, Meta(ge=0, le=PAWNS_EACH)]
 
 
-class SetTurn(_Action, tag="set_turn"):
+class SetTurn(_Action, frozen=True, tag="set_turn"):
     player: Player
 
 
-class Say(_Action, tag="say"):
+class Say(_Action, frozen=True, tag="say"):
     """One of the words in `_spoken`."""
 
     word: str
 
 
-class Answer(_Action, tag="answer"):
+class Answer(_Action, frozen=True, tag="answer"):
     index: Annotated[int, Meta(ge=0)]
 
 

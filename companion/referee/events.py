@@ -11,14 +11,14 @@ class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event"):
     pass
 
 
-class Ring(_Event, tag="ring"):
+class Ring(_Event, frozen=True, tag="ring"):
     player: Player
     space: int
     verdict: Verdict
     reason: Reason
 
 
-class Move(_Event, tag="move"):
+class Move(_Event, frozen=True, tag="move"):
     """One pawn came to rest. The fields from `kinds` on are those of its `Ruling`."""
 
     player: Player
@@ -53,33 +53,33 @@ class Move(_Event, tag="move"):
         )
 
 
-class Restored(_Event, tag="restored"):
+class Restored(_Event, frozen=True, tag="restored"):
     """The pawn of an illegal move is back."""
 
 
-class Accepted(_Event, tag="accepted"):
+class Accepted(_Event, frozen=True, tag="accepted"):
     """An illegal move or ring stands. With `keeps_turn`, play goes on with the player who was due."""
 
     keeps_turn: bool = False
 
 
-class TakenBack(_Event, tag="taken_back"):
+class TakenBack(_Event, frozen=True, tag="taken_back"):
     """The last move was only a trial."""
 
 
-class Overruled(_Event, tag="overruled"):
+class Overruled(_Event, frozen=True, tag="overruled"):
     """The table says that the last move was not allowed after all."""
 
 
-class Confirmed(_Event, tag="confirmed"):
+class Confirmed(_Event, frozen=True, tag="confirmed"):
     """The table agrees with a move that the referee was unsure of."""
 
 
-class Win(_Event, tag="win"):
+class Win(_Event, frozen=True, tag="win"):
     player: Player
 
 
-class Card(_Event, tag="card"):
+class Card(_Event, frozen=True, tag="card"):
     """A kind was drawn, or corrected. `face` and `corner` are set for the deck on screen."""
 
     kind: Kind
@@ -87,25 +87,25 @@ class Card(_Event, tag="card"):
     corner: int | None = None
 
 
-class Passed(_Event, tag="passed"):
+class Passed(_Event, frozen=True, tag="passed"):
     """The turn ended with every pawn where it was."""
 
     player: Player
     cards: int = 0
 
 
-class Shuffled(_Event, tag="shuffled"):
+class Shuffled(_Event, frozen=True, tag="shuffled"):
     pass
 
 
-class RingCorrected(_Event, tag="ring_corrected"):
+class RingCorrected(_Event, frozen=True, tag="ring_corrected"):
     """The ring on `space` is `player`'s. With no player it is struck: it may stay on the paper, and is ignored."""
 
     space: int
     player: Player | None
 
 
-class Placed(_Event, tag="placed"):
+class Placed(_Event, frozen=True, tag="placed"):
     """The pawns stand like this, however they got there. With no `turn`, the next move shows whose it is."""
 
     pawns: dict[int, Player]
@@ -114,19 +114,19 @@ class Placed(_Event, tag="placed"):
     gift_at: int | None = None
 
 
-class Undo(_Event, tag="undo"):
+class Undo(_Event, frozen=True, tag="undo"):
     pass
 
 
-class Redo(_Event, tag="redo"):
+class Redo(_Event, frozen=True, tag="redo"):
     pass
 
 
-class Paused(_Event, tag="paused"):
+class Paused(_Event, frozen=True, tag="paused"):
     pass
 
 
-class Resumed(_Event, tag="resumed"):
+class Resumed(_Event, frozen=True, tag="resumed"):
     pass
 
 

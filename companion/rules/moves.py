@@ -31,7 +31,7 @@ def along(position: Position, origin: int, direction: Direction) -> range:
 
 
 def _step(position: Position, origin: int, direction: Direction, kind: Kind, vacated: int) -> Step | None:
-    skipped = []
+    skipped: list[int] = []
     for space in along(position, origin, direction):
         field = position.track[space - 1]
         if kind not in field.kinds:

@@ -22,7 +22,7 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
     players = position.players
     lower = [players[ord(letter) - ord("A")] for letter in _LOWER_ORDER[len(players)]]
     if len(players) == 2:
-        upper = players * 2
+        upper: tuple[Player, ...] = players * 2
     else:
         first = players.index(position.rings[min(position.rings)]) if position.rings else 0
         upper = players[first:] + players[:first]
@@ -32,8 +32,8 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
 def within_limit(position: Position, player: Player, space: int) -> bool:
     """Whether the limit on kinds lets the player ring this space."""
     field = position.at(space)
-    same = [position.at(s) for s, owner in position.rings.items() if owner == player]
-    same = [other.tier for other in same if other.kinds == field.kinds]
+    own = [position.at(s) for s, owner in position.rings.items() if owner == player]
+    same = [other.tier for other in own if other.kinds == field.kinds]
     if len(position.players) > 2:
         return not same
     return len(same) < 2 and not (field.tier is Tier.LOWER and Tier.LOWER in same)

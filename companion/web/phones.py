@@ -52,7 +52,7 @@ class Phones:
     @property
     def address(self) -> str | None:
         listener = self._listener
-        return listener and f"https://{self.host}:{listener.port}/?key={self.secret}"
+        return f"https://{self.host}:{listener.port}/?key={self.secret}" if listener else None
 
     def open(self, host: str | None = None) -> None:
         from companion.web.certificate import certificate_for

@@ -27,7 +27,7 @@ class _Switch(msgspec.Struct):
 
 def _screen() -> Screen | None:
     match = table().match
-    return match and Screen(table(), match, with_hints=request.cookies.get("cakecam_hints") == "on")
+    return Screen(table(), match, with_hints=request.cookies.get("cakecam_hints") == "on") if match else None
 
 
 @pages.get("/")

@@ -155,7 +155,7 @@ class Screen:
 
 
 def _told(past: tuple[tuple[Game, ev.Batch], ...]) -> list[tuple[ev.Event, Game]]:
-    told = []
+    told: list[tuple[ev.Event, Game]] = []
     for (game, _earlier), (_later, batch) in pairwise(past):
         for event in batch:
             if not isinstance(event, ev.Card | ev.Win):

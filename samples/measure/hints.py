@@ -38,7 +38,8 @@ def hints_win(seed: int, rival: Rival) -> bool:
         deck = deck or rng.sample(FACES, len(FACES))
         kind = rng.choice(deck.pop())
         origin = best_pawn(position, kind) if position.turn == "hints" else rival(rng, position.movable())
-        assert origin is not None and (step := target(position, origin, kind))
+        step = None if origin is None else target(position, origin, kind)
+        assert origin is not None and step
         position = position.moved(position.turn, origin, step.to)
     return position.winner == "hints"
 

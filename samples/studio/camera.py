@@ -33,8 +33,8 @@ class Sensor:
     def expose(self, rng: Rng, radiance: Array) -> Array:
         """Linear light to an 8-bit picture."""
         light = cv2.transform(soft(radiance, self.blur), np.diag(self.gain))
-        levels = cv2.pow(np.maximum(light, 1e-5), self.contrast / 2.2) * 255
-        levels = cv2.transform(levels, self.saturation * np.eye(3) + (1 - self.saturation) / 3)
+        levels: Array = cv2.pow(np.maximum(light, 1e-5), self.contrast / 2.2) * 255
+        levels = np.asarray(cv2.transform(levels, self.saturation * np.eye(3) + (1 - self.saturation) / 3), np.float32)
         if self.sharpen:
             levels += self.sharpen * (levels - soft(levels, 1.3))
         levels += self.noise * rng.standard_normal(levels.shape, np.float32)

@@ -24,7 +24,7 @@ def _with_hand(picture: Array, mask: Array, shift: Array, skin: Array) -> Array:
     """`mask` is at a quarter of the picture's size, which is plenty for a hand in motion."""
     hand = cv2.warpAffine(mask, np.column_stack([np.eye(2), shift / 4]), (picture.shape[1] // 4, picture.shape[0] // 4))
     alpha = hand / np.float32(255)
-    shade = (1 - 0.35 * soft(np.roll(alpha, (4, 6), (0, 1)), 4)) * (1 - alpha)
+    shade: Array = (1 - 0.35 * soft(np.roll(alpha, (4, 6), (0, 1)), 4)) * (1 - alpha)
     body = (alpha * (0.55 + 0.45 * soft(alpha, 3)))[..., None] * skin * 235
     shade, body = (cv2.resize(layer.astype(np.float32), picture.shape[1::-1]) for layer in (shade, body))
     return cv2.convertScaleAbs(picture * shade[..., None] + body)
@@ -73,7 +73,8 @@ def frames(
     scene: Scene, deeds: list[Deed], truths: list[dict[str, Any]], hold: float, mishaps: float = 0
 ) -> Iterator[Array]:
     """The film. `truths` is filled with each deed's event and the time at which the hand has left."""
-    picture, count, unseen = scene.photograph(), 2 * RATE, []
+    picture, count = scene.photograph(), 2 * RATE
+    unseen: list[dict[str, Any]] = []
     yield from [picture] * count
     for deed in deeds:
         if not unseen and mishaps and scene.rng.random() < mishaps:

@@ -89,7 +89,10 @@ class Scene:
             xy = self.space(place) + self.rng.normal(0, 0.04 * _PITCH, 2)
         else:
             box = self.on_sheet(np.reshape(self.card.layout.top, (2, 2))) + np.array([[0.5], [-0.5]]) * _PITCH
-            spots, others = self.rng.uniform(*box, (12, 2)), np.array([(0, 0), *(p.xy for p in self.pawns.values())])
+            spots, others = (
+                self.rng.uniform(box[0], box[1], (12, 2)),
+                np.array([(0, 0), *(p.xy for p in self.pawns.values())]),
+            )
             xy = spots[np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1).argmax()]
             place = min([0, *self.pawns]) - 1
         self.pawns[place] = Pawn(self.make, self.colours[player], xy, self.rng.uniform(0, 7))

@@ -30,7 +30,7 @@ def stand(sheet: Array, pawns: list[Pawn], eye: Array, lamp: Lamp, pitch: float,
 
     `sky` tints the shadows.
     """
-    radiance = cv2.LUT(sheet, _LINEAR)
+    radiance: Array = cv2.LUT(sheet, _LINEAR)
     owner = np.zeros(sheet.shape[:2], np.uint8)
     if not pawns:
         return radiance, owner

@@ -11,7 +11,7 @@ LOOKS = ("wood", "plain", "white", "gingham", "dots", "stripes")
 def table(rng: Rng, size: tuple[int, int], pitch: float, look: str | None = None) -> Array:
     """A table of `size` (width, height) with patterns scaled to a card of this `pitch`."""
     look = look or str(rng.choice(LOOKS))
-    tile = np.zeros((256, 256, 3), np.uint8)
+    tile: Array = np.zeros((256, 256, 3), np.uint8)
     colour = vivid(rng) * rng.uniform(0.5, 1)
     tile[:] = ink(pale(rng) if look == "white" else colour)
     period = pitch * rng.uniform(1, 4)
