@@ -106,9 +106,9 @@ class Pretend:
         self.rings[space] = player
         return self.wait()
 
-    def tell(self, *events):
-        self.game = self.game.after(events)
-        self.referee.vouch(self.game)
+    def tell(self, *events, answered=False):
+        before, self.game = self.game, self.game.after(events)
+        self.referee.told(before, self.game, answered=answered)
 
     def answer(self, index):
-        self.tell(*self.referee.question.answers[index])
+        self.tell(*self.referee.question.answers[index], answered=True)

@@ -35,6 +35,21 @@ def test_a_kind_ringed_twice_counts_until_it_is_struck(board):
     assert table.ring("red", 11) == [("red", 11, "legal")]
 
 
+def test_an_undone_ring_is_not_called_again(board):
+    table = Pretend(board, rings={})
+    blank = table.game
+    table.ring("red", 3)
+    table.referee.told(table.game, blank, answered=False)
+    table.game = blank
+    assert table.wait() == []
+
+
+def test_a_question_does_not_outlive_a_tap(race):
+    race.play(("red", 8, 33), ("blue", 7, 28))
+    race.tell(ev.Passed("red"))
+    assert race.referee.question is None
+
+
 def test_a_faint_ring_is_asked_about(board):
     table = Pretend(board, rings={})
     table.faint_rings[3] = 0.1

@@ -140,12 +140,7 @@ class Table:
             if batch:
                 pipeline.record(batch, request=request)
                 self.fault = None
-            if (
-                isinstance(action, Answer)
-                or before.table.pawns != match.game.table.pawns
-                or before.table.top != match.game.table.top
-            ):
-                referee.vouch(match.game)
+            referee.told(before, match.game, answered=isinstance(action, Answer))
 
     def choosing_board(self) -> None:
         """A screen is showing the list of boards, so it is worth looking for each of them."""
@@ -165,7 +160,8 @@ class Table:
             self._chores_at = time.monotonic() + _CHORE_SECONDS
 
     def _look_around(self, frame: Frame, pipeline: Pipeline | None) -> Notices:
-        in_view = self.library.recognise(frame.picture) if time.monotonic() - self._choosing_at < 3 else None
+        choosing, lost = time.monotonic() - self._choosing_at < 3, pipeline and pipeline.glance.sight is Sight.LOST
+        in_view = self.library.recognise(frame.picture) if choosing or lost else None
         if pipeline is None:
             return Notices(board_in_view=in_view)
         glance, game, version, old = pipeline.glance, pipeline.match.game, pipeline.match.version, self.notices

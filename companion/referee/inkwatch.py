@@ -1,6 +1,7 @@
 """Notice new rings, and decide whose they are."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -63,6 +64,11 @@ class InkWatch:
         self._pens, self._xy = pens, spaces_xy
         self._wiped = np.isin(np.arange(1, len(spaces_xy) + 1), ghosts)
         self._cleanest = np.zeros((len(spaces_xy), 2 * _REACH + 1, 2 * _REACH + 1, 3), np.int16)
+
+    def ignore(self, spaces: Iterable[int]) -> None:
+        """The ink on these spaces is no ring, until more is added."""
+        for space in spaces:
+            self._wiped[space - 1], self._cleanest[space - 1] = True, 0
 
     def _darkened(self, look: Look) -> Array:
         """Ink only darkens: which spaces are darker, in part, than in their cleanest view so far.

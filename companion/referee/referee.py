@@ -57,11 +57,14 @@ class Referee:
     def lose_sight(self) -> None:
         self._gap = True
 
-    def vouch(self, game: Game) -> None:
-        """Somebody has said how things stand: the table as it looks now is `game`, whatever the camera makes of it."""
-        if self.reading:
+    def told(self, before: Game, game: Game, *, answered: bool) -> None:
+        """A tap has turned `before` into `game`. What the table says outweighs what the camera makes of it."""
+        moved = (before.table.pawns, before.table.top) != (game.table.pawns, game.table.top)
+        if self.reading and (answered or moved):
             self._memory.keep(self.reading, game.table, vouched=True)
-        self.question, self._unexplained, self._game = None, None, None
+            self._unexplained = None
+        self._ink.ignore(before.position.rings.keys() - game.position.rings.keys())
+        self.question, self._game = None, None
 
     def observe(self, game: Game, look: Look | None, t: float) -> ev.Batch:
         """Take one frame's clear `look`, or None, and return whatever has become certain."""
