@@ -13,6 +13,8 @@ from vision.types import Array, Image
 
 _ONE_TOO_MANY = 0.02
 _ALL_DRAWN = 4.0
+_STRAY_RING = 0.05
+"""Pawns come out once all rings are drawn, so beside pawns a ring or two alone are more likely shadows."""
 
 
 def _with_counts(chances: Array, weights: Array) -> Array:
@@ -39,7 +41,7 @@ def _with_counts(chances: Array, weights: Array) -> Array:
 
 def _at_most(count: int, bonus: float = 1) -> Array:
     """A soft limit: a clear extra ring or pawn is still read."""
-    return np.array([*[1.0] * count, bonus, *[_ONE_TOO_MANY * bonus] * 3])
+    return np.array([*[1.0] * count, *(bonus * _ONE_TOO_MANY ** np.arange(12))])
 
 
 def _self_taught(swatches: Swatches, seen: Sightings) -> Swatches:
@@ -65,5 +67,8 @@ class StillReader:
         _self_taught(palette.pens, look.rings)
         plain = palette.read(look)
         pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH))
-        rings = _with_counts(plain.rings, _at_most(self._rings_each, _ALL_DRAWN))
+        rings = plain.rings.copy()
+        if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
+            rings[:, 1:] *= _STRAY_RING
+        rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
         return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])

@@ -22,6 +22,8 @@ class Lamp:
     ambient: float
     softness: float
     bounce: float = 0.0
+    contact: float = 0.6
+    """How much of the ambient light a pawn keeps from the paper around it."""
 
     @classmethod
     def pick(cls, rng: Rng) -> "Lamp":
@@ -45,6 +47,8 @@ class Make:
     gloss: float
     profile: Array | None
     faces: list[Array]
+    one_sided: bool = False
+    """Paper that is white inside."""
 
     @classmethod
     def pick(cls, rng: Rng, pitch: float, shape: str | None = None, size: float | None = None) -> "Make":
@@ -66,7 +70,14 @@ class Make:
             return cls(shape, foot * u(1, 3.5), gloss, foot * (1 - rng.choice([0, 0.9]) * z), [])
         half = pitch * (size or u(0.18, 0.38))
         height, faces = half * u(1.6, 3.2), _faces(rng, shape)
-        return cls(shape, height, 0.0, None, [face * (half, half, height) for face in faces])
+        return cls(
+            shape,
+            height,
+            0.0,
+            None,
+            [face * (half, half, height) for face in faces],
+            shape == "tent" and half > 0.24 * pitch,
+        )
 
 
 def _faces(rng: Rng, shape: str) -> list[Array]:
@@ -170,5 +181,6 @@ class Pawn:
         diffuse = lamp.ambient * sky + (1 - lamp.ambient) * np.maximum(normals @ light, 0) / max(light[2], 0.55)
         facing = np.maximum(normals @ halfway, 0)
         shine = self.make.gloss * (facing ** (15 + 120 * self.make.gloss) * 0.6 + 0.03)
-        radiance[rows, columns] = diffuse[:, None] * self.colour**2.2 + shine[:, None]
+        inside = self.make.one_sided & (normals[:, 2:] < 0)
+        radiance[rows, columns] = diffuse[:, None] * np.where(inside, 0.6, self.colour**2.2) + shine[:, None]
         return rows, columns

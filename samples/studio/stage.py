@@ -40,7 +40,7 @@ def stand(sheet: Array, pawns: list[Pawn], eye: Array, lamp: Lamp, pitch: float,
         pawn.silhouette(contact, np.zeros(2))
     dark = soft(shadow, lamp.softness * pitch).astype(np.float32) * np.float32((1 - lamp.ambient) / 255)
     radiance *= 1 - cv2.merge([dark * float(min(1 / s, 1.2)) for s in sky])
-    near = soft(contact, 0.14 * pitch).astype(np.float32) * np.float32(0.6 * lamp.ambient / 255)
+    near = soft(contact, 0.14 * pitch).astype(np.float32) * np.float32(min(lamp.contact * lamp.ambient, 0.95) / 255)
     radiance *= 1 - cv2.merge([near] * 3)
     if lamp.bounce:
         radiance *= _bounced(sheet.shape, pawns, lamp, pitch)

@@ -46,14 +46,22 @@ def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sen
 
 
 def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
-    make, colours = Make.pick(rng, _PITCH), [named(rng, name) for name in names]
+    # Large pawns on a small card hide each other most, so they get more than their share.
+    large = rng.random() < 0.4
+    make = (
+        Make.pick(rng, _PITCH, rng.choice(["halma", "halma", "sweet"]), rng.uniform(0.36, 0.5))
+        if large
+        else Make.pick(rng, _PITCH)
+    )
+    width = 0.6 * _PITCH if make.profile is None else 2 * make.profile.max()
+    colours = [named(rng, name) for name in names]
     spread = _PITCH * rng.choice([0.04, 0.07, 0.11, 0.16 if make.profile is None else 0.07])
     spots = [
         xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]
     ]
-    for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 12), 2)):
+    for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 18), 2)):
         loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
-        room = all(np.linalg.norm(xy - other) > 0.85 * _PITCH for other in spots)
+        room = all(np.linalg.norm(xy - other) > max(1.03 * width, 0.6 * _PITCH) for other in spots)
         if loose and room and (on_card[int(xy[1]), int(xy[0])] or rng.random() < 0.3):
             spots.append(xy)
     owners = rng.integers(len(names), size=len(spots))[:MOST]
@@ -105,7 +113,9 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     )
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
     pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
-    lamp = Lamp.pick(rng)
+    lamp = replace(Lamp.pick(rng), contact=rng.uniform(0.4, 2))
+    if rng.random() < 0.3:
+        lamp = replace(lamp, throw=lamp.throw * rng.uniform(0.3, 1), ambient=rng.uniform(0.04, 0.3))
     sky = np.exp(np.array([1, 0.3, -1]) * rng.choice([0, 0.05, rng.uniform(-0.1, 0.5), rng.uniform(0, 0.7)]))
     radiance, owner = stage.stand(sheet, pawns, eye, lamp, _PITCH, sky)
     shine, covered = np.zeros(size, np.float32), np.zeros(size, np.uint8)
@@ -170,6 +180,9 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
             disc(smudge, rng.uniform(0, picture.shape[1::-1]), pitch * rng.uniform(0.2, 0.5), stain.tolist())
         radiance *= 1 - soft(smudge, pitch * 0.1)
     radiance *= np.exp(0.08 * clouds(rng, picture.shape, pitch * 6))[..., None]
+    if rng.random() < 0.3:
+        flare = rng.uniform(0, 0.07) * rng.uniform(0.6, 1.2, 3)
+        radiance = cv2.transform(radiance, np.column_stack([np.eye(3) + rng.normal(0, 0.03, (3, 3)), flare]))
     sensor = Sensor.pick(rng, hard=False)
     return replace(sensor, blur=sensor.blur * rng.choice([0.5, 0.5, 1, 1.7]), gain=sensor.gain * 0.85).expose(
         rng, radiance
