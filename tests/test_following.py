@@ -104,6 +104,14 @@ def test_a_move_made_while_the_camera_was_gone(game):
     assert game.rest() == [("blue", 0, 1, "legal")]
 
 
+def test_the_card_is_looked_for_at_once_with_another_camera(table, board):
+    game = Filming(table, board)
+    game.t = 300
+    game.show([np.zeros((720, 1280, 3), np.uint8)] * 3)
+    game.t = 0
+    assert len(game.rest()) == 12
+
+
 def test_a_toppled_pawn_gets_nobody_accused(game):
     game.scene.pawns[2].toppled = True
     assert game.rest(4) == []

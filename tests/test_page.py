@@ -79,6 +79,21 @@ def test_correcting_the_card_has_the_move_judged_again(user):
     assert (user.game.dispute, user.game.position.pawns, user.game.deck.left) == (None, {2: "red"}, 11)
 
 
+def test_saying_whose_turn_it_is_has_a_disputed_move_judged_again(user):
+    user.start()
+    user.tap("set_pawn", space=20, player="blue")
+    user.tap("card", kind="circle")
+    user.move(20, 22)
+    assert user.game.dispute.reason == "out_of_turn"
+    user.tap("set_turn", player="blue")
+    assert (user.game.dispute, user.game.position.pawns, user.game.position.turn) == (None, {22: "blue"}, "red")
+
+
+def test_a_pawn_correction_does_not_end_the_set_up(user):
+    user.start(rings=False)
+    assert user.send({"do": "set_pawn", "space": 3}).status_code == 400
+
+
 def test_a_wrong_ring_is_struck(user):
     user.start(rings=False)
     user.tap("ring", space=30)
@@ -113,7 +128,7 @@ def test_games_pause_resume_rematch_and_delete(user):
     user.start()
     user.say("pause")
     assert user.send({"do": "move", "from": 0, "to": 1}).status_code == 400
-    user.client.post("/games/1/rematch", json={"wiped": True})
+    user.client.post("/games/1/rematch", json={})
     assert (user.table.match.setup.ghosts, user.game.position.rings) == (tuple(sorted(RINGS)), {})
     user.client.post("/games/1/open")
     user.say("resume")

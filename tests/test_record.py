@@ -11,10 +11,13 @@ from typing import get_args
 import pytest
 
 from calibration.boardfile import load_board
+from companion.live.opening import lay_table
+from companion.live.table import Table
 from companion.record.match import Match
 from companion.record.report import as_html, as_json
 from companion.record.store import Store, StoreError
 from companion.referee import events as ev
+from companion.referee.setup import Setup, parse_players
 from samples.measure.games import differences
 from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, refusal, until
 from vision.images import decode_photo
@@ -103,6 +106,22 @@ def test_a_request_sent_twice_applies_once(user):
     for _ in range(2):
         assert user.send({"do": "ring", "space": 3}, version=0, request="same").status_code == 200
     assert (len(user.table.store.games()), user.table.match.version) == (1, 1)
+
+
+def test_the_same_command_comes_back_to_a_rematch(table, board):
+    setup = Setup(parse_players("red,blue"))
+    lay_table(table, board, setup, None, new=False)
+    table.rematch(1)
+    lay_table(again := Table(table.store, table.library), board, setup, None, new=False)
+    assert again.match.id == 2
+
+
+def test_a_second_server_on_the_same_game_catches_up(user):
+    user.start()
+    Match(user.table.store, 1).record((ev.Passed("red"),))
+    assert "second cakecam" in user.send({"do": "move", "from": 0, "to": 1}).json["error"]
+    user.move(0, 1)
+    assert user.game.position.pawns == {1: "blue"}
 
 
 def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed(launch):

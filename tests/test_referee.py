@@ -229,10 +229,71 @@ def test_a_game_joined_during_a_gift(board):
 
 
 def test_ghosts_of_wiped_ink_are_no_rings_until_drawn_again(board):
-    table = Pretend(board, rings={}, ghosts=(3,))
-    table.faint_rings[3] = 0.95
+    table = Pretend(board, rings={}, ghosts=(3,), faint_rings={3: 0.95})
     assert table.wait() == []
     assert table.ring("red", 3) == [("red", 3, "legal")]
+
+
+@pytest.mark.parametrize("ghosts", [tuple(RINGS), ()], ids=["rematch", "new game"])
+def test_the_sheet_of_a_finished_game_is_not_taken_for_the_next(board, ghosts):
+    table = Pretend(board, top=["blue"] * 3, ghosts=ghosts)
+    table.top = []
+    assert table.first + table.wait() == []
+    table.rings = {}
+    assert table.wait() + table.ring("red", 3) == [("red", 3, "legal")]
+
+
+def test_a_new_sheet_that_is_already_ringed_is_taken_whole(board):
+    assert len(Pretend(board, ghosts=(3, 4, 5, 9)).first) == 12
+
+
+def test_a_pawn_lifted_during_a_gift_has_not_fallen(board):
+    table = Pretend(board, pawns={1: "red", 3: "red"})
+    table.play(("red", 1, 6))
+    assert table.play(("red", 6, 0)) == [("red", 6, 0, "legal")]
+    assert table.play(("red", 0, 2)) == ["TakenBack", ("red", 6, 2, "legal")]
+
+
+def test_lifting_a_pawn_for_a_while_excuses_no_cheat(board):
+    table = Pretend(board, pawns={22: "red"})
+    table.tell(ev.Placed({22: "red"}, {}, "red"))
+    table.play(("red", 22, 0))
+    assert table.play(("red", 0, 2)) == [("red", 22, 2, "wrong_direction")]
+
+
+def test_a_pawn_that_is_only_taken_on_trust_gets_nobody_accused(race):
+    race.play(("red", 8, 23))
+    race.tell(ev.Restored())
+    race.play(("red", 23, 25))
+    assert race.game.dispute is None
+
+
+def test_a_space_said_to_have_no_ring_can_still_get_one(board):
+    table = Pretend(board, rings={})
+    table.faint_rings[3] = 0.45
+    table.wait()
+    table.answer(-1)
+    assert (table.wait(), table.referee.question) == ([], None)
+    del table.faint_rings[3]
+    assert table.ring("red", 3) == [("red", 3, "legal")]
+
+
+def test_among_several_new_rings_none_is_blamed(board):
+    table = Pretend(board, rings={})
+    table.rings = {3: "red", 2: "blue", 12: "red"}
+    assert [ring[-1] for ring in table.wait()] == ["legal", "legal", "unsure"]
+
+
+def test_both_cards_of_a_chain_may_be_tapped_first(board):
+    table = Pretend(board)
+    table.tell(ev.Card("heart"), ev.Card("flower"))
+    assert table.play(("red", 0, 8)) == [("red", 0, 8, "legal")]
+
+
+def test_a_gift_may_be_owed_after_saying_whose_turn_it_is(board):
+    table = Pretend(board, pawns={15: "red"})
+    table.tell(ev.Placed({15: "red"}, {}, "red"))
+    assert table.play(("red", 15, 14)) == [("red", 15, 14, "legal")]
 
 
 @pytest.mark.parametrize("seed", range(12))

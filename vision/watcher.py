@@ -48,7 +48,7 @@ class Watcher:
         self._card = reference.valid[2::_SHRINK, 2::_SHRINK] > 0
         self._warp: Warp | None = None
         self._frame_shape: tuple[int, ...] = ()
-        self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
+        self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
         self._failed_searches = self._readings = 0
         self._previous: Array | None = None
         self._read_from: Array | None = None
@@ -60,9 +60,11 @@ class Watcher:
 
     def see(self, frame: Image, t: float, *, settled: bool = False) -> Glance:
         """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated."""
-        if frame.shape != self._frame_shape or t < self._tracked_at:
+        if frame.shape != self._frame_shape or t < self._t:
             self._frame_shape, self._warp, self._previous = frame.shape, None, None
             self._search_at = self._tracked_at = -np.inf
+            self._look = None
+        self._t = t
         canvas = self._warp(frame) if self._warp else None
         outline = self._outline(canvas) if canvas is not None else None
         if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):

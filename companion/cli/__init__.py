@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from companion.cli import boards, checks, games, play, query, read
+from companion.cli import boards, checks, games, play, query, read, watch
 from companion.cli.common import complain, translate_click
 from companion.words import _, error_text
 from vision.errors import InputError
@@ -16,7 +16,7 @@ from vision.errors import InputError
     commands=[
         play.serve,
         play.demo,
-        play.watch,
+        watch.watch,
         read.read,
         query.move,
         boards.calibrate,

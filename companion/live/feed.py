@@ -56,9 +56,13 @@ class Feed:
                     _log.exception("A frame could not be read")
         self.state = "cut_off" if isinstance(source, VideoFile) and source.is_cut_off else "ended"
 
-    def post(self, sender: str, picture: Image, *, take_over: bool) -> None:
-        """A frame from a browser. The first sender is the camera until it falls silent or another takes over."""
+    def post(self, sender: str, picture: Image, *, was: str | None, take_over: bool) -> None:
+        """A frame from a browser. The first sender is the camera until it falls silent or another takes over.
+
+        `was` is the name under which the same browser sent before it was reloaded or stopped.
+        """
         with self._lock:
+            take_over = take_over or (was is not None and was == self._sender)
             if sender != self._sender:
                 in_use = time.monotonic() - self._sent_at < _STILL_SENDING if self._sender else self.state == "live"
                 if not take_over and in_use:

@@ -1,10 +1,8 @@
 """Which game is on the table when the server starts."""
 
 from calibration.board import Board
-from calibration.boardfile import pack
 from calibration.library import STANDIN
 from companion.live.table import Table
-from companion.record.store import digest_of
 from companion.referee.setup import Setup
 from vision.sources import Source, VideoFile
 
@@ -16,7 +14,7 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
         return None
     match = table.look_up(last)
     differs = (
-        board and digest_of(pack(board)) != match.info.board_digest,
+        board and board.layout.spaces != match.board.layout.spaces,
         setup and [(s.colour, s.pen) for s in setup.seats] != [(s.colour, s.pen) for s in match.setup.seats],
         video and video != match.info.video,
         (board or setup or video) and match.game.position.winner,

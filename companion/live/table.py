@@ -77,7 +77,10 @@ class Table:
             if request and request == self._started_by:
                 return
             video = self.waiting_video
-            setup = structs.replace(setup, seed=secrets.randbits(62))
+            # The sheet of a finished game is likely still on the table.
+            ghosts = setup.ghosts or (self.match.inked if self.match and self.match.game.position.winner else ())
+            ghosts = tuple(space for space in ghosts if space <= len(board.layout.spaces))
+            setup = structs.replace(setup, seed=secrets.randbits(62), ghosts=ghosts)
             self.open(self.store.create(board, setup, video.path if video else None), keep=keep)
             self._started_by, self.waiting_video = request, None
             if video:
@@ -89,7 +92,7 @@ class Table:
                 pipeline = Pipeline(Match(self.store, game))
                 if isinstance(self.feed.source, VideoFile):
                     self.feed.use(None)
-                self.pipeline, self.notices = pipeline, Notices()
+                self.pipeline, self.notices, self.fault = pipeline, Notices(), None
             # A full disk must not keep anyone from opening a game.
             with suppress(StoreError):
                 if keep:
@@ -107,10 +110,9 @@ class Table:
         match = self.match
         return match if match and match.id == game else Match(self.store, game)
 
-    def rematch(self, game: int, *, wiped: bool, request: str | None = None) -> None:
+    def rematch(self, game: int, *, request: str | None = None) -> None:
         old = self.look_up(game)
-        ghosts = {*old.game.position.rings, *old.game.struck, *old.setup.ghosts} if wiped else set()
-        self.start(old.board, structs.replace(old.setup, ghosts=tuple(sorted(ghosts))), request=request)
+        self.start(old.board, structs.replace(old.setup, ghosts=old.inked), request=request)
 
     def delete(self, game: int) -> None:
         with self._lock:

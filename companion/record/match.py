@@ -26,10 +26,17 @@ class Match:
         self.store, self.id, self.info = store, game_id, store.info(game_id)
         self.board, self.setup = store.board(self.info), self.info.setup
         self.lock = threading.RLock()
-        self.entries = store.entries(game_id)
+        self.entries: list[Entry] = []
         self.history = self._first = History.new(track_of(self.board.layout), self.setup)
-        for entry in self.entries:
+        self._catch_up()
+
+    def _catch_up(self) -> bool:
+        """Apply the stored entries that are new here; there are some if a second cakecam has this game open."""
+        news = self.store.entries(self.id)[self.version :]
+        for entry in news:
             self.history = self.history.after(entry.events)
+        self.entries += news
+        return bool(news)
 
     @classmethod
     def create(cls, store: Store, board: Board, setup: Setup, video: str | None = None) -> "Match":
@@ -42,6 +49,11 @@ class Match:
     @property
     def version(self) -> int:
         return len(self.entries)
+
+    @property
+    def inked(self) -> tuple[int, ...]:
+        """The spaces of this sheet that a pen has touched, in this game or the ones before."""
+        return tuple(sorted({*self.game.position.rings, *self.game.struck, *self.setup.ghosts}))
 
     def has_done(self, request: str) -> bool:
         return any(entry.request == request for entry in self.entries)
@@ -61,6 +73,8 @@ class Match:
             try:
                 self.store.append(self.id, entry, before, after)
             except StoreError:
+                if self._catch_up():
+                    raise StoreError("A second cakecam has this game open. Close one of them.") from None
                 if not entry.pictured:
                     raise
                 return self.record(batch, t=t, request=request)

@@ -116,15 +116,29 @@ def _move(game: Game, origin: int, to: Place) -> ev.Batch:
     return (*([ev.Restored()] if game.dispute else []), ruled_move(game, player, origin, to))
 
 
-def _card(game: Game, card: ev.Card) -> ev.Batch:
-    """Correcting the card under a disputed move has that move judged again."""
-    if game.dispute is None:
-        return (card,)
-    return (
-        (card, *_move(game.after((card,)), game.dispute.origin, game.dispute.to))
-        if game.dispute.player == game.position.turn
-        else (card,)
-    )
+def _judged_again(game: Game, news: ev.Card | ev.Placed) -> ev.Batch:
+    """Correcting the card, or whose turn it is, may clear a disputed move."""
+    move, corrected = game.dispute, game.after((news,))
+    if move is None or move.player != corrected.position.turn:
+        return (news,)
+    return (news, *_move(corrected, move.origin, move.to))
+
+
+def _corrected(game: Game, action: SetPawn | SetTop | SetTurn) -> ev.Batch:
+    """People correct what they see, so a disputed pawn counts where it stands."""
+    due = game.position
+    shown = replace(due, pawns=game.table.pawns, top=game.table.top)
+    match action:
+        case SetPawn(space, player) if not due.at(space).is_goal:
+            others = {s: owner for s, owner in shown.pawns.items() if s != space}
+            return (_placed(game, replace(shown, pawns=others | ({space: player} if player else {}))),)
+        case SetTop(player, count):
+            return (_placed(game, replace(shown, top={**shown.top, player: count})),)
+        case SetTurn(player):
+            base = due if game.dispute and game.dispute.player == player else shown
+            position = replace(base, turn=player, gift=due.gift if player == due.turn else None)
+            return _judged_again(game, _placed(replace(game, turn_known=True), position))
+    raise not_now()
 
 
 def events_for(action: Action, history: History, setup: Setup) -> ev.Batch:
@@ -148,24 +162,12 @@ def events_for(action: Action, history: History, setup: Setup) -> ev.Batch:
         case MovePawn(origin, to) if playing:
             return _move(game, origin, to)
         case NameCard(kind) if playing and not (game.card and game.card.face):
-            return _card(game, ev.Card(kind))
+            return _judged_again(game, ev.Card(kind))
         case TurnCard(corner) if playing and not game.card and not game.dispute:
             face = game.deck.top_face(setup.seed)
             return (ev.Card(face[corner], face, corner),)
         case SetRing(space, player) if player is None or not position.at(space).is_goal:
             return (ev.RingCorrected(space, player),)
-        case SetPawn(space, player) if not position.at(space).is_goal:
-            pawns = {s: owner for s, owner in position.pawns.items() if s != space} | (
-                {space: player} if player else {}
-            )
-            return (_placed(game, replace(position, pawns=pawns)),)
-        case SetTop(player, count):
-            return (_placed(game, replace(position, top={**position.top, player: count})),)
-        case SetTurn(player):
-            return (
-                _placed(
-                    replace(game, turn_known=True),
-                    replace(position, turn=player, gift=position.gift if player == position.turn else None),
-                ),
-            )
+        case SetPawn() | SetTop() | SetTurn() if not game.ring_turn:
+            return _corrected(game, action)
     raise not_now()

@@ -40,6 +40,8 @@ class Evidence:
     """Spaces with a toppled or straddling pawn nearby."""
     untouched: Array
     """Spaces that look just as they did."""
+    on_trust: frozenset[Player]
+    """Players with a pawn that is only remembered, or was vouched for, where the camera sees none."""
 
     def chance(self, space: int, player: Player | None) -> float:
         return float(self.pawns[space - 1, 1 + self.players.index(player) if player else 0])
@@ -146,7 +148,10 @@ class Memory:
         same = self.unchanged(look)
         pawns[same] = 0.03 * pawns[same] + 0.97 * nothing[self._labels[same]]
         pawns[[field.is_goal for field in position.track]] = nothing[0]
-        return Evidence(position.players, pawns, self._weigh_top(reading, position), look.covered, untidy, same)
+        unseen = same & (labels > 0) & (reading.pawns[:, 0] > CERTAIN) & (look.veiled < 0.5)
+        on_trust = frozenset(position.players[label - 1] for label in labels[unseen])
+        top = self._weigh_top(reading, position)
+        return Evidence(position.players, pawns, top, look.covered, untidy, same, on_trust)
 
     def _weigh_top(self, reading: Reading, position: Position) -> Array:
         """Pawns crowd on top and hide each other, so what was miscounted before may be miscounted still.

@@ -12,7 +12,7 @@ from msgspec import structs
 from companion.referee import events as ev
 from companion.referee.evidence import CERTAIN, POSSIBLE, Evidence
 from companion.referee.game import Game
-from companion.rules.moves import rests
+from companion.rules.moves import Chain, rests
 from companion.rules.rulings import allowed, judge, reach_turn
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position, Reason, Verdict
 
@@ -47,12 +47,25 @@ def turn_for(game: Game, player: Player) -> Position:
     return replace(game.position, turn=player, gift=None)
 
 
+def _chains(game: Game, position: Position, origin: int) -> dict[Place, Chain]:
+    """Where the pawn may come to rest, with the benefit of every doubt that the game leaves."""
+    due = position.turn == game.position.turn
+    chains = rests(position, origin, game.kind if due else None)
+    if due and game.first_kind:
+        chains = {
+            to: chain for to, chain in rests(position, origin, game.first_kind).items() if len(chain) > 1
+        } | chains
+    if not game.gift_known and (gift := position.gift_at(position.turn, origin)):
+        chains = rests(replace(position, gift=gift), origin, game.kind if due else None) | chains
+    return chains
+
+
 def ruled_move(game: Game, player: Player, origin: int, to: Place) -> ev.Move:
     position = turn_for(game, player)
     ruling = judge(position, player, origin, to, game.kind)
-    if ruling.verdict is Verdict.ILLEGAL and not game.turn_known and (gift := position.gift_at(player, origin)):
-        as_gift = judge(replace(position, gift=gift), player, origin, to, game.kind)
-        ruling = ruling if as_gift.verdict is Verdict.ILLEGAL else as_gift
+    may_move = player == position.turn and origin in position.movable()
+    if ruling.verdict is Verdict.ILLEGAL and may_move and (chain := _chains(game, position, origin).get(to)):
+        ruling = allowed(chain)
     return ev.Move.ruled(position, player, origin, to, ruling)
 
 
@@ -81,10 +94,7 @@ def _legal_next(story: Story, evidence: Evidence, *, gap: bool) -> Iterator[Stor
             same_pawn = origin != SUPPLY and any(move.to == origin for move in earlier)
             if (same_pawn and (not gap or position.gift)) or not _may_have_left(evidence, player, origin):
                 continue
-            chains = rests(position, origin, game.kind if player == game.position.turn else None)
-            if not game.turn_known and (gift := position.gift_at(player, origin)):
-                chains = rests(replace(position, gift=gift), origin) | chains
-            for to, chain in chains.items():
+            for to, chain in _chains(game, position, origin).items():
                 if to == origin or not (_may_be_at(evidence, player, to) or (gap and to not in (TOP, SUPPLY))):
                     continue
                 move = ev.Move.ruled(position, player, origin, to, allowed(chain, passed, cards))
@@ -130,7 +140,10 @@ def _illegal_next(story: Story, evidence: Evidence) -> Iterator[Story]:
 
 
 def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
-    """The last move was a trial. A pawn that only walks on from where it was put does not count as one."""
+    """The last move was a trial. A pawn that only walks on from where it was put does not count as one.
+
+    Nor does one that goes back from its own ring: nobody takes that move back, but people do mistake the direction.
+    """
     last = game.last_move
     if game.before_move is None or last is None or last.pending is Direction.FORWARD:
         return
@@ -140,9 +153,7 @@ def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
     yield undone
     for story in _legal_next(undone, evidence, gap=False):
         move = story.moves[0]
-        was_in_hand = (
-            last.to == SUPPLY and ruled_move(replace(game, turn_known=False), last.player, SUPPLY, move.to).path == ()
-        )
+        was_in_hand = last.to == SUPPLY
         if move.player == last.player and ((move.origin != last.origin and move.to != last.origin) or was_in_hand):
             yield story
 
@@ -188,6 +199,8 @@ def is_proven(story: Story, evidence: Evidence) -> bool:
     """Whether the picture is clear enough to accuse on. A pawn that is merely gone may be in somebody's hand."""
     move, table = story.moves[-1], story.game.table
     if move.to == SUPPLY or (move.to, move.origin) == (TOP, SUPPLY) or evidence.hidden.any():
+        return False
+    if move.player in evidence.on_trust:
         return False
     spaces = [place for place in (move.origin, move.to) if place != TOP and place != SUPPLY]
     clear = (evidence.is_clear(space, table.pawns.get(space)) and not evidence.untidy[space - 1] for space in spaces)

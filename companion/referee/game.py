@@ -18,7 +18,11 @@ class Game:
     started: bool = False
     """Whether a pawn has been played, which ends the set-up however many rings there are."""
     turn_known: bool = True
+    gift_known: bool = True
+    """False after the pawns were simply placed: one that stands on a ring may then still owe its gift."""
     card: ev.Card | None = None
+    first_kind: Kind | None = None
+    """The first card tapped, if another followed with no move between: a correction, or a chain played in one go."""
     deck: Deck = field(default_factory=Deck)
     struck: frozenset[int] = frozenset()
     dispute: ev.Move | None = None
@@ -91,7 +95,8 @@ class Game:
             case ev.Confirmed():
                 return replace(self, doubted=False)
             case ev.Card():
-                return replace(self, card=event, deck=self.deck if self.card else self.deck.draw())
+                deck = self.deck if self.card else self.deck.draw()
+                return replace(self, card=event, first_kind=self.first_kind or self.kind, deck=deck)
             case ev.Passed():
                 return self._settled(position.passed(), event.cards)
             case ev.Shuffled():
@@ -101,7 +106,8 @@ class Game:
                 gift = position.gift_at(turn, event.gift_at) if event.gift_at else None
                 position = replace(position, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
                 card = self.card if event.turn == self.position.turn else None
-                return replace(self._settled(position, 0), turn_known=event.turn is not None, card=card)
+                known = event.turn is not None
+                return replace(self._settled(position, 0), turn_known=known, gift_known=gift is not None, card=card)
         return self
 
     def _ring_corrected(self, event: ev.RingCorrected) -> "Game":

@@ -94,6 +94,9 @@ class InkWatch:
             return InkNews()
         darkened = self._darkened(look)
         present = look.rings.present * (darkened | ~self._wiped)
+        if first_view and (present > CERTAIN).sum() >= 2:
+            present, self._wiped[:] = look.rings.present, False  # Not the old sheet after all.
+        self._wiped &= (look.rings.present > _TRACE) | look.covered | (look.veiled > 0.5)
         if first_view or game.started:
             return self._found(game, look, present, CERTAIN if game.started else _LIKELY)
         odds = np.where(darkened, _FRESH_ODDS, 1) * present
@@ -147,6 +150,7 @@ class InkWatch:
         """Rings that appear during the set-up, in the order that suits the rules best."""
         position, fits, rings, doubtful = game.position, self._pens.fit(look.rings), [], None
         waiting = self._unclaimed(game, look, present, _FAINT)
+        several = sum(present[space - 1] > _LIKELY for space in waiting) > 1
 
         def weigh(space: int) -> tuple[bool, float, int, ev.Ring]:
             owners = self._owners(position, fits[space - 1])
@@ -162,11 +166,11 @@ class InkWatch:
             if chance < (_LIKELY if legal else CERTAIN) or not (turn or darkened[space - 1]):
                 doubtful = doubtful or (space if turn else None)
                 continue
-            # A ring seems out of order if the one before it was too faint to read.
-            if turn and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER):
-                unread = [s for s in turn.spaces if s != space and darkened[s - 1] and s not in game.struck]
-                if doubtful or unread:
-                    ring = ev.Ring(ring.player, space, Verdict.UNSURE, ring.reason)
+            # A ring seems out of order if the one before it was too faint to read. Among several
+            # new rings, nobody saw which came last.
+            unread = doubtful or any(s != space and darkened[s - 1] for s in (turn.spaces if turn else ()))
+            if not legal and (several or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))):
+                ring = ev.Ring(ring.player, space, Verdict.UNSURE, ring.reason)
             rings.append(ring)
             position = replace(position, rings={**position.rings, space: ring.player})
         plain = all(ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > _LIKELY for ring in rings)

@@ -42,7 +42,6 @@ class Referee:
         self.question: Question | None = None
         self.reading: Reading | None = None
         self._memory, self._ink = Memory(reference), InkWatch(self.palette.pens, reference.spaces_xy, setup.ghosts)
-        self._rematch = bool(setup.ghosts)
         self._first_view, self._gap = fresh, not fresh
         self._finding, self._found_at = _Finding(), 0.0
         self._game: Game | None = None
@@ -64,6 +63,8 @@ class Referee:
             self._memory.keep(self.reading, game.table, vouched=True)
             self._unexplained = None
         self._ink.ignore(before.position.rings.keys() - game.position.rings.keys())
+        if answered and self.question and self.question.topic is Topic.RING:
+            self._ink.ignore(set(self.question.spaces) - game.position.rings.keys())
         self.question, self._game = None, None
 
     def observe(self, game: Game, look: Look | None, t: float) -> ev.Batch:
@@ -72,7 +73,7 @@ class Referee:
             self._finding, self._game = _Finding(), None
             return ()
         if self._clear_at is not None and not 0 <= t - self._clear_at <= GAP:
-            self._gap = True
+            self._gap, self._found_at = True, t
         self._clear_at = t
         if self.reading is None or look is not self.reading.look or game is not self._game:
             self.reading, self._game = self.palette.read(look), game
@@ -96,7 +97,10 @@ class Referee:
         evidence = self._memory.weigh(reading, game.table)
         ink = self._ink.news(game, reading.look, first_view=first_view)
         seen = evidence.as_seen(game.table)
-        if first_view and not self._rematch and (seen.pawns or seen.top) and len(ink.rings) >= RING_COUNT // 2:
+        if first_view and seen.winner:
+            self._ink.ignore(ring.space for ring in ink.rings)
+            return _Finding()
+        if first_view and (seen.pawns or seen.top) and len(ink.rings) >= RING_COUNT // 2:
             return _Finding((*ink.rings, _placed(seen)), wait=_ACCUSATION)
         if ink.rings:
             return _Finding(ink.rings, wait=_LEGAL if ink.plain else _ACCUSATION)
@@ -123,7 +127,10 @@ class Referee:
             self._gap, self._unexplained = False, None
             return _Finding()
         decided = self._decide(game, stories, evidence)
-        if (decided is None or decided.wait == _ACCUSATION) and (followed := self._follow_table(game, evidence)):
+        # A pawn that was merely in somebody's hand is judged from where it stood.
+        lifted = self._unexplained is not None and self._unexplained.pawns.items() < game.table.pawns.items()
+        open_to_doubt = decided is None or (decided.wait == _ACCUSATION and not lifted)
+        if open_to_doubt and (followed := self._follow_table(game, evidence)):
             return followed
         return decided or _Finding(question=self._table_question(game, stories, seen), wait=_QUESTION)
 
@@ -154,7 +161,7 @@ class Referee:
     @staticmethod
     def _ring_question(game: Game, space: int) -> Question:
         answers = [(ev.Ring(p, space, *judge_ring(game.position, p, space)),) for p in game.position.players]
-        return Question(Topic.RING, (*answers, (ev.RingCorrected(space, None),)), (space,))
+        return Question(Topic.RING, (*answers, ()), (space,))
 
     @staticmethod
     def _table_question(game: Game, stories: list[Story], seen: Position) -> Question:

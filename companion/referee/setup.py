@@ -31,7 +31,7 @@ class Setup(Struct, frozen=True):
     seed: int = 0
     """Orders the deck on screen."""
     ghosts: tuple[int, ...] = ()
-    """Spaces that were ringed in the game before, on the same wiped sheet."""
+    """Spaces that were ringed in earlier games. That sheet may still lie there, or have been wiped."""
 
     @property
     def players(self) -> tuple[Player, ...]:

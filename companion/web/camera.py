@@ -91,7 +91,9 @@ def frame() -> Response:
     if not data.startswith(b"\xff\xd8"):
         abort(415)
     picture = decode_photo(data, "frame").picture
-    table().feed.post(request.args["sender"][:64], picture, take_over="take_over" in request.args)
+    table().feed.post(
+        request.args["sender"][:64], picture, was=request.args.get("was"), take_over="take_over" in request.args
+    )
     return done()
 
 

@@ -17,7 +17,6 @@ pages = Blueprint("games", __name__, url_prefix="/games")
 
 
 class _Rematch(msgspec.Struct):
-    wiped: bool
     request: str | None = None
 
 
@@ -86,8 +85,7 @@ def resume(game: int) -> Response:
 
 @pages.post("/<int:game>/rematch")
 def rematch(game: int) -> Response:
-    wish = body(_Rematch)
-    table().rematch(game, wiped=wish.wiped, request=wish.request)
+    table().rematch(game, request=body(_Rematch).request)
     return done("/")
 
 

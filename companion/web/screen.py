@@ -130,6 +130,12 @@ class Screen:
         """The latest event that stands, and the game before it."""
         return next(reversed(_told(self.history.past[-8:])), None)
 
+    @property
+    def disputed_entry(self) -> int:
+        """The latest entry with a move, which has the pictures."""
+        entries = self.match.entries[: self.version]
+        return max((e.number for e in entries if any(isinstance(event, ev.Move) for event in e.events)), default=1)
+
     def before(self, event: ev.Event) -> Game:
         """The game on which an event that stands was judged."""
         return next((game for told, game in _told(self.history.past) if told is event), self.game)

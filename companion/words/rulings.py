@@ -189,12 +189,10 @@ def asked(question: Question) -> str:
     }[question.topic]
 
 
-def answer(batch: ev.Batch, names: Names) -> str:
+def answer(question: Question, batch: ev.Batch, names: Names) -> str:
     match batch:
         case ():
-            return _("Nothing has changed")
+            return _("No ring there") if question.topic is Topic.RING else _("Nothing has changed")
         case (ev.Placed(),):
             return _("Accept the table as it is")
-        case (ev.RingCorrected(),):
-            return _("No ring there")
     return "; ".join(describe(event, names) for event in batch)

@@ -61,8 +61,8 @@ function grab() {
 async function film(takeOver) {
   stop();
   const me = (sender = token());
-  const name = sessionStorage.getItem("sender") ?? me;
-  sessionStorage.setItem("sender", name);
+  const earlier = sessionStorage.getItem("sender");
+  sessionStorage.setItem("sender", me);
   sessionStorage.setItem("filming", "on");
   let sentTime = -1;
   while (sender === me) {
@@ -74,7 +74,7 @@ async function film(takeOver) {
       await video.play().catch(() => {});
     } else if (!track.muted && video.videoWidth && video.currentTime !== sentTime) {
       sentTime = video.currentTime;
-      const url = `/camera/frame?sender=${name}${takeOver ? "&take_over" : ""}`;
+      const url = `/camera/frame?sender=${me}&was=${earlier}${takeOver ? "&take_over" : ""}`;
       const answer = await request(url, { method: "POST", body: grab(), headers: { "Content-Type": "image/jpeg" } });
       if (answer?.response.ok) takeOver = false;
       else if (sender === me && [403, 409].includes(answer?.response.status)) stop(await errorOf(answer), { offerTakeOver: answer.response.status === 409 });
@@ -87,10 +87,7 @@ async function film(takeOver) {
 document.addEventListener("click", (event) => {
   const { film: wish, then } = event.target.closest("[data-film]")?.dataset ?? {};
   if (wish === "stop") stop();
-  else if (wish) {
-    if (!sender) sessionStorage.removeItem("sender");
-    film(wish === "take-over");
-  }
+  else if (wish) film(wish === "take-over");
   if (then) visit(then);
 });
 

@@ -32,7 +32,7 @@ function correct(space) {
 }
 
 function tapPlace(element) {
-  const { phase, gift } = byId("sheet").dataset;
+  const { phase, gift, wrongFrom, wrongTo } = byId("sheet").dataset;
   const to = element.dataset.place === "top" ? "top" : +element.dataset.place;
   if (phase === "over") return;
   if (phase === "rings") return to === "top" ? null : "ring" in element.dataset ? correct(to) : act({ do: "ring", space: to });
@@ -40,7 +40,8 @@ function tapPlace(element) {
   const goal = "goal" in element.dataset ? "top" : to;
   const origins = (selector) => [...new Set(all(selector).map((button) => +button.dataset.from))];
   const only = [origins(`[data-to="${goal}"]`), origins("[data-from]")].find((found) => found.length === 1);
-  const from = picked ?? (+gift || only?.[0]);
+  const from = wrongTo && picked === +wrongTo ? +wrongFrom : (picked ?? (+gift || only?.[0]));
+  if (wrongTo && from === to) return act({ do: "say", word: "put_back" });
   return from === undefined ? toast(byId("main").dataset.whichPawn) : act({ do: "move", from, to });
 }
 

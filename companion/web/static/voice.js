@@ -14,6 +14,7 @@ export function call(text, occasion) {
   const utterance = new SpeechSynthesisUtterance(text);
   utterance.lang = language;
   utterance.voice = local.find((voice) => voice.lang.startsWith(language)) ?? local[0] ?? null;
+  if (!utterance.voice && speechSynthesis.getVoices().length) return;
   speechSynthesis.cancel();
   speechSynthesis.speak(utterance);
 }
