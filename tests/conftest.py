@@ -48,8 +48,8 @@ def launch():
     """Start `cakecam serve` or `demo` in a process of its own."""
     running = []
 
-    def start(*words):
-        running.append(Running(*words))
+    def start(*words, **options):
+        running.append(Running(*words, **options))
         return running[-1]
 
     yield start

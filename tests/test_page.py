@@ -7,7 +7,7 @@ import re
 import pytest
 
 from calibration.boardfile import pack
-from tests.user import RINGS, SAMPLES, STANDIN, text_of, until
+from tests.user import RINGS, SAMPLES, STANDIN, text_of
 
 GERMAN = {"headers": {"Accept-Language": "de-AT,en;q=0.5"}}
 NASTY = '<b>"Zoë"&\'%s{{7}}'
@@ -168,21 +168,6 @@ def test_nonsense_changes_nothing(user, action):
 
 def test_two_players_cannot_share_a_colour(user):
     assert "two players have red pawns" in user.start(("red", "red"), rings=False).json["error"]
-
-
-def test_one_phone_is_the_camera_and_the_other_is_told(user):
-    user.start(rings=False)
-    frame = (SAMPLES / "still-1.jpg").read_bytes()
-
-    def send(query):
-        return user.client.post(f"/camera/frame?{query}", data=frame)
-
-    until(lambda: send("sender=a").status_code == 200 and user.game.position.rings == RINGS)
-    assert (send("sender=a").status_code, send("sender=b").json["error"]) == (
-        200,
-        "Another camera is already filming the card.",
-    )
-    assert [send(query).status_code for query in ("sender=b&take_over", "sender=a")] == [200, 409]
 
 
 def test_the_page_opens_no_file_as_a_camera(user):

@@ -1,0 +1,71 @@
+"""The page with a browser as its camera."""
+
+import re
+
+import numpy as np
+import pytest
+
+from samples.measure.cards import held_up
+from samples.measure.trial import Trial
+from tests.test_reading import set_table
+from tests.user import RINGS, until
+from vision.images import encode_jpeg
+
+
+def film(user, picture, condition):
+    """Send the picture until the condition holds."""
+    frame = encode_jpeg(picture)
+    return until(lambda: user.client.post("/camera/frame?sender=a", data=frame).status_code == 200 and condition())
+
+
+@pytest.fixture
+def scene(user):
+    scene = set_table(pawns={})
+    user.start(rings=False)
+    film(user, scene.photograph(), lambda: user.game.position.rings == RINGS and user.table.pipeline.referee.agrees)
+    return scene
+
+
+def test_one_tap_accepts_the_table_as_it_is(user, scene):
+    scene.put(28, "red")
+    scene.put(33, "blue")
+    film(user, scene.photograph(), lambda: "no move explains it" in user.reads())
+    page = user.client.get("/").text
+    assert re.findall(r'id="answer-\d"[^>]*>([^<]*)', page) == ["Accept the table as it is", "Nothing has changed"]
+    answer = {"do": "answer", "index": 0}
+    assert user.send(answer, question="an earlier one").status_code == 409
+    assert user.send(answer, question=re.search(r'data-question="([^"]*)"', page)[1]).status_code == 200
+    assert user.game.position.pawns == {28: "red", 33: "blue"}
+    assert "Whose turn is it?" in user.reads()
+
+
+def test_a_shown_card_is_offered_and_not_played(user, scene):
+    user.client.post("/shown-cards", json={"on": True})
+    radiance, kind = held_up(Trial(1), scene.photograph())
+    film(user, scene.sensor.expose(scene.rng, radiance), lambda: "I saw a card." in user.reads())
+    assert f"Yes: {kind}" in user.reads()
+    assert user.game.card is None
+
+
+def test_a_dark_or_silent_camera_is_reported(user, scene):
+    film(user, np.full((720, 1280, 3), 9, np.uint8), lambda: "Too dark" in user.reads())
+    until(lambda: "The camera has stopped sending pictures." in user.reads())
+
+
+def test_the_board_in_view_is_named_and_the_live_picture_can_be_taught(user):
+    picture = set_table(rings={}, pawns={}).photograph()
+    film(user, picture, lambda: "I can see the board “Stand-in" in user.reads("/new/live"))
+    editor = user.client.post("/teach/snapshot").json["go"]
+    assert user.client.get(editor).text.count('"kinds"') == 37
+
+
+def test_one_phone_is_the_camera_and_the_other_is_told(user, scene):
+    frame = encode_jpeg(scene.photograph())
+
+    def send(query):
+        return user.client.post(f"/camera/frame?{query}", data=frame)
+
+    send("sender=a")
+    assert send("sender=b").json["error"] == "Another camera is already filming the card."
+    queries = ("sender=b&take_over", "sender=a", "sender=reloaded&was=b")
+    assert [send(query).status_code for query in queries] == [200, 409, 200]
