@@ -1,12 +1,13 @@
 """Single pictures, drawn by the studio and read by the product."""
 
+from collections import Counter
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
-from samples.measure.cards import held_up
+from samples.measure import cards
 from samples.measure.trial import Trial, board_of
 from samples.studio import artwork
 from samples.studio.camera import Sensor
@@ -18,7 +19,6 @@ from vision import advice
 from vision.locate import Locator
 from vision.locate import Scene as Frame
 from vision.palette import Palette
-from vision.shown import shown_kind
 from vision.still import StillReader
 
 PLAYERS = ["red", "blue"]
@@ -138,15 +138,6 @@ def test_colours_that_are_too_alike_are_noticed(reader):
 
 
 def test_a_shown_card_is_offered_and_the_board_alone_is_no_card():
-    outcomes = []
-    for seed in range(8):
-        trial = Trial(seed)
-        scene = Scene.set_up(trial.rng, trial.card, PLAYERS)
-        table = scene.photograph()
-        assert shown_kind(table) is None
-        radiance, kind = held_up(trial, table)
-        outcomes.append(
-            {kind: "right", None: "silent"}.get(shown_kind(scene.sensor.expose(trial.rng, radiance)), "wrong")
-        )
-    assert "wrong" not in outcomes
-    assert outcomes.count("right") >= 4
+    total = sum((cards.count(Trial(seed)) for seed in range(8)), Counter())
+    assert (total["cards: wrong"], total["offers with no card"]) == (0, 0)
+    assert total["cards: right"] >= 5

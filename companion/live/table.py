@@ -168,7 +168,8 @@ class Table:
             return Notices(board_in_view=in_view)
         glance, game, version, old = pipeline.glance, pipeline.match.game, pipeline.match.version, self.notices
         wants_card = self.reads_cards and not (game.card or game.ring_turn or game.position.winner)
-        shown = (shown_kind(frame.picture) or (old.shown if old.shown_at == version else None)) if wants_card else None
+        shown = shown_kind(frame.picture, glance.pose.pitch if glance.pose else 0) if wants_card else None
+        shown = shown or (old.shown if wants_card and old.shown_at == version else None)
         if glance.sight in (Sight.MOVING, Sight.COVERED):
             return Notices(old.troubles, old.glare, old.toppled, in_view, shown, version)
         troubles, glare = advice.troubles(pipeline.match.board.reference, frame.picture, glance.pose)

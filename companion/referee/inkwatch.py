@@ -98,7 +98,7 @@ class InkWatch:
             present, self._wiped[:] = look.rings.present, False  # Not the old sheet after all.
         self._wiped &= (look.rings.present > _TRACE) | look.covered | (look.veiled > 0.5)
         if first_view or game.started:
-            return self._found(game, look, present, CERTAIN if game.started else _LIKELY)
+            return self._found(game, look, present)
         odds = np.where(darkened, _FRESH_ODDS, 1) * present
         return self._drawn(game, look, odds / (odds + 1 - present), darkened)
 
@@ -121,7 +121,7 @@ class InkWatch:
             owners[traces[-1][1]] = player
         return _as_found(position, owners)
 
-    def _found(self, game: Game, look: Look, present: Array, enough: float) -> InkNews:
+    def _found(self, game: Game, look: Look, present: Array) -> InkNews:
         """Rings whose order was not seen. The clearest are given out first, and narrow down whose the others are."""
         position, fits, owners = game.position, self._pens.fit(look.rings), {}
         waiting = self._unclaimed(game, look, present, _FAINT)
@@ -132,7 +132,9 @@ class InkWatch:
 
         while waiting:
             chance, space, player = max(map(weigh, waiting))
-            if chance < (enough if len(position.rings) < RING_COUNT else 0.99):
+            # A sheet with nearly all its rings most likely has them all, and no more.
+            lacking = RING_COUNT - len(position.rings)
+            if chance < (0.99 if lacking <= 0 else CERTAIN if game.started else _FAINT if lacking <= 2 else _LIKELY):
                 break
             waiting.remove(space)
             owners[space], position = player, replace(position, rings={**position.rings, space: player})

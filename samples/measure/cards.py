@@ -1,4 +1,4 @@
-"""Show a playing card to the camera, pinched at one corner; and show the table with no card held up."""
+"""Show a playing card to the camera, pinched at one corner; and the table without one, with and without a hand."""
 
 from collections import Counter
 
@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from samples.measure.trial import Trial
-from samples.studio import artwork, hands
+from samples.studio import artwork, film, hands
 from samples.studio.glyphs import KINDS
 from samples.studio.paint import Array, heading, stroke
 from samples.studio.scene import Scene
+from vision.reference import spacing
 from vision.shown import shown_kind
 
 
@@ -40,8 +41,18 @@ def held_up(trial: Trial, table: Array) -> tuple[Array, str]:
 
 def count(trial: Trial) -> Counter[str]:
     scene = Scene.set_up(trial.rng, trial.card, trial.players)
-    table = scene.photograph()
+    for space in trial.rng.choice(len(trial.card.radii) - 2, 6, replace=False):
+        scene.put(int(space) + 1, trial.players[space % 2])
+    table, spot = scene.photograph(), scene.space(9)
+    reaching = list(film.reach(scene, table, table, spot, spot))[5]
     radiance, kind = held_up(trial, table)
-    read = shown_kind(scene.sensor.expose(trial.rng, radiance))
+    pitch = spacing(scene.spaces_in_picture())
+    read = shown_kind(scene.sensor.expose(trial.rng, radiance), pitch)
     outcome = "right" if read == kind else "no offer" if read is None else "wrong"
-    return Counter({"cards": 1, f"cards: {outcome}": 1, "offers with no card": int(shown_kind(table) is not None)})
+    return Counter(
+        {
+            "cards": 1,
+            f"cards: {outcome}": 1,
+            "offers with no card": sum(shown_kind(p, pitch) is not None for p in (table, reaching)),
+        }
+    )
