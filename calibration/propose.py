@@ -95,8 +95,12 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
     alike, radius = kinds.likeness(card, found), float(np.median(found.radius))
     twins = np.sort(alike, axis=1)[:, -3]
     worth = 0.5 + 4 * found.chance + 4 * np.clip(twins - 0.6, -0.1, 0.3) - 4 * np.abs(np.log(found.radius / radius))
+    goals = kinds.find_goals(found)
+    # A goal's two drawings are sometimes found again on their own.
+    to_goal = np.linalg.norm(found.xy[:, None] - found.xy[list(goals)], axis=2).min(axis=1)
+    worth[(to_goal > 0) & (to_goal < 0.72 * spacing(found.xy))] = -10
     links = survey.plane(Plane.LINK, card.shape[1::-1])
-    order = np.array(route.find_route(found.xy, worth, found.kinds[:, 0], kinds.find_goals(found), links), int)
+    order = np.array(route.find_route(found.xy, worth, found.kinds[:, 0], goals, links), int)
     if len(order) < _LEAST_SPACES:
         return ()
     found = found[order]
