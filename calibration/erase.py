@@ -35,10 +35,12 @@ def erase_rings(board: Board, circled: Collection[int], filled: Collection[int])
             continue
         patch = _around(picture, space, half)
         paper = _paper(patch, space)
-        twins = [_around(board.picture, s, half) for s in ([s for s in clean if s.kinds == space.kinds] or clean)]
-        twins = [twin * (paper + 1) / (_paper(twin, space) + 1) for twin in twins]
-        twin = min(twins, key=lambda twin: float(np.abs(twin - patch).mean()))
-        surroundings = np.median(twins, axis=0)
+        others = np.array([_around(board.picture, s, half) for s in clean], np.float32)
+        others *= np.array([(paper + 1) / (_paper(other, space) + 1) for other in others])[:, None, None]
+        twins = others[[s.kinds == space.kinds for s in clean]] if space.kinds in (s.kinds for s in clean) else others
+        typical = np.median(twins, axis=0)
+        twin = min(twins, key=lambda twin: float(np.abs(twin - typical).mean()))
+        surroundings = np.where((distance < 1.25 * space.r)[..., None], typical, np.median(others, axis=0))
         stained = (np.abs(patch - surroundings).max(axis=2) > 14) & (distance < 0.58 * board.pitch)
         wiped = cv2.dilate(stained.astype(np.uint8), disk(max(2, half // 16))) > 0
         wiped = wiped | (distance < space.r) if index in filled else wiped & (distance > 1.04 * space.r)

@@ -60,9 +60,9 @@ def likeness(picture: Image, found: Decorations) -> Array:
     return np.maximum(alike, alike.T)
 
 
-def _kinship(picture: Image, found: Decorations, alike: Array, kinds: Array) -> Array:
-    """(decorations, 4): how well each fits the others of each kind, in shape and, if the kinds keep one, in colour."""
-    members = (kinds == np.arange(4)[:, None, None]) & ~np.eye(len(kinds), dtype=bool)
+def _kinship(picture: Image, found: Decorations, alike: Array, kinds: Array, clean: Array) -> Array:
+    """(decorations, 4): how well each fits the `clean` others of each kind: in shape, and in colour if kinds keep one."""
+    members = (kinds == np.arange(4)[:, None, None]) & clean & ~np.eye(len(kinds), dtype=bool)
     counts = np.maximum(members.sum(axis=2), 1).T
     half = max(1, round(0.7 * float(np.median(found.radius))))
     colours = align.patches(picture, found.xy, half, max(1, half // 6)).mean(axis=(1, 2))
@@ -103,9 +103,11 @@ def name_kinds(picture: Image, found: Decorations, alike: Array) -> tuple[list[t
     """The kinds of each decoration in track order, the last two being goals, and the chance that each is right."""
     logits, plain = found.values[:, Plane.KIND].clip(-7, 7), np.arange(len(found) - 2)
     names, alike = 0.5 * log_softmax(logits[:-2], axis=1).clip(-8), alike[:-2, :-2]
-    kinds = _grouped(names, alike)
+    clean = found.values[:-2, Plane.FILLED] < max(-0.8, np.median(found.values[:-2, Plane.FILLED]) + 0.01)
+    kinds = names.argmax(axis=1)
+    kinds[clean] = _grouped(names[clean], alike[np.ix_(clean, clean)])
     for _ in range(3):
-        votes = names + _kinship(picture, found[plain], alike, kinds)
+        votes = names + _kinship(picture, found[plain], alike, kinds, clean) * np.where(clean, 1, 0.3)[:, None]
         kinds = votes.argmax(axis=1)
     goals = logits[-2:] + 20 * _goal_evidence(picture, found, kinds)
     # The goals are expected to cover all four kinds, but the rules do not promise it.

@@ -19,7 +19,7 @@ from vision.scout import Decorations, Survey
 from vision.types import Array, Image
 
 _FIRST_LOOKS = (340, 500, 740, 1100)
-_LEAST_SPACES = 12
+_LEAST_SPACES = _RINGS = 12
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,16 @@ def _find_card(photo: Image) -> tuple[Array, float] | None:
     return (corners + 0.5) / zoom - 0.5 + low, share
 
 
+def _pen_marks(track: Decorations) -> Array:
+    """(spaces, 2): which are circled, and which filled. A card mostly has no rings, or all twelve."""
+    chances = network.chance(track.values[:, Plane.CIRCLED : Plane.FILLED + 1])
+    chances[-2:] = 0
+    inked = chances.max(axis=1)
+    clear = (inked > 0.5).sum()
+    least = 0.95 if clear < 3 else 0.5 if clear < 8 else np.clip(np.sort(inked)[-_RINGS], 0.01, 0.5)
+    return (chances >= least) & (chances == inked[:, None])
+
+
 def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
     survey = Survey.of(card, 1.08 * SCOUT_RADIUS / radius, careful=True)
     found = _track_among(survey.decorations(0.12)).found
@@ -105,10 +115,7 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
         return ()
     found = found[order]
     named, sure = kinds.name_kinds(card, found, alike[np.ix_(order, order)])
-    lower, inked = (
-        route.lower_tier_count(card, found.xy),
-        network.chance(found.values[:, Plane.CIRCLED : Plane.FILLED + 1]),
-    )
+    lower, (circled, filled) = route.lower_tier_count(card, found.xy), _pen_marks(found).T
     return tuple(
         DraftSpace(
             x,
@@ -116,9 +123,9 @@ def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
             round(radius * (1 if len(named[i]) == 1 else 1.35), 1),
             "lower" if i < lower else "upper",
             tuple(cast(KindName, KIND_NAMES[kind]) for kind in named[i]),
-            unsure=bool(min(sure[i], found.chance[i] + 0.3) < 0.9 or inked[i, 1] > 0.5),
-            circled=bool(inked[i, 0] > 0.6) and len(named[i]) == 1,
-            filled=bool(inked[i, 1] > 0.7) and len(named[i]) == 1,
+            unsure=bool(min(sure[i], found.chance[i] + 0.3) < 0.9 or filled[i]),
+            circled=bool(circled[i]),
+            filled=bool(filled[i]),
         )
         for i, (x, y) in enumerate(as_points(found.xy.clip(0, card.shape[1::-1])))
     )
