@@ -92,7 +92,7 @@ def _pen_marks(track: Decorations) -> Array:
     chances[-2:] = 0
     inked = chances.max(axis=1)
     clear = (inked > 0.5).sum()
-    least = 0.95 if clear < 3 else 0.5 if clear < 8 else np.clip(np.sort(inked)[-_RINGS], 0.01, 0.5)
+    least = 0.95 if clear < 3 else 0.5 if clear < 8 else np.clip(np.sort(inked)[-_RINGS], 0.002, 0.5)
     return (chances >= least) & (chances == inked[:, None])
 
 

@@ -103,6 +103,18 @@ def test_other_artwork_is_read_and_not_mistaken_for_ours(reader, seed):
     assert reader.read(picture) is None
 
 
+def test_a_blurred_card_is_found_but_not_one_with_its_kinds_in_another_order(reader):
+    other = standin()
+    squares = [np.s_[y - 45 : y + 45, x - 45 : x + 45] for x, y in other.layout.xy[:27].round().astype(int)]
+    drawings = [other.picture[square].copy() for square in squares]
+    for square, drawing in zip(squares, drawings[5:] + drawings[:5], strict=True):
+        other.picture[square] = drawing
+    for card, found in ((standin(), True), (other, False)):
+        scene = set_table(card)
+        scene.sensor.blur = 3
+        assert (reader.read(scene.photograph()) is not None) == found
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 3), (3, 900, 3), (720, 1280, 3)])
 def test_a_blank_picture_holds_no_board(reader, shape):
     assert reader.read(np.zeros(shape, np.uint8)) is None

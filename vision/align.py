@@ -134,8 +134,10 @@ def _hues(picture: Image, inside: Array) -> Array:
 def likeness(reference: Reference, canvas: Image) -> Likeness:
     matches = match(reference, canvas, levels=0)
     close = np.linalg.norm(matches.seen_xy - matches.blank_xy, axis=1) < 1.5
-    own, seen = (unit(patches(_fine(p), reference.spaces_xy, 8)) for p in (reference.blank, canvas))
-    table = seen @ own.T
+    # Out of focus every decoration tends to a circle, so the blank card is also tried a little blurred.
+    blanks = (reference.blank, cv2.GaussianBlur(reference.blank, (0, 0), 1.2))
+    seen, *own = (unit(patches(_fine(p), reference.spaces_xy, 8)) for p in (canvas, *blanks))
+    table = max((seen @ spaces.T for spaces in own), key=np.trace)
     best = table.max(axis=1)
     clear = best >= max(np.quantile(best, 0.6), 0.55)
     itself = (np.diag(table) >= best - 0.4 * (1 - best) - 0.03)[clear]

@@ -1,7 +1,7 @@
 """Read a playing card that is held up to the camera, pinched at the chosen corner.
 
-Three decorations of three kinds at right angles propose a card. It is straightened and looked at again: the pattern
-must end there, unlike a board's, and exactly one corner's paper must be hidden.
+Three decorations of three kinds at right angles propose a card. It is straightened and looked at again: unlike on a
+board, the pattern must end there and the middle be empty, and exactly one corner's paper must be hidden.
 """
 
 from collections.abc import Iterator
@@ -74,7 +74,8 @@ def _read(picture: Image, three: Array) -> int | None:
     alike = found.xy[np.abs(np.log(found.radius / SCOUT_RADIUS)) < 0.3]
     values, free = survey.at(_in_view(_CORNERS)), np.arange(4) != corner
     goes_on = (np.linalg.norm(_in_view(_BEYOND)[:, None] - alike, axis=2) < 0.25 * _STEP).any(axis=1).sum()
-    if goes_on > 1 or network.chance(values[free, Plane.CENTRE]).min() < 0.4:
+    in_the_middle = (np.linalg.norm(found.xy - _VIEW / 2, axis=1) < 0.3 * _STEP).any()
+    if goes_on > 1 or in_the_middle or network.chance(values[free, Plane.CENTRE]).min() < 0.4:
         return None
     names = log_softmax(values[:, Plane.KIND], axis=1) * np.where(free, 1, 0.15)[:, None]
     odds = np.zeros(4)

@@ -13,6 +13,7 @@ from vision.types import Array, Image
 
 _ONE_TOO_MANY = 0.02
 _ALL_DRAWN = 4.0
+_TRACE = 0.01
 _STRAY_RING = 0.05
 """Pawns come out once all rings are drawn, so beside pawns a ring or two alone are more likely shadows."""
 
@@ -71,4 +72,8 @@ class StillReader:
         if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
             rings[:, 1:] *= _STRAY_RING
         rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
+        # Bare paper scores far below any trace of ink. While rings are missing, a trace is worth a question.
+        if rings.argmax(axis=1).astype(bool).sum() < self._rings_each * (rings.shape[1] - 1):
+            traces = (look.rings.present > _TRACE) & (look.veiled < 0.3) & (look.pawns.present < 0.5)
+            rings[traces] = 0.8 * rings[traces] + 0.2 / rings.shape[1]
         return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
