@@ -7,7 +7,7 @@ import numpy as np
 from vision.locate import Locator, Scene
 from vision.palette import PAWNS_EACH, Palette, Swatches
 from vision.reader import Reader
-from vision.reading import Reading, Sightings
+from vision.reading import Look, Reading, Sightings
 from vision.reference import Reference
 from vision.types import Array, Image
 
@@ -52,6 +52,15 @@ def _self_taught(swatches: Swatches, seen: Sightings) -> Swatches:
     return swatches
 
 
+def _traces(look: Look, rings: Array, expected: int) -> Array:
+    """When a few rings are missing: the open spaces that look far more inked than the rest, and merit a question."""
+    missing = expected - np.count_nonzero(rings.argmax(axis=1))
+    inked = look.rings.present * ((rings.argmax(axis=1) == 0) & (look.veiled < 0.3) & (look.pawns.present < 0.5))
+    if not 0 < missing <= min(4, len(inked) - 1):
+        return np.zeros(len(inked), bool)
+    return inked > max(_TRACE, 10 * np.sort(inked)[-missing - 1])
+
+
 class StillReader:
     def __init__(
         self, reference: Reference, pawn_colours: Sequence[str], pen_colours: Sequence[str], rings_each: int
@@ -72,8 +81,6 @@ class StillReader:
         if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
             rings[:, 1:] *= _STRAY_RING
         rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
-        # Bare paper scores far below any trace of ink. While rings are missing, a trace is worth a question.
-        if rings.argmax(axis=1).astype(bool).sum() < self._rings_each * (rings.shape[1] - 1):
-            traces = (look.rings.present > _TRACE) & (look.veiled < 0.3) & (look.pawns.present < 0.5)
-            rings[traces] = 0.8 * rings[traces] + 0.2 / rings.shape[1]
+        traces = _traces(look, rings, self._rings_each * (rings.shape[1] - 1))
+        rings[traces] = 0.8 * rings[traces] + 0.2 / rings.shape[1]
         return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
