@@ -61,7 +61,7 @@ def likeness(picture: Image, found: Decorations) -> Array:
 
 
 def _kinship(picture: Image, found: Decorations, alike: Array, kinds: Array, clean: Array) -> Array:
-    """(decorations, 4): how well each fits the `clean` others of each kind: in shape, and in colour if kinds keep one."""
+    """(decorations, 4): how well each fits the `clean` others of a kind, in shape and, if kinds keep one, colour."""
     members = (kinds == np.arange(4)[:, None, None]) & clean & ~np.eye(len(kinds), dtype=bool)
     counts = np.maximum(members.sum(axis=2), 1).T
     half = max(1, round(0.7 * float(np.median(found.radius))))

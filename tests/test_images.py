@@ -51,6 +51,7 @@ FORMS = {
     "palette": lambda: saved(CARD.quantize(), "PNG"),
     "alpha": lambda: saved(CARD.convert("RGBA"), "PNG"),
     "webp": lambda: saved(CARD, "WEBP", quality=95),
+    "large webp": lambda: saved(CARD.resize((2960, 2100), Image.Resampling.NEAREST).convert("RGBA"), "WEBP", method=0),
     "heic": lambda: saved(CARD, "HEIF", quality=95),
     "pdf": lambda: saved(CARD, "PDF", quality=95),
 } | {f"exif {n}": lambda n=n: turned(n, UNDONE_BY[n]) for n in UNDONE_BY}
@@ -59,7 +60,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_alike_under_any_name(form, tmp_path):
     (file := tmp_path / "Grüße vom Fest.txt").write_bytes(FORMS[form]())
-    picture = Image.fromarray(load_photo(file).picture[..., ::-1]).resize(CARD.size)
+    picture = Image.fromarray(load_photo(file).picture[..., ::-1]).resize(CARD.size, Image.Resampling.BOX)
     assert np.abs(np.asarray(picture, int) - np.asarray(CARD)).mean() < 5
 
 

@@ -3,13 +3,14 @@
 import io
 import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
-from PIL import ImageOps
 
 from vision.errors import InputError
 from vision.files import read_bytes
@@ -53,8 +54,10 @@ def decode_photo(data: bytes, name: str) -> Photo:
             side = max(image.size)
             shrink = -(-side // _WORKING_SIDE)
             image.draft(None, (max(1, image.width // shrink), max(1, image.height // shrink)))
-            ImageOps.exif_transpose(image, in_place=True)
-            picture = _to_bgr(image)
+            small = _shrunk(_webp_strips(data) if image.format == "WEBP" and shrink > 1 else _strips(image))
+            # Turning comes last, since it makes a copy.
+            small.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+            picture = cv2.cvtColor(np.asarray(ImageOps.exif_transpose(small)), cv2.COLOR_RGB2BGR)
     except Pillow.DecompressionBombError:
         raise InputError("%(file)s: more than %(limit)d megapixels", file=name, limit=MAX_MEGAPIXELS) from None
     except Pillow.UnidentifiedImageError:
@@ -64,18 +67,36 @@ def decode_photo(data: bytes, name: str) -> Photo:
     return Photo(picture, side / max(picture.shape[:2]))
 
 
-def _to_bgr(image: Pillow.Image) -> Image:
+def _rows(width: int, height: int) -> Iterator[tuple[int, int, int]]:
+    """The first and last row of each strip, and the factor by which it shrinks."""
+    shrink = -(-max(width, height) // _WORKING_SIDE)
+    return ((top, min(top + 128 * shrink, height), shrink) for top in range(0, height, 128 * shrink))
+
+
+def _strips(image: Pillow.Image) -> Iterator[tuple[Pillow.Image, int]]:
+    return ((image.crop((0, top, image.width, bottom)), shrink) for top, bottom, shrink in _rows(*image.size))
+
+
+def _webp_strips(data: bytes) -> Iterator[tuple[Pillow.Image, int]]:
+    """Pillow's WebP decoder holds four copies of the picture, and OpenCV's one."""
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if picture is None:
+        raise ValueError
+    order = [2, 1, 0, 3][: picture.shape[2]]
+    for top, bottom, shrink in _rows(picture.shape[1], picture.shape[0]):
+        yield Pillow.fromarray(picture[top:bottom][..., order]), shrink
+
+
+def _shrunk(strips: Iterator[tuple[Pillow.Image, int]]) -> Pillow.Image:
     """Convert and shrink in strips, so that a huge picture is never held twice."""
-    shrink = -(-max(image.size) // _WORKING_SIDE)
-    strips = []
-    for top in range(0, image.height, 128 * shrink):
-        strip = image.crop((0, top, image.width, min(top + 128 * shrink, image.height)))
+    parts = []
+    for strip, shrink in strips:
         if strip.mode.startswith("I"):
             strip = Pillow.fromarray((np.asarray(strip) >> 8).clip(0, 255).astype(np.uint8))
         elif strip.has_transparency_data:
             strip = Pillow.alpha_composite(Pillow.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
-        strips.append(np.asarray(strip.convert("RGB").reduce(shrink)))
-    return cv2.cvtColor(np.vstack(strips), cv2.COLOR_RGB2BGR)
+        parts.append(np.asarray(strip.convert("RGB").reduce(shrink)))
+    return Pillow.fromarray(np.vstack(parts))
 
 
 def _heic_format(name: str) -> str:

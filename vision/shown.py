@@ -36,14 +36,14 @@ def _squares(found: Decorations, least_step: float) -> Iterator[Array]:
     apart = np.linalg.norm(found.xy[:, None] - found.xy, axis=2) / found.radius[:, None]
     for first, row in enumerate(apart):
         for second, third in combinations(np.flatnonzero((row > 1.7) & (row < 4.2)), 2):
-            three = [first, second, third]
+            three = np.array([first, second, third])
             a, b = found.xy[three[1:]] - found.xy[first]
             lengths = np.linalg.norm([a, b], axis=1)
             square = abs(a @ b) < 0.25 * lengths.prod() and max(lengths.max() / 1.5, least_step) < lengths.min()
             if square and len(set(kinds[three])) > 1:
                 crowd = (apart[three].min(axis=0) < 4.2).sum()
                 proposals.append((found.chance[three].sum() + len(set(kinds[three])) - 0.3 * crowd, three))
-    return (found.xy[three] for _, three in sorted(proposals, reverse=True))
+    return (found.xy[three] for _, three in sorted(proposals, key=lambda proposal: -proposal[0]))
 
 
 def _in_view(points: Array) -> Array:

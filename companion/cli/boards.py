@@ -20,12 +20,14 @@ from vision.files import write_whole
 @json_option
 def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) -> None:
     from calibration.boardfile import save_board
-    from calibration.propose import propose
     from vision.images import load_photo
 
     if out and photo.resolve() == (out / "board.jpg").resolve():
         raise InputError("%(file)s: that would overwrite the picture itself", file=photo)
     loaded = load_photo(photo)
+    # Only now, so that SciPy and a 50-megapixel picture are not in memory together.
+    from calibration.propose import propose
+
     draft = propose(loaded.picture)
     flaws = survey(track_of(draft.layout("")))
     if any(flaw.is_fatal for flaw in flaws):

@@ -172,7 +172,7 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
 
 def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
     """The card as its owner's photo shows it."""
-    radiance = (picture / np.float32(255)) ** 2.2
+    radiance: Array = (picture / np.float32(255)) ** 2.2
     if rng.random() < 0.13:
         smudge = np.zeros_like(radiance)
         for _ in range(20):
