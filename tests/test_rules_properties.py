@@ -62,4 +62,4 @@ def test_chances_follow_the_gifts():
 
 def test_hints_beat_both_simple_players():
     for rival in RIVALS.values():
-        assert sum(hints_win(seed, rival) for seed in range(100)) > 55
+        assert sum(hints_win(seed, rival) for seed in range(100)) > 80

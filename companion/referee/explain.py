@@ -142,10 +142,13 @@ def _illegal_next(story: Story, evidence: Evidence) -> Iterator[Story]:
 def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
     """The last move was a trial. A pawn that only walks on from where it was put does not count as one.
 
-    Nor does one that goes back from its own ring: nobody takes that move back, but people do mistake the direction.
+    Nor does one that returns against a pending gift: people mistake the direction far more often than they take
+    back a move onto their own ring, or a step of a chain, in which there was no pawn to choose.
     """
     last = game.last_move
     if game.before_move is None or last is None or last.pending is Direction.FORWARD:
+        return
+    if last.pending and isinstance(last.to, int) and last.to < last.origin:
         return
     if isinstance(last.to, int) and last.to != SUPPLY and evidence.stayed(last.to, last.player):
         return
