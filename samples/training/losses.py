@@ -67,11 +67,8 @@ def _yes_no(logits: Tensor, truth: Tensor, weight: Tensor | None = None) -> Tens
 
 
 def _colour(out: Tensor, names: slice, bgr: slice, truth: Tensor) -> Tensor:
-    """Gross errors weigh most: they are the rare pawns whose foot lies behind another's head."""
-    naming = functional.cross_entropy(out[:, names], truth[:, 0].long(), reduction="none", label_smoothing=0.01)
-    miss = (out[:, bgr] - truth[:, 1:]).abs().sum(dim=1)
-    weight = 1 + 8 * (miss.detach() - 0.25).clamp(0, 0.5)
-    return (weight * (0.4 * naming + 0.7 * miss)).sum() / max(len(out), 1)
+    naming = functional.cross_entropy(out[:, names], truth[:, 0].long(), reduction="sum", label_smoothing=0.01)
+    return (0.4 * naming + 0.7 * (out[:, bgr] - truth[:, 1:]).abs().sum()) / max(len(out), 1)
 
 
 def reader_input(batch: Array, shuffle: Shuffle) -> Tensor:
