@@ -115,9 +115,10 @@ class Watcher:
     def _differs(self, outline: Array | None, other: Array | None) -> bool:
         if outline is None or other is None:
             return True
-        change = (outline - other)[self._card]
-        change = np.abs(change - np.median(change[::7], axis=0))
-        cells = np.count_nonzero(np.maximum(np.maximum(change[:, 0], change[:, 1]), change[:, 2]) > 0.13)
+        change = outline - other
+        exposure = np.median(change[::3, ::3][self._card[::3, ::3]], axis=0)
+        same = cv2.inRange(change, exposure - 0.13, exposure + 0.13)
+        cells = np.count_nonzero(self._card & (same == 0))
         return bool(cells * _SHRINK**2 > 0.08 * READER_PITCH**2)
 
     def _track(self, frame: Image, canvas: Image) -> Image | None:

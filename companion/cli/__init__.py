@@ -10,6 +10,16 @@ from companion.cli.common import complain, translate_click
 from companion.words import _, error_text
 from vision.errors import InputError
 
+_ENVIRONMENT = {
+    # OpenCV and FFmpeg would add their own lines to ours.
+    "OPENCV_LOG_LEVEL": "SILENT",
+    "OPENCV_FFMPEG_LOGLEVEL": "-8",
+    # Idle threads that spin only take the cores from the video's decoder.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER": "0",
+    "OPENCV_THREAD_POOL_ACTIVE_WAIT_MAIN": "0",
+}
+
 
 @click.group(
     help=_("A camera referee for the birthday-cake race."),
@@ -32,12 +42,7 @@ def cakecam() -> None:
 
 
 def main() -> None:
-    # OpenCV and FFmpeg would add their own lines to ours, and BLAS threads only fight OpenCV's for the cores.
-    for name, value in (
-        ("OPENCV_LOG_LEVEL", "SILENT"),
-        ("OPENCV_FFMPEG_LOGLEVEL", "-8"),
-        ("OPENBLAS_NUM_THREADS", "1"),
-    ):
+    for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -1,5 +1,6 @@
 """Source, frame, pose, reading, referee, event, record: the one path that serve, watch and demo share."""
 
+import math
 from dataclasses import dataclass
 
 from companion.record.match import Match
@@ -12,6 +13,9 @@ from vision.reference import Reference
 from vision.sources import Frame
 from vision.types import Image
 from vision.watcher import Glance, Sight, Watcher
+
+_IDLE_STEP = 0.25
+"""Seconds between frames while the table agrees with the game. No hand comes and goes in less."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,14 @@ class Pipeline:
         self.glance = Glance(Sight.LOST)
         self.view: View | None = None
         self._watcher = Watcher(self._reference)
+        self._fed_at = -math.inf
         self._agreed: View | None = None
 
     def feed(self, frame: Frame | None) -> Entry | None:
         """Take the next frame, or None if the source has gone silent; returns what was recorded."""
+        if frame and self.referee.agrees and 0 <= frame.t - self._fed_at < _IDLE_STEP:
+            return None
+        self._fed_at = frame.t if frame else -math.inf
         glance = self._watcher.see(frame.picture, frame.t, settled=self.referee.agrees) if frame else Glance(Sight.LOST)
         with self.match.lock:
             self.glance = glance
