@@ -45,11 +45,10 @@ def _at_most(count: int, bonus: float = 1) -> Array:
     return np.array([*[1.0] * count, *(bonus * _ONE_TOO_MANY ** np.arange(12))])
 
 
-def _self_taught(swatches: Swatches, seen: Sightings) -> Swatches:
+def _teach_from(swatches: Swatches, seen: Sightings) -> None:
     """The picture's clearest things show what this table's colours look like."""
     chances = swatches.chances(seen)[:, 1:]
     swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > 0.85})
-    return swatches
 
 
 def _traces(look: Look, rings: Array, expected: int) -> Array:
@@ -73,8 +72,8 @@ class StillReader:
         if pose is None:
             return None
         look, palette = self._reader.look(picture, pose, careful=True), Palette(*self._colours)
-        _self_taught(palette.pawns, look.pawns)
-        _self_taught(palette.pens, look.rings)
+        _teach_from(palette.pawns, look.pawns)
+        _teach_from(palette.pens, look.rings)
         plain = palette.read(look)
         pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH))
         rings = plain.rings.copy()

@@ -45,6 +45,7 @@ def home() -> Path:
 
 @cache
 def _library(folder: Path) -> "Library":
+    """One for the whole command, so that the table knows the stand-in that --board opened and does not copy it."""
     from calibration.library import Library
 
     return Library(folder)

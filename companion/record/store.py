@@ -61,10 +61,6 @@ class GameInfo:
     video: str | None
 
 
-def digest_of(packed: bytes) -> str:
-    return hashlib.sha256(packed).hexdigest()
-
-
 class Store:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.RLock()
@@ -103,11 +99,10 @@ class Store:
     def create(self, board: Board, setup: Setup, video: str | None = None) -> int:
         """A game keeps its own copy of the board, so deleting a board breaks no game."""
         packed = pack(board)
+        digest = hashlib.sha256(packed).hexdigest()
         with self._guard(), self._db:
-            self._db.execute(
-                "INSERT OR IGNORE INTO boards VALUES (?, ?, ?)", (digest_of(packed), board.layout.name, packed)
-            )
-            values = (time.time(), digest_of(packed), msgspec.json.encode(setup).decode(), video)
+            self._db.execute("INSERT OR IGNORE INTO boards VALUES (?, ?, ?)", (digest, board.layout.name, packed))
+            values = (time.time(), digest, msgspec.json.encode(setup).decode(), video)
             return (
                 self._db.execute(
                     "INSERT INTO games (started, board, setup, video) VALUES (?, ?, ?, ?)", values

@@ -68,7 +68,7 @@ class Game:
         position = self.position
         match event:
             case ev.Ring():
-                position = replace(position, rings={**position.rings, event.space: event.player})
+                position = position.ringed(event.player, event.space)
                 bad_ring = self.bad_ring if event.verdict is Verdict.LEGAL else event
                 return replace(self, position=position, bad_ring=bad_ring, struck=self.struck - {event.space})
             case ev.RingCorrected():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -55,7 +55,7 @@ def _as_found(position: Position, owners: dict[int, Player]) -> tuple[ev.Ring, .
         rings.append(
             ev.Ring(player, space, Verdict.UNSURE if reason else Verdict.LEGAL, reason or Reason.ALREADY_THERE)
         )
-        position = replace(position, rings={**position.rings, space: player})
+        position = position.ringed(player, space)
     return tuple(rings)
 
 
@@ -137,7 +137,7 @@ class InkWatch:
             if chance < (0.99 if lacking <= 0 else CERTAIN if game.started else _FAINT if lacking <= 2 else _LIKELY):
                 break
             waiting.remove(space)
-            owners[space], position = player, replace(position, rings={**position.rings, space: player})
+            owners[space], position = player, position.ringed(player, space)
         return InkNews(_as_found(game.position, owners), plain=not game.started)
 
     def _owners(self, position: Position, fit: Array) -> Array:
@@ -174,6 +174,6 @@ class InkWatch:
             if not legal and (several or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))):
                 ring = ev.Ring(ring.player, space, Verdict.UNSURE, ring.reason)
             rings.append(ring)
-            position = replace(position, rings={**position.rings, space: ring.player})
+            position = position.ringed(ring.player, space)
         plain = all(ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > _LIKELY for ring in rings)
         return InkNews(tuple(rings), doubtful, plain)

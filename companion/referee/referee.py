@@ -1,5 +1,6 @@
 """Decide, reading by reading, what has happened at the table and when to say so."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from companion.referee import events as ev
@@ -10,7 +11,7 @@ from companion.referee.inkwatch import InkWatch
 from companion.referee.questions import Question, Topic
 from companion.referee.setup import Setup
 from companion.rules.rings import judge_ring, next_ring
-from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Position
+from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Player, Position
 from vision.palette import Palette
 from vision.reading import Look, Reading
 from vision.reference import Reference
@@ -31,6 +32,11 @@ class _Finding:
 
 def _placed(position: Position) -> ev.Placed:
     return ev.Placed(dict(position.pawns), dict(position.top), turn=None)
+
+
+def _by_index(owners: Mapping[int, Player], players: tuple[Player, ...]) -> dict[int, int]:
+    """Spaces and players as a reading counts them."""
+    return {space - 1: players.index(player) for space, player in owners.items()}
 
 
 class Referee:
@@ -105,7 +111,7 @@ class Referee:
         if ink.rings:
             return _Finding(ink.rings, wait=_LEGAL if ink.plain else _ACCUSATION)
         self._first_view = False
-        self.palette.pens.learn(reading.look.rings, self._owners(game.position, rings=True))
+        self.palette.pens.learn(reading.look.rings, _by_index(game.position.rings, game.position.players))
         if game.ring_turn and seen.pawns and (missing := self._ink.missing(game, reading.look)):
             return _Finding(missing, wait=_LEGAL)
         if game.ring_turn and ink.doubtful and not seen.pawns:
@@ -114,16 +120,11 @@ class Referee:
             return _Finding()
         return self._find_moves(game, reading, evidence, seen)
 
-    @staticmethod
-    def _owners(position: Position, *, rings: bool) -> dict[int, int]:
-        things = position.rings if rings else position.pawns
-        return {space - 1: position.players.index(player) for space, player in things.items()}
-
     def _find_moves(self, game: Game, reading: Reading, evidence: Evidence, seen: Position) -> _Finding:
         stories = explain(game, evidence, gap=self._gap)
         if stories and not stories[0].events:
             self._memory.keep(reading, game.table, vouched=False)
-            self.palette.pawns.learn(reading.look.pawns, self._owners(game.table, rings=False))
+            self.palette.pawns.learn(reading.look.pawns, _by_index(game.table.pawns, game.position.players))
             self._gap, self._unexplained = False, None
             return _Finding()
         decided = self._decide(game, stories, evidence)

@@ -132,6 +132,10 @@ class Position:
         giver = self.rings[place]
         return Gift(place, Direction.FORWARD if giver == player else Direction.BACKWARD, giver)
 
+    def ringed(self, player: Player, space: int) -> "Position":
+        """The position with that ring on the paper, whether or not it was allowed."""
+        return replace(self, rings={**self.rings, space: player})
+
     def moved(self, player: Player, origin: int, to: Place) -> "Position":
         """The position once that pawn rests there, whether or not it was allowed to."""
         pawns, top = {s: owner for s, owner in self.pawns.items() if s != origin}, self.top

@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 
 from calibration.layout import parse_layout
@@ -32,7 +31,7 @@ def hints_win(seed: int, rival: Rival) -> bool:
     rng, players = random.Random(seed), ("hints", "rival")[:: 1 if seed % 2 else -1]
     position = Position(_track(), players, players[0])
     while turn := next_ring(position):
-        position = replace(position, rings={**position.rings, rng.choice(turn.spaces): turn.player})
+        position = position.ringed(turn.player, rng.choice(turn.spaces))
     deck: list = []
     while not position.winner:
         deck = deck or rng.sample(FACES, len(FACES))

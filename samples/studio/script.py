@@ -67,7 +67,7 @@ def play(
     position, deeds = Position(track, players, players[0]), []
     while turn := next_ring(position):
         space = int(rng.choice(turn.spaces))
-        position = replace(position, rings={**position.rings, space: turn.player})
+        position = position.ringed(turn.player, space)
         deeds.append(
             Deed(turn.player, None, space, {"event": "ring", "player": turn.player, "space": space, "verdict": "legal"})
         )
