@@ -1,4 +1,4 @@
-"""What goes into and comes out of the two small networks. Shared by the product and by training."""
+"""What goes into and comes out of the three small networks. Shared by the product and by training."""
 
 import cv2
 import numpy as np
@@ -11,6 +11,8 @@ READER_PITCH = 28.0
 """Pixels between neighbouring spaces in the reader's input."""
 SCOUT_RADIUS = 11.0
 """The radius of a decoration, in pixels, that the scout knows best."""
+PATCH, PATCH_RADIUS = 40, 12.0
+"""The side of the matcher's input, and the radius of the decoration in its middle, in pixels."""
 
 
 class ReaderPlane:
@@ -27,7 +29,19 @@ class ScoutPlane:
 
     CENTRE, GOAL, LINK, CIRCLED, FILLED, RADIUS, EDGE = range(7)
     KIND, UP = slice(7, 11), slice(11, 13)
-    COUNT = 13
+    ON_DECK, LEDGE, FACE = 13, 14, 15
+    """A decoration is a playing card's; the upper tier stands here; the middle of a playing card that lies open."""
+    COUNT = 16
+
+
+class MatcherPlane:
+    """Outputs of the matcher. Logits, and a PRINT whose direction is the same for copies of one drawing."""
+
+    GOAL, CIRCLED, FILLED = range(3)
+    KIND, PRINT = slice(3, 7), slice(7, 39)
+    COUNT = 39
+    SHARPNESS = 14.0
+    """Turns the cosine between two prints into a logit."""
 
 
 def space_marks(shape: tuple[int, int], spaces_xy: Array) -> Image:
@@ -47,6 +61,13 @@ def reader_input(seen: Image, blank: Image, marks: Image, lean_xy: Array) -> Arr
     planes[6] = marks * np.float32(1 / 128)
     planes[7:9] = 2 * lean_xy.transpose(2, 0, 1)
     return planes
+
+
+def matcher_input(patches: Array) -> Array:
+    """(patches, side, side, 3) to the matcher's (patches, 3, side, side), free of exposure and contrast."""
+    levels = patches.astype(np.float32).transpose(0, 3, 1, 2)
+    levels -= levels.mean(axis=(2, 3), keepdims=True)
+    return np.ascontiguousarray(levels / (levels.std(axis=(1, 2, 3), keepdims=True) + 4))
 
 
 def scout_input(picture: Image) -> Array:

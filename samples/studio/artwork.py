@@ -1,7 +1,7 @@
 """Invented birthday cards, with the truth about them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -25,6 +25,19 @@ class Card:
     linked: bool
     glyphs: dict[str, glyphs.Glyph]
     colours: dict[str, Array]
+    motley: bool = False
+    """Whether each decoration has a colour of its own."""
+    ledge: Array | None = None
+    """The line on which the upper tier stands, if that is not the lower edge of its box."""
+
+    _sprites: dict[tuple[str, int], Array] = field(default_factory=dict)
+
+    def sprite(self, rng: Rng, kind: str) -> Array:
+        """A decoration of this kind, in one of the card's hues for it."""
+        hue = int(rng.integers(7)) * self.motley
+        if (kind, hue) not in self._sprites:
+            self._sprites[kind, hue] = self.glyphs[kind](vivid(rng) if hue else self.colours[kind])
+        return self._sprites[kind, hue]
 
     def description(self, name: str) -> str:
         """The card's board.json."""
@@ -69,7 +82,7 @@ def rounded(box: layouts.Box, radius: float) -> Array:
     return np.vstack([heading(np.linspace(i, i + 1, 8) * np.pi / 2) * radius + c for i, c in enumerate(corners)])
 
 
-def _backdrop(rng: Rng, layout: layouts.Layout, ornament: glyphs.Glyph, fonts: Path | None) -> Array:
+def backdrop(rng: Rng, layout: layouts.Layout, ornament: glyphs.Glyph, fonts: Path | None) -> Array:
     (width, height), pitch = layout.size, layout.pitch
     picture = np.zeros((height, width, 3), np.uint8)
     picture[:] = ink(pale(rng) if rng.random() < 0.85 else vivid(rng))
@@ -116,7 +129,7 @@ def _bake(rng: Rng, picture: Array, layout: layouts.Layout) -> None:
         fill(picture, flame, ink(hsv(rng.uniform(25, 50), 0.85, 0.97)))
 
 
-def _link(rng: Rng, picture: Array, layout: layouts.Layout, radius: float) -> bool:
+def link(rng: Rng, picture: Array, layout: layouts.Layout, radius: float) -> bool:
     look, pitch = rng.choice(["none", "band", "line", "dots", "dashes", "arrows"]), layout.pitch
     colour = ink(rng.uniform(0.15, 0.5, 3) if look != "band" else rng.choice([np.ones(3), pale(rng) * 0.85]))
     width = pitch * (rng.uniform(0.08, 0.4) if look == "band" else rng.uniform(0.015, 0.05))
@@ -151,9 +164,9 @@ def invent(
     """A new card: its own layout, drawings, colours, lettering and ornaments."""
     layout, style = layouts.cake(rng, pitch, spiral=spiral), glyphs.style(rng, shelf)
     radius = pitch * rng.uniform(0.23, 0.36)
-    picture = _backdrop(rng, layout, style["other"], fonts)
+    picture = backdrop(rng, layout, style["other"], fonts)
     _bake(rng, picture, layout)
-    linked = _link(rng, picture, layout, radius)
+    linked = link(rng, picture, layout, radius)
     colours = {kind: vivid(rng) for kind in glyphs.KINDS}
     if rng.random() < 0.12:
         colours = dict.fromkeys(colours, vivid(rng) * rng.uniform(0.2, 0.8))
@@ -183,7 +196,7 @@ def invent(
         picture = np.clip(picture * (1 + 0.04 * clouds(rng, picture.shape, pitch / 2)[..., None]), 0, 255).astype(
             np.uint8
         )
-    return Card(picture, layout, radii, tilts, linked, style, colours)
+    return Card(picture, layout, radii, tilts, linked, style, colours, bool(motley))
 
 
 def other_game(rng: Rng, pitch: float = 64) -> Card:

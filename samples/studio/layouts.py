@@ -22,7 +22,7 @@ class Layout:
     top: Box
 
 
-def _kinds(rng: Rng, count: int) -> list[tuple[str, ...]]:
+def deal_kinds(rng: Rng, count: int) -> list[tuple[str, ...]]:
     run: list[str] = ["circle"]
     while len(run) < count - 2:
         run += [KINDS[i] for i in rng.permutation(4)]
@@ -71,5 +71,5 @@ def cake(rng: Rng, pitch: float, *, spiral: bool = False) -> Layout:
     top = (tiers[1][0], bottom - top_height, tiers[1][2], bottom)
     lower_count = shapes[0][0] * shapes[0][1]
     return Layout(
-        (round(width), round(height)), pitch, xy, _kinds(rng, len(xy)), lower_count, (tiers[0], tiers[1]), top
+        (round(width), round(height)), pitch, xy, deal_kinds(rng, len(xy)), lower_count, (tiers[0], tiers[1]), top
     )

@@ -17,6 +17,8 @@ class Pen:
     strength: float
     opacity: float = 0.0
     """0 for felt tips, which only darken; near 1 for paint pens."""
+    grain: float = 0.0
+    """How much of the paper's tooth shows through: 0 for ink, about 0.5 for coloured pencil."""
 
     @classmethod
     def pick(cls, rng: Rng, name: str) -> "Pen":
@@ -47,6 +49,8 @@ def _trace(rng: Rng, pen: Pen, side: int, pitch: float, radius: float) -> Array:
     else:
         stroke(mask, 2 * (curve + middle), 255, 2 * pen.width * pitch * rng.uniform(0.85, 1.15) - 0.7)
     amount = soft(mask, 0.8)[::2, ::2] / np.float32(255)
+    if pen.grain:
+        amount *= np.clip(1 - pen.grain * (1 + clouds(rng, amount.shape, 1.5)), 0, 1)
     return amount * np.clip(1 + rng.uniform(0, 0.15) * clouds(rng, amount.shape, pitch * rng.uniform(0.05, 0.3)), 0, 1)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from samples.studio.glyphs import IconShelf
 from samples.training import reader_data, scout_data
 
-SHARD = 1000
+_SHARD = {"reader": 1000, "scout": 100}
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     for seed in range(*args.seeds):
         examples = source.examples(np.random.default_rng([seed, args.network == "scout"]), shelf, args.fonts)
-        np.save(args.out / f".{seed}.npy", np.array(list(islice(examples, SHARD)), source.EXAMPLE))
+        np.save(args.out / f".{seed}.npy", np.array(list(islice(examples, _SHARD[args.network])), source.EXAMPLE))
         (args.out / f".{seed}.npy").rename(args.out / f"shard-{seed}.npy")
 
 

@@ -24,13 +24,15 @@ _VARIANT = (
     r"(-(fill(ed)?|outlined?|bold|solid|line(ar)?|light|regular|duotone|twotone|rounded|sharp|alt|f|o|[0-9]|24))*"
 )
 _NAMES = {
-    "heart": r"(heart|heart-suit|cards-heart|(red|blue|green|purple|yellow|orange|pink|sparkling)-heart)",
+    "heart": r"(heart|heart-suit|cards-heart|favorite|(red|blue|green|purple|yellow|orange|pink|sparkling|growing)-heart)",
     "flower": r"(flower|blossom|cherry-blossom|sunflower|daisy|flower-daisy|local-florist|filter-vintage|hibiscus"
     r"|white-flower|rosette-flower|flower-poppy|sakura|tulip|flower-tulip)",
     "butterfly": r"(butterfly|butterfly-flower|moth)",
     "circle": r"((red|blue|green|purple|yellow|orange|hollow-red)-circle|radio-button-checked)",
     "other": r"(star|gift|wrapped-gift|balloon|candle|musical-notes?|crown|party-popper|sparkles|candy|cupcake|flag)",
 }
+_ANY_FROM_A_SET = {True: 70, False: 8}
+"""How many drawings of anything at all to take from a set in colour, and from one in black."""
 _PERMISSIVE = ("MIT", "Apache-2.0", "ISC", "CC0-1.0", "OFL-1.1", "CC-BY-4.0", "CC-BY-3.0", "Unlicense", "BSD-3-Clause")
 
 
@@ -51,6 +53,15 @@ def _sprite(body: str, width: float, height: float) -> np.ndarray | None:
     return cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
+def _chosen(names: list[str], in_colour: bool) -> dict[str, list[str]]:
+    chosen = {
+        kind: [name for name in names if re.fullmatch(pattern + _VARIANT, name)][: 2 if kind == "other" else 6]
+        for kind, pattern in _NAMES.items()
+    }
+    unrelated = [name for name in names if not re.search("heart|flo[wr]|bloss|butterf|circle|skin|face|flag", name)]
+    return chosen | {"any": sorted(unrelated, key=lambda name: zlib.crc32(name.encode()))[: _ANY_FROM_A_SET[in_colour]]}
+
+
 def main(archive: Path, out: Path) -> None:
     credits = []
     with tarfile.open(archive, "r|gz") as tar:
@@ -58,14 +69,12 @@ def main(archive: Path, out: Path) -> None:
             stream = tar.extractfile(member) if member.name.startswith("package/json/") else None
             icons = json.load(stream) if stream else {}
             info = icons.get("info", {})
-            if info.get("license", {}).get("spdx") not in _PERMISSIVE or "Logo" in info.get("category", "Logo"):
+            if info.get("license", {}).get("spdx") not in _PERMISSIVE or re.search("Logo|Flag", info.get("category", "Logo")):
                 continue
             part = "held-out" if zlib.crc32(icons["prefix"].split("-")[0].encode()) % 7 == 0 else "train"
             credits.append(f"{info['name']}, {info['author']['name']}, {info['license']['spdx']}")
-            for kind, pattern in _NAMES.items():
-                for name in [n for n in icons["icons"] if re.fullmatch(pattern + _VARIANT, n)][
-                    : 2 if kind == "other" else 6
-                ]:
+            for kind, names in _chosen(list(icons["icons"]), bool(info.get("palette"))).items():
+                for name in names:
                     icon = {"width": 16, "height": 16} | icons | icons["icons"][name]
                     if (sprite := _sprite(icon["body"], icon["width"], icon["height"])) is not None:
                         (out / part / kind).mkdir(parents=True, exist_ok=True)

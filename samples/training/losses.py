@@ -1,4 +1,4 @@
-"""Batches and losses for the two networks. Each batch is mirrored and turned at random."""
+"""Batches and losses for the networks. Each batch is mirrored and turned at random."""
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from samples.studio.paint import Array, Rng
 from samples.training.reader_data import CELLS, CROP
 from vision import planes
 from vision.planes import READER_PITCH, SCOUT_RADIUS, STRIDE
+from vision.planes import MatcherPlane as M
 from vision.planes import ReaderPlane as R
 from vision.planes import ScoutPlane as S
 
@@ -110,15 +111,47 @@ def scout_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tensor]
     gap = _nearest(spaces, spaces[..., 0] > 0) / SCOUT_RADIUS
     on = _inside(spaces, 6)
     seen, truth = _at(out, spaces[..., 1:3] + 1.2 * torch.randn_like(spaces[..., 1:3]))[on], spaces[on]
+    on_board, named = 1 - truth[:, 13], truth[:, 14:]
+    clear = _nearest(spaces, spaces[..., 0] < 0) > 0.9 * SCOUT_RADIUS
     near_goal = _nearest(spaces, spaces[..., 4] > 0) < 1.6 * SCOUT_RADIUS
     linked = _field(batch, "linked")[:, None, None].expand_as(gap)
     return {
-        "centre": 10 * _yes_no(out[:, S.CENTRE], ((0.7 - gap) / 0.45).clamp(0, 1), 1.0 + near_goal),
+        "centre": 10 * _yes_no(out[:, S.CENTRE], ((0.7 - gap) / 0.45).clamp(0, 1), (1.0 + near_goal) * clear),
         "goal": 2 * _yes_no(seen[:, S.GOAL], truth[:, 4]),
-        "kind": 4 * _yes_no(seen[:, S.KIND], truth[:, 7:11], (1 + 2 * truth[:, 4:5]).expand(-1, 4)),
+        "kind": 2 * _yes_no(seen[:, S.KIND], truth[:, 7:11], named.expand(-1, 4)),
         "ring": 2 * _yes_no(seen[:, S.CIRCLED : S.FILLED + 1], truth[:, 5:7]),
         "link": 2 * _yes_no(out[:, S.LINK], masks[:, 0], linked),
         "edge": 6 * _yes_no(out[:, S.EDGE], masks[:, 1]),
+        "ledge": 3 * _yes_no(out[:, S.LEDGE], masks[:, 2]),
+        "face": 40 * _yes_no(out[:, S.FACE], masks[:, 3]),
+        "deck": _yes_no(seen[:, S.ON_DECK], truth[:, 13]),
         "size": (seen[:, S.RADIUS] - (truth[:, 3] / SCOUT_RADIUS).log()).abs().mean(),
-        "up": 0.3 * ((seen[:, S.UP] - shuffle.directions(truth[:, 11:])) ** 2).mean(),
+        "up": 0.3 * (on_board[:, None] * (seen[:, S.UP] - shuffle.directions(truth[:, 11:13])) ** 2).mean(),
+    }
+
+
+def matcher_input(batch: Array, shuffle: Shuffle) -> Tensor:
+    """Each patch gets its own order of colours now and then, since a card may print one drawing in several hues."""
+    stack = torch.from_numpy(planes.matcher_input(np.concatenate(batch["patches"])))[:, torch.randperm(3)]
+    recoloured = torch.rand(len(stack)) < 0.1
+    stack[recoloured] = stack[recoloured].roll(1, 1)
+    return shuffle.apply(stack)
+
+
+def matcher_loss(out: Tensor, batch: Array, _shuffle: Shuffle) -> dict[str, Tensor]:
+    """Each patch is to point at the mean print of the other plain patches of its kind, and a goal at two of them."""
+    truth = _field(batch, "truths")
+    out, kinds = out.reshape(*truth.shape[:2], -1), truth[..., :4]
+    goal, prints = kinds.sum(-1) - 1, functional.normalize(out[..., M.PRINT], dim=-1)
+    members = kinds * (1 - goal[..., None]) * (1 - 0.8 * truth[..., 6:])
+    sums = (members.transpose(1, 2) @ prints)[:, None] - members[..., None] * prints[:, :, None]
+    fits = M.SHARPNESS * (functional.normalize(sums, dim=-1) * prints[:, :, None]).sum(-1)
+    shares = kinds / (1 + goal[..., None])
+    alike = functional.kl_div(fits.log_softmax(-1), shares, reduction="none").sum(-1)
+    return {
+        "plain": 2 * (alike * (1 - goal)).mean(),
+        "pairs": 3 * (alike * goal).mean(),
+        "goal": 2 * _yes_no(out[..., M.GOAL], goal),
+        "kind": 3 * _yes_no(out[..., M.KIND], kinds, truth[..., 4:5].expand_as(kinds)),
+        "ring": 3 * _yes_no(out[..., M.CIRCLED : M.FILLED + 1], truth[..., 5:]),
     }

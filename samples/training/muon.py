@@ -8,11 +8,11 @@ from torch import Tensor
 
 def _orthogonal(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps that bring all singular values near 1."""
-    matrix = (matrix / (matrix.norm() + 1e-7)).bfloat16()
+    matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = 3.4445 * matrix + (-4.775 * gram + 2.0315 * gram @ gram) @ matrix
-    return matrix.float()
+    return matrix
 
 
 class Muon:

@@ -1,4 +1,4 @@
-"""The one architecture behind both networks: a small fully convolutional encoder with a skip connection."""
+"""The architectures: a small fully convolutional encoder for the reader and the scout, and a smaller one for patches."""
 
 import torch
 from torch import Tensor, nn
@@ -28,3 +28,22 @@ class Network(nn.Module):
         for block in self.context:
             coarse = coarse + block(coarse)
         return torch.as_tensor(self.head(fine + self.up(coarse)))
+
+
+class Matcher(nn.Module):
+    """Gives `outputs` numbers for a patch around one decoration."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(_block(inputs, 32, size=4, stride=2), _block(32, 56, stride=2))
+        self.detail = _block(56, 56)
+        self.down = _block(56, 96, stride=2)
+        self.context = _block(96, 96)
+        self.head = nn.Sequential(
+            _block(96, 192, size=1), nn.AdaptiveAvgPool2d(1), _block(192, 192, size=1), nn.Conv2d(192, outputs, 1)
+        )
+
+    def forward(self, planes: Tensor) -> Tensor:
+        fine = self.fine(planes)
+        coarse = self.down(fine + self.detail(fine))
+        return torch.as_tensor(self.head(coarse + self.context(coarse)))

@@ -10,8 +10,9 @@ import numpy as np
 from samples.studio import artwork, hands, pens, stage, tables
 from samples.studio.camera import Sensor
 from samples.studio.glyphs import IconShelf
-from samples.studio.paint import Array, Rng, clouds, disc, heading, named, soft
+from samples.studio.paint import Array, Rng, clouds, disc, heading, ink, named, pale, soft, vivid
 from samples.studio.pawns import Lamp, Make, Pawn
+from samples.training import sheets
 from vision import light
 from vision.names import COLOUR_NAMES
 from vision.planes import READER_PITCH, STRIDE, space_marks
@@ -73,6 +74,19 @@ def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> t
     return pawns, [names[o] for o in owners]
 
 
+def _camouflage(rng: Rng, pawns: list[Pawn], spaces: Array, sheet: Array, blank: Array) -> None:
+    """Print discs in the pawns' own colours: under most pawns, and as many on empty spaces."""
+    radius, rim = _PITCH * rng.uniform(0.25, 0.44), ink(vivid(rng) if rng.random() < 0.5 else pale(rng))
+    exposure, rimmed = np.array(cv2.mean(blank)[:3]) / np.add(cv2.mean(sheet)[:3], 1), rng.random() < 0.5
+    for xy in spaces[rng.random(len(spaces)) < 0.7] if pawns else ():
+        nearest = min(pawns, key=lambda pawn: float(np.linalg.norm(pawn.xy - xy)))
+        colour = np.array(ink(nearest.colour)) * rng.uniform(0.9, 1.15) + rng.uniform(0, 25)
+        for picture, gain in ((sheet, np.ones(3)), (blank, exposure)):
+            if rimmed:
+                disc(picture, xy, 1.2 * radius, (gain * rim).tolist())
+            disc(picture, xy, radius, (gain * colour).tolist())
+
+
 def _share(mask: Array, points: Array) -> float:
     """How much of `points` lies under `mask`."""
     x, y = np.clip(points, 0, _SIDE - 1).astype(int).T
@@ -98,6 +112,8 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
 
     names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
     kit = [pens.Pen.pick(rng, "black" if n == "white" or rng.random() < 0.08 else n) for n in names]
+    kit = [replace(pen, grain=rng.uniform(0.15, 0.5)) for pen in kit] if rng.random() < 0.3 else kit
+    blank = cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE)
     clean = sheet.copy()
     rings, share, wiped = {}, rng.choice([0, 0.3, 0.3, 0.3, 0.45]), rng.random() < 0.1
     for i, xy in enumerate(spaces):
@@ -113,6 +129,8 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     )
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
     pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
+    if rng.random() < 0.18:
+        _camouflage(rng, pawns, np.delete(spaces, list(rings), axis=0), sheet, blank)
     lamp = replace(Lamp.pick(rng), contact=rng.uniform(0.4, 2))
     if rng.random() < 0.3:
         lamp = replace(lamp, throw=lamp.throw * rng.uniform(0.3, 1), ambient=rng.uniform(0.04, 0.3))
@@ -133,15 +151,18 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
             rng, radiance, covered, hands.skin(rng) if is_hand and rng.random() < 0.85 else None, lamp.throw, _PITCH
         )
         owner[covered > 128] = 0
+    if rng.random() < 0.25:
+        radiance += rng.uniform(0, 0.1) * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
     stage.uneven(rng, radiance, _PITCH)
 
     camera_pitch = float(np.exp(rng.uniform(*np.log((16, 30) if rng.random() < 0.16 else (28, 64)))))
     sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
-    sensor.blur = min(sensor.blur, camera_pitch / 38)
+    sensor.blur = min(sensor.blur, camera_pitch / 38) * rng.choice([1, 1, 1, 1, 1.8])
+    if rng.random() < 0.35:
+        sensor.saturation, sensor.contrast = np.exp(rng.normal(0, (0.25, 0.15)))
+        sensor.sharpen = rng.uniform(0, 1.5)
     seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5]))
-    blank = cv2.resize(
-        cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE), (CROP, CROP), interpolation=3
-    )
+    blank = cv2.resize(blank, (CROP, CROP), interpolation=cv2.INTER_AREA)
     blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
     valid = cv2.resize(on_card, (CROP, CROP))
     out["seen"] = light.match_light(seen, blank, valid, pitch=READER_PITCH)
@@ -191,13 +212,13 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
     while True:
-        card = artwork.other_game(rng) if rng.random() < 0.13 else artwork.invent(rng, shelf=shelf, fonts=fonts)
+        card = artwork.other_game(rng) if rng.random() < 0.2 else sheets.any_card(rng, 64, shelf, fonts)[0]
         copy, draw = artwork.photocopy(rng, card.picture), rng.random()
-        printed = copy if draw < 0.22 else card.picture
-        taught = _teach(rng, copy if draw < 0.16 or draw > 0.97 else card.picture, card.layout.pitch)
-        taught = light.grey(taught) if 0.16 <= draw < 0.22 else taught
+        printed = copy if draw < 0.14 else card.picture
+        taught = _teach(rng, copy if draw < 0.1 or draw > 0.98 else card.picture, card.layout.pitch)
+        taught = light.grey(taught) if 0.1 <= draw < 0.14 else taught
         white = np.array(cv2.mean(light.neutral(taught))[:3]) / cv2.mean(taught)[:3]
-        for _ in range(14):
+        for _ in range(20):
             out = np.zeros(1, EXAMPLE)[0]
             _example(rng, card, printed, taught, white, out)
             yield out

@@ -1,4 +1,4 @@
-"""Training examples for the scout: crops of photos of blank or ringed cards, at any rotation."""
+"""Training examples for the scout and the matcher: photos of blank or ringed cards and of their decks, at any turn."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,96 +6,106 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from samples.studio import artwork, hands, pens, stage, tables
+from samples.studio import stage
 from samples.studio.camera import Sensor
 from samples.studio.glyphs import KINDS, IconShelf
-from samples.studio.paint import NAMED_HSV, Array, Rng, heading, soft, stroke
-from vision.planes import SCOUT_RADIUS, STRIDE
+from samples.studio.paint import Array, Rng, heading, stroke
+from samples.training import sheets
+from vision.planes import PATCH, PATCH_RADIUS, SCOUT_RADIUS, STRIDE
 
-CROP, MOST = 128, 48
+CROP, MOST, CROPS, PATCHES = 128, 48, 6, 36
 CELLS = CROP // STRIDE
-EXAMPLE = np.dtype(
+VIEW = np.dtype(
     [
         ("picture", "u1", (CROP, CROP, 3)),
-        ("masks", "u1", (2, CELLS, CELLS)),  # route, the card's edge
+        ("masks", "u1", (4, CELLS, CELLS)),  # route, the card's edge, the ledge, the middle of a playing card
         ("linked", "u1"),
-        ("spaces", "f4", (MOST, 13)),  # used, x, y, radius, goal, circled, filled, four kinds, up
+        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named
+        ("spaces", "f4", (MOST, 15)),
     ]
 )
+EXAMPLE = np.dtype(
+    [
+        ("views", VIEW, CROPS),
+        ("patches", "u1", (PATCHES, PATCH, PATCH, 3)),
+        ("truths", "u1", (PATCHES, 7)),  # four kinds, named, circled, filled
+    ]
+)
+_LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
 
 
-def _table(rng: Rng, card: artwork.Card) -> tuple[Array, Array, int]:
-    """The card on a table, which spaces are circled or filled, and the table's margin around the card."""
-    layout, picture = card.layout, card.picture.copy()
-    if rng.random() < 0.2:
-        picture = artwork.photocopy(rng, picture)
-    marked = np.zeros((len(layout.xy), 2))
-    for i in rng.choice(len(marked) - 2, rng.choice([0, 0, 0, 12]), replace=False):
-        pen = pens.Pen.pick(rng, str(rng.choice(list(NAMED_HSV)[:-1])))
-        pens.mark(rng, picture, pen, layout.xy[i], layout.pitch, card.radii[i])
-        marked[i, int(pen.fills)] = 1
-    margin, (width, height) = int(3 * layout.pitch), layout.size
-    sheet = tables.table(rng, (width + 2 * margin, height + 2 * margin), layout.pitch)
-    shadow = np.zeros(sheet.shape[:2], np.uint8)
-    x, y = (margin + rng.normal(0, 1.5, 2)).astype(int)
-    shadow[y : y + height, x : x + width] = rng.uniform(0, 110)
-    sheet = cv2.multiply(sheet, cv2.merge([255 - soft(shadow, 2)] * 3), scale=1 / 255)
-    for _ in range(2):
-        thing = hands.thing_mask(rng, sheet.shape, rng.uniform(0, sheet.shape[1::-1]), layout.pitch)
-        sheet[thing > 128] = rng.uniform(20, 230, 3)
-    sheet[margin : margin + height, margin : margin + width] = picture
-    return sheet, marked, margin
-
-
-def _example(rng: Rng, card: artwork.Card, sheet: Array, marked: Array, margin: int, out: np.void) -> None:
-    layout, xy = card.layout, card.layout.xy + margin
-    scale = SCOUT_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(0, 0.2), -0.45, 0.4))
-    draw = rng.random()
-    middle = xy[rng.integers(len(xy)) if draw < 0.35 else -1 - rng.integers(2)] + rng.normal(0, 0.6 * layout.pitch, 2)
-    if draw > 0.68:
-        middle = rng.uniform(margin * 0.5, np.array(sheet.shape[1::-1]) - margin * 0.5)
-    angle = rng.uniform(0, 360) if rng.random() < 0.55 else rng.normal(0, 5)
+def _placing(rng: Rng, middle: Array, angle: float, scale: float, side: int) -> Array:
     linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] @ (np.eye(2) + rng.normal(0, 0.05, (2, 2)))
-    place = np.column_stack([linear, CROP / 2 - linear @ middle])
-    over = rng.choice([1.0, 1.5, 2.0])
-    fine = cv2.warpAffine(sheet, place * 2 + [[0, 0, 0.5]] * 2, (2 * CROP, 2 * CROP), borderMode=cv2.BORDER_REPLICATE)
-    radiance = (cv2.resize(fine, (int(CROP * over),) * 2, interpolation=cv2.INTER_AREA) / np.float32(255)) ** 2.2
-    pitch = layout.pitch * scale * over
-    stage.uneven(rng, radiance, pitch)
-    if rng.random() < 0.15:
-        radiance += stage.glare(rng, radiance.shape, rng.uniform(0, CROP * over, 2), pitch, rng.uniform(0.1, 0.6))[
-            ..., None
-        ]
+    return np.column_stack([linear, (side - 1) / 2 - linear @ middle])
+
+
+def _twice_as_fine(picture: Array, place: Array, side: int) -> Array:
+    return cv2.warpAffine(picture, place * 2 + [[0, 0, 0.5]] * 2, (2 * side,) * 2, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Array:
+    """Through a camera whose pixels are one of `overs` times as fine as the result, which is half of `fine`."""
+    over = rng.choice(overs)
+    radiance = cv2.LUT(cv2.resize(fine, None, fx=over / 2, fy=over / 2, interpolation=cv2.INTER_AREA), _LINEAR)
+    stage.uneven(rng, radiance, pitch * over)
+    if rng.random() < 0.1:
+        xy = rng.uniform(0, radiance.shape[1::-1])
+        radiance += stage.glare(rng, radiance.shape, xy, pitch * over, rng.uniform(0.1, 0.5))[..., None]
     sensor = Sensor.pick(rng, hard=rng.random() < 0.25)
     sensor.blur = min(sensor.blur, over * 0.9)
-    out["picture"] = cv2.resize(sensor.expose(rng, radiance), (CROP, CROP), interpolation=cv2.INTER_AREA)
+    size = fine.shape[1] // 2, fine.shape[0] // 2
+    return cv2.resize(sensor.expose(rng, radiance), size, interpolation=cv2.INTER_AREA)
 
-    seen = cv2.transform(xy[None], place)[0]
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.array(layout.size, float) + margin - 0.5
-    for plane, (points, width) in enumerate(((seen, 7), (cv2.transform(corners[None], place)[0], 5))):
+
+def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
+    card, layout, draw = sheet.card, sheet.card.layout, rng.random()
+    scale = SCOUT_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
+    spots = [p.xy for p in sheet.printed] if draw < 0.38 else layout.xy[-2:] + sheet.corner
+    spots = sheet.piles if 0.55 < draw < 0.75 else spots
+    middle = spots[rng.integers(len(spots))] + rng.normal(0, 0.6 * layout.pitch, 2)
+    if draw > 0.75:
+        middle = sheet.corner + rng.uniform(-0.12, 1.12, 2) * layout.size
+    place = _placing(rng, middle, rng.uniform(0, 360) if rng.random() < 0.6 else rng.normal(0, 5), scale, CROP)
+    out["picture"] = _photograph(rng, _twice_as_fine(sheet.picture, place, CROP), layout.pitch * scale, [1, 1.5, 2])
+    left, _, right, bottom = layout.tiers[1]
+    ledge = np.array([[left, bottom], [right, bottom]]) if card.ledge is None else card.ledge
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * np.array(layout.size, float) - 0.5
+    lines = [[line + sheet.corner] for line in (layout.xy, corners, ledge)] + [[np.array([f, f]) for f in sheet.faces]]
+    for plane, width in enumerate((7, 5, 7, 11)):
         mask = np.zeros((CROP, CROP), np.uint8)
-        stroke(mask, points, 255, width, closed=plane == 1)
+        for line in lines[plane]:
+            stroke(mask, cv2.transform(line[None], place)[0], 255, width)
         out["masks"][plane] = cv2.resize(mask, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     out["linked"] = card.linked
+    seen = cv2.transform(np.array([[p.xy for p in sheet.printed]]), place)[0]
     for row, i in enumerate(np.flatnonzero((np.abs(seen - CROP / 2) < CROP / 2 + 8).all(axis=1))[:MOST]):
-        up = linear @ heading(card.tilts[i] - np.pi / 2)
-        kinds = [kind in layout.kinds[i] for kind in KINDS]
-        out["spaces"][row] = [
-            1,
-            *seen[i],
-            card.radii[0] * scale,
-            sum(kinds) - 1,
-            *marked[i],
-            *kinds,
-            *up / np.hypot(*up),
-        ]
+        p = sheet.printed[i]
+        up = np.nan_to_num(place[:, :2] @ heading(p.tilt - np.pi / 2) / scale)
+        marks = len(p.kinds) - 1, p.circled, p.filled, *(kind in p.kinds for kind in KINDS)
+        out["spaces"][row] = [2 * p.whole - 1, *seen[i], p.radius * scale, *marks, *up, p.on_deck, sheet.odd not in p.kinds]
+
+
+def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
+    """The board's decorations as one photo shows them, and the deck's as another does."""
+    board = [p for p in sheet.printed if not p.on_deck]
+    loose = [p for p in sheet.printed if p.on_deck and p.whole]
+    chosen = board[-2:] * 3 + [board[i] for i in np.resize(rng.permutation(len(board) - 2), PATCHES - 14)]
+    chosen += [loose[i] for i in np.resize(rng.permutation(len(loose)), 8)]
+    fine, bias = [], rng.normal(0, 0.08)
+    for p in chosen:
+        scale = PATCH_RADIUS / p.radius * np.exp(bias + rng.normal(0, 0.1 if p.on_deck else 0.04))
+        place = _placing(rng, p.xy + rng.normal(0, 0.08 * p.radius, 2), rng.uniform(0, 360), scale, PATCH)
+        fine.append(_twice_as_fine(sheet.picture, place, PATCH))
+    photos = [_photograph(rng, np.vstack(fine[:-8]), 45, [0.7, 1, 1.5, 1.5])]
+    photos.append(_photograph(rng, np.vstack(fine[-8:]), 45, [0.6, 0.8, 1, 1.5]))
+    out["patches"] = np.vstack(photos).reshape(PATCHES, PATCH, PATCH, 3)
+    out["truths"] = [[*(k in p.kinds for k in KINDS), sheet.odd not in p.kinds, p.circled, p.filled] for p in chosen]
 
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
     while True:
-        card = artwork.invent(rng, 56, shelf=shelf, fonts=fonts, spiral=rng.random() < 0.2)
-        sheet, marked, margin = _table(rng, card)
-        for _ in range(7):
-            out = np.zeros(1, EXAMPLE)[0]
-            _example(rng, card, sheet, marked, margin, out)
-            yield out
+        sheet, out = sheets.lay_out(rng, shelf, fonts), np.zeros(1, EXAMPLE)[0]
+        for view in out["views"]:
+            _view(rng, sheet, view)
+        _patches(rng, sheet, out)
+        yield out

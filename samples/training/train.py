@@ -13,25 +13,28 @@ import torch
 from samples.studio.paint import Array, Rng
 from samples.training import losses
 from samples.training.muon import Muon
-from samples.training.network import Network
-from vision.planes import ReaderPlane, ScoutPlane
+from samples.training.network import Matcher, Network
+from vision.planes import MatcherPlane, ReaderPlane, ScoutPlane
 
-BATCH = 24
 _JOBS = {
-    "reader": (9, ReaderPlane.COUNT, losses.reader_input, losses.reader_loss),
-    "scout": (3, ScoutPlane.COUNT, losses.scout_input, losses.scout_loss),
+    "reader": (Network, 9, ReaderPlane.COUNT, 24, losses.reader_input, losses.reader_loss),
+    "scout": (Network, 3, ScoutPlane.COUNT, 24, losses.scout_input, losses.scout_loss),
+    "matcher": (Matcher, 3, MatcherPlane.COUNT, 8, losses.matcher_input, losses.matcher_loss),
 }
+"""The architecture, its planes in and out, the size of a batch, and how to make and score one."""
 
 
 def _shards(folder: Path) -> list[Array]:
     return [np.load(file, mmap_mode="r") for file in sorted(folder.glob("shard-*.npy"))]
 
 
-def _batch(rng: Rng, shards: list[Array], size: int) -> Array:
-    return np.stack([shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=size)])
+def _batch(rng: Rng, shards: list[Array], size: int, name: str) -> Array:
+    """The scout and the matcher share their shards, in which an example holds several views of one card."""
+    examples = [shards[s][rng.integers(len(shards[s]))] for s in rng.integers(len(shards), size=size)]
+    return np.stack([rng.choice(e["views"]) for e in examples] if name == "scout" else examples)
 
 
-def _resume(network: Network, file: Path, planes: torch.Tensor) -> None:
+def _resume(network: torch.nn.Module, file: Path, planes: torch.Tensor) -> None:
     """Load an exported network. Exporting folds each normalisation into its kernel; `planes` part them again."""
     graph = onnx.load(file).graph
     stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
@@ -40,8 +43,8 @@ def _resume(network: Network, file: Path, planes: torch.Tensor) -> None:
     norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
     with torch.no_grad():
         for kernel, (weight, _) in zip(kernels, layers, strict=True):
-            kernel.weight.copy_(weight)
-        kernels[-1].bias.copy_(layers[-1][1])
+            kernel.weight[: len(weight)].copy_(weight)
+        kernels[-1].bias.fill_(-3)[: len(layers[-1][1])].copy_(layers[-1][1])
         for kernel, norm, (_, bias) in zip(kernels, norms, layers, strict=False):
             seen: list[torch.Tensor] = []
             with kernel.register_forward_hook(lambda _module, _planes, out, seen=seen: seen.append(out)):
@@ -51,7 +54,7 @@ def _resume(network: Network, file: Path, planes: torch.Tensor) -> None:
             kernel.weight.div_(kernel.weight.flatten(1).norm(dim=1)[:, None, None, None] + 1e-8)
 
 
-def _export(network: Network, inputs: int, out: Path) -> None:
+def _export(network: torch.nn.Module, inputs: int, out: Path) -> None:
     axes = {0: "batch", 2: "rows", 3: "columns"}
     example = (torch.zeros(1, inputs, 128, 128),)
     torch.onnx.export(network.eval(), example, out, input_names=["planes"], dynamic_axes={"planes": axes}, dynamo=False)
@@ -66,15 +69,16 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--resume", type=Path, help="an .onnx file to go on from, such as the shipped one")
+    parser.add_argument("--bfloat16", action="store_true", help="faster where the processor has it, else far slower")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
     cv2.setNumThreads(1)
-    inputs, outputs, make_input, loss_of = _JOBS[args.network]
-    network = Network(inputs, outputs).to(memory_format=torch.channels_last)
+    architecture, inputs, outputs, size, make_input, loss_of = _JOBS[args.network]
+    network = architecture(inputs, outputs).to(memory_format=torch.channels_last)
     rng, steps = np.random.default_rng(), 0
     if args.resume:
-        _resume(network, args.resume, make_input(_batch(rng, _shards(args.shards), 8 * BATCH), losses.Shuffle(rng)))
+        _resume(network, args.resume, make_input(_batch(rng, _shards(args.shards), 8 * size, args.network), losses.Shuffle(rng)))
     muon = Muon(p for p in network.parameters() if p.shape[2:] > (1, 1))
     others = [p for p in network.parameters() if p.shape[2:] <= (1, 1)]
     optimiser = torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
@@ -87,10 +91,10 @@ def main() -> None:
             rate = optimiser.param_groups[0]["lr"] = args.rate * min(
                 steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005
             )
-            batch = _batch(rng, shards, BATCH)
+            batch = _batch(rng, shards, size, args.network)
             shuffle = losses.Shuffle(rng)
-            with torch.autocast("cpu"):
-                out = network(make_input(batch, shuffle).to(torch.bfloat16, memory_format=torch.channels_last))
+            with torch.autocast("cpu", enabled=args.bfloat16):
+                out = network(make_input(batch, shuffle).contiguous(memory_format=torch.channels_last))
             parts = loss_of(out.float(), batch, shuffle)
             network.zero_grad()
             torch.stack(list(parts.values())).sum().backward()
