@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from calibration.layout import Layout
-from vision.errors import InputError
+from calibration.layout import Layout, Space
+from common.errors import InputError
+from common.names import KIND_NAMES
+from vision import align
 from vision.planes import READER_PITCH
 from vision.reference import Reference, spacing
 from vision.types import Array, Image
@@ -37,6 +39,19 @@ class Board:
     def reference(self) -> Reference:
         radii = np.array([space.r for space in self.layout.spaces])
         return Reference(self.picture, self.spaces_xy, radii, np.array(self.layout.top))
+
+    @cached_property
+    def examples(self) -> dict[str, Space]:
+        """For each kind, the space that looks most like the others of that kind."""
+        spaces, examples = self.layout.spaces, {}
+        half = max(2, round(float(np.median([space.r for space in spaces]))))
+        looks = align.patches(self.picture, self.spaces_xy, half, max(1, half // 6)).reshape(len(spaces), -1)
+        for kind in KIND_NAMES:
+            alike = [i for i, space in enumerate(spaces) if space.kinds == (kind,)]
+            alike = alike or [i for i, space in enumerate(spaces) if kind in space.kinds] or [0]
+            own = looks[alike].astype(np.float32)
+            examples[kind] = spaces[alike[int(np.abs(own[:, None] - own).sum(axis=(1, 2)).argmin())]]
+        return examples
 
     def check(self, file: str) -> None:
         """Refuse a layout that does not fit its picture; `file` is for the message."""

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
@@ -10,9 +9,10 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from calibration.board import Board
-from calibration.layout import MAX_JSON, layout_file, parse_layout
-from vision.errors import InputError
-from vision.files import ignoring_case, read_bytes, write_whole
+from calibration.layout import MAX_JSON, Layout, layout_file, parse_layout, printable
+from common.archive import Archive
+from common.errors import InputError
+from common.files import ignoring_case, read_bytes, write_whole
 from vision.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"
@@ -22,13 +22,13 @@ _MAX_PICTURE = 64 * 2**20
 def _assemble(data: bytes, file: str, fallback_name: str, fetch: Callable[[str], bytes]) -> Board:
     layout = parse_layout(data, file)
     image = PurePosixPath(layout.image.replace("\\", "/"))
-    if image.is_absolute() or ".." in image.parts or not image.name or "\0" in layout.image:
+    if image.is_absolute() or ".." in image.parts or not 0 < len(image.name.encode()) < 256 or "\0" in layout.image:
         raise InputError("%(file)s: the field image must name a picture in the board's folder", file=file)
     photo = decode_photo(fetch(str(image)), f"{file}: {image}")
     shrink = 1 / photo.scale
     spaces = tuple(replace(s, x=s.x * shrink, y=s.y * shrink, r=max(1, s.r * shrink)) for s in layout.spaces)
     top = tuple((x * shrink, y * shrink) for x, y in layout.top)
-    board = Board(replace(layout, name=layout.name or fallback_name, spaces=spaces, top=top), photo.picture)
+    board = Board(replace(layout, name=layout.name or printable(fallback_name)[:200], spaces=spaces, top=top), photo.picture)
     board.check(file)
     return board
 
@@ -42,10 +42,18 @@ def load_board(path: Path) -> Board:
     return _assemble(data, str(file), file.parent.name, lambda name: read_bytes(ignoring_case(file.parent / name)))
 
 
+def _encoded(layout: Layout) -> bytes:
+    return msgspec.json.format(msgspec.json.encode({k: v for k, v in asdict(layout).items() if v is not None}), indent=1)
+
+
 def _files(board: Board) -> dict[str, bytes]:
-    fields = asdict(replace(board.layout, image="board.jpg"))
-    layout = msgspec.json.format(msgspec.json.encode({k: v for k, v in fields.items() if v is not None}), indent=1)
-    return {"board.jpg": encode_jpeg(board.picture, 94), "board.json": layout}
+    return {"board.jpg": encode_jpeg(board.picture, 94), "board.json": _encoded(replace(board.layout, image="board.jpg"))}
+
+
+def rename_board(folder: Path, name: str) -> None:
+    """The picture is left as it is."""
+    file = ignoring_case(folder / "board.json")
+    write_whole(file, _encoded(replace(parse_layout(read_bytes(file, MAX_JSON), str(file)), name=name)))
 
 
 def save_board(board: Board, folder: Path) -> None:
@@ -64,17 +72,10 @@ def pack(board: Board) -> bytes:
 
 def unpack(data: bytes, file: str) -> Board:
     """Open an exported board, or a board's folder that somebody zipped."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = {PurePosixPath(info.filename.lower()): info for info in archive.infolist()}
-            inner = min(name for name in members if name.name == "board.json")
-
-            def fetch(name: str, limit: int = _MAX_PICTURE) -> bytes:
-                member = members[inner.parent / name.lower()]
-                if member.file_size > limit:
-                    raise InputError("%(file)s: larger than the limit of %(limit)d MB", file=file, limit=limit // 2**20)
-                return archive.read(member)
-
-            return _assemble(fetch("board.json", MAX_JSON), file, Path(file).stem, fetch)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, RuntimeError, EOFError):
-        raise InputError("%(file)s: not a board file, or a damaged one", file=file) from None
+    damaged = InputError("%(file)s: not a board file, or a damaged one", file=file)
+    archive = Archive(data, damaged)
+    inner = min((name for name in archive.members if name.name == "board.json"), default=None)
+    if inner is None:
+        raise damaged
+    layout = archive.read(str(inner), MAX_JSON)
+    return _assemble(layout, file, Path(file).stem, lambda name: archive.read(str(inner.parent / name), _MAX_PICTURE))

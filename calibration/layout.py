@@ -1,14 +1,16 @@
 """board.json: what is where on a card. Reading it needs no picture library."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from vision.errors import InputError
-from vision.files import ignoring_case
+from common.errors import InputError
+from common.files import ignoring_case
 
 FORMAT = 1
 MAX_SPACES = 200
@@ -36,14 +38,19 @@ class Layout(Struct, frozen=True, kw_only=True):
     top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
 
 
+def printable(text: str) -> str:
+    """Half an emoji, or a file name in another encoding, cannot be written out again."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _tidy(value: Any, key: str = "") -> Any:
     """Forgive letter case and stray spaces everywhere but in the name and the picture's file name."""
     if isinstance(value, dict):
-        return {k.strip().lower(): _tidy(v, k.strip().lower()) for k, v in value.items()}
+        return {printable(k).strip().lower(): _tidy(v, k.strip().lower()) for k, v in value.items()}
     if isinstance(value, list):
         return [_tidy(item) for item in value]
-    if isinstance(value, str) and key != "name":
-        word = value.strip() if key == "image" else value.strip().lower()
+    if isinstance(value, str):
+        word = printable(value if key == "name" else value.strip() if key == "image" else value.strip().lower())
         return [word] if key == "kinds" else word
     return value
 
@@ -64,11 +71,17 @@ def parse_layout(data: bytes, file: str) -> Layout:
     try:
         return msgspec.convert(content, Layout, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError("%(file)s: a field is wrong: %(why)s", file=file, why=str(error).replace("$.", "")) from None
+        missing, where = (re.search(p, str(error)) for p in (r"missing required field `(\w+)`", r"at `\$\.?(.*)`"))
+        field = ".".join(found[1] for found in (where, missing) if found)
+        if missing:
+            raise InputError("%(file)s: the field %(field)s is missing", file=file, field=field) from None
+        if not field:
+            raise InputError("%(file)s: not a board file, or a damaged one", file=file) from None
+        raise InputError("%(file)s: the field %(field)s has a wrong value", file=file, field=field) from None
 
 
 def layout_file(path: Path) -> Path | None:
     """The board.json that `path` means, or None if it is an exported board."""
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 - it does not raise on a name that is too long
         return path if path.suffix.lower() == ".json" else None
     return ignoring_case(path / "board.json")

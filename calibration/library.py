@@ -2,18 +2,24 @@
 
 import hashlib
 import re
+import secrets
 import shutil
+from collections import Counter
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
+from msgspec import structs
+
 from calibration.board import Board
-from calibration.boardfile import load_board, pack, save_board
-from vision.errors import InputError
+from calibration.boardfile import load_board, pack, rename_board, save_board
+from calibration.layout import printable
+from common.errors import InputError
 from vision.locate import Locator, Scene
-from vision.types import Image
+from vision.pose import Pose
 
 STANDIN = "standin"
+_KEY = re.compile(r"\w[\w .-]{0,59}")
 
 
 def standin_folder() -> Path:
@@ -29,43 +35,80 @@ class Library:
         self._locators: dict[str, Locator] = {}
 
     def _path(self, key: str) -> Path:
-        if not re.fullmatch(r"[\w][\w .-]{0,99}", key):
-            raise InputError("There is no such board.")
+        if not _KEY.fullmatch(key):
+            raise InputError("There is no such board. It may have been deleted.")
         return standin_folder() if key == STANDIN else self._folder / key
 
     def get(self, key: str) -> Board:
+        if not self._path(key).is_dir():
+            raise InputError("There is no such board. It may have been deleted.")
         if key not in self._opened:
             self._opened[key] = load_board(self._path(key))
         return self._opened[key]
 
+    def _keys(self) -> list[str]:
+        folders = sorted(self._folder.glob("*/"), key=lambda folder: -folder.stat().st_mtime)
+        return [folder.name for folder in folders if _KEY.fullmatch(folder.name)]
+
     def boards(self) -> dict[str, Board]:
         """Every board that opens, the newest first and the stand-in last."""
-        files = sorted(self._folder.glob("*/board.json"), key=lambda file: -file.stat().st_mtime)
         found = {}
-        for key in [*(file.parent.name for file in files), STANDIN]:
+        for key in [*self._keys(), STANDIN]:
             with suppress(InputError):
                 found[key] = self.get(key)
         return found
+
+    def damaged(self) -> list[str]:
+        """The boards that do not open. They are kept until somebody deletes them."""
+        whole = self.boards()
+        return [key for key in self._keys() if key not in whole]
+
+    def names(self) -> dict[str, str]:
+        """Boards of one name are numbered, the oldest first."""
+        seen: Counter[str] = Counter()
+        names = {}
+        for key, board in reversed(self.boards().items()):
+            seen[name := board.layout.name] += 1
+            names[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        return names
 
     def add(self, board: Board) -> str:
         if board is self._opened.get(STANDIN):
             return STANDIN
         key = hashlib.sha256(pack(board)).hexdigest()[:12]
         save_board(board, self._path(key))
+        self._opened.pop(key, None)
         return key
 
-    def delete(self, key: str) -> None:
-        if key != STANDIN:
-            shutil.rmtree(self._path(key), ignore_errors=True)
-            self._opened.pop(key, None)
-            self._locators.pop(key, None)
+    def rename(self, key: str, name: str) -> None:
+        board, name = self.get(key), printable(" ".join(name.split()))[:200]
+        if key == STANDIN:
+            raise InputError("The stand-in cannot be changed.")
+        if not name:
+            raise InputError("Give the board a name.")
+        rename_board(self._path(key), name)
+        self._opened[key] = Board(structs.replace(board.layout, name=name), board.picture)
 
-    def recognise(self, frame: Image) -> str | None:
-        """The board that lies in view, if any."""
-        scene = Scene(frame)
+    def delete(self, key: str) -> None:
+        if key == STANDIN:
+            raise InputError("The stand-in cannot be changed.")
+        # Moving it away either works or changes nothing.
+        bin_ = self._folder / f".{secrets.token_hex(4)}"
+        try:
+            self._path(key).rename(bin_)
+        except FileNotFoundError:
+            raise InputError("There is no such board. It may have been deleted.") from None
+        except OSError as error:
+            raise InputError("%(file)s: cannot be written (%(why)s)", file=self._folder, why=error.strerror) from None
+        shutil.rmtree(bin_, ignore_errors=True)
+        self._opened.pop(key, None)
+        self._locators.pop(key, None)
+
+    def recognise(self, scene: Scene, *, thorough: bool = False) -> tuple[str, Pose] | None:
+        """The board that lies in view, if any, and where."""
         for key, board in self.boards().items():
             if key not in self._locators:
                 self._locators[key] = Locator(board.reference)
-            if self._locators[key].find(scene, thorough=False):
-                return key
+            if pose := self._locators[key].find(scene, thorough=thorough):
+                return key, pose
         return None

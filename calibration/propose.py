@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from calibration import kinds, outline, route
 from calibration.draft import Corners, Draft, DraftSpace, Point, as_points
 from calibration.layout import KindName
+from common.names import KIND_NAMES
 from vision import network
 from vision.images import resized
-from vision.names import KIND_NAMES
 from vision.planes import SCOUT_RADIUS
 from vision.planes import ScoutPlane as Plane
 from vision.reference import spacing, transformed

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from companion.referee import events as ev
-from companion.referee.game import Game, with_win
+from common.names import COLOUR_NAMES
+from companion.game import events as ev
+from companion.game.game import Game, with_win
+from companion.game.setup import Setup, parse_players, track_of
 from companion.referee.referee import Referee
-from companion.referee.setup import Setup, parse_players, track_of
 from samples.studio.paint import NAMED_HSV, hsv
 from tests.user import RINGS
-from vision.names import COLOUR_NAMES
-from vision.reading import Look, Sightings
+from vision.reading import Look, Things
 
 
 def paint(name):
@@ -19,7 +19,7 @@ def paint(name):
 
 def sightings(colours, present):
     names = np.array([[0.991 if name == colour else 0.001 for name in COLOUR_NAMES] for colour in colours])
-    return Sightings(np.array(present), names.reshape(-1, 10), np.array([paint(c) for c in colours]).reshape(-1, 3))
+    return Things(np.array(present), names.reshape(-1, 10), np.array([paint(c) for c in colours]).reshape(-1, 3))
 
 
 def gist(event):

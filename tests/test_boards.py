@@ -9,10 +9,10 @@ import pytest
 
 from calibration.boardfile import load_board, pack, unpack
 from calibration.library import Library
+from common.errors import InputError
 from samples.measure.trial import Trial, board_of
 from samples.studio.scene import Scene
 from tests.user import SAMPLES, STANDIN, cakecam, lines
-from vision.errors import InputError
 from vision.images import load_photo
 from vision.locate import Locator
 from vision.locate import Scene as Frame

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from companion.game.setup import Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
-from companion.referee.setup import Setup, parse_players
 from samples.measure.games import differences
 from samples.studio import film
 from samples.studio.script import Deed

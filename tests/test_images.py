@@ -10,8 +10,8 @@ import pillow_heif
 import pytest
 from PIL import Image
 
+from common.errors import InputError
 from tests.user import STANDIN
-from vision.errors import InputError
 from vision.images import decode_photo, load_photo
 
 CARD = Image.open(STANDIN / "board.jpg").resize((444, 315))

@@ -11,13 +11,13 @@ from typing import get_args
 import pytest
 
 from calibration.boardfile import load_board
+from companion.game import events as ev
+from companion.game.setup import Setup, parse_players
 from companion.live.opening import lay_table
 from companion.live.table import Table
 from companion.record.match import Match
 from companion.record.report import as_html, as_json
 from companion.record.store import Store, StoreError
-from companion.referee import events as ev
-from companion.referee.setup import Setup, parse_players
 from samples.measure.games import differences
 from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, refusal, until
 from vision.images import decode_photo

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from companion.game import events as ev
 from companion.record.report import event_json
-from companion.referee import events as ev
 from samples.measure.games import differences
 from samples.measure.trial import Trial, board_of
 from samples.studio import script

@@ -7,7 +7,7 @@ from companion.rules.moves import Step, must_pass, rests, target, traceless_turn
 from companion.rules.rings import judge_ring, next_ring, ring_order
 from companion.rules.rulings import judge
 from companion.rules.survey import Flaw, survey
-from companion.rules.terms import TOP, Field, Gift, HouseRules, Kind, Position, Tier
+from companion.rules.terms import TOP, Gift, HouseRules, Kind, Position, Space, Tier
 
 CIRCLE, FLOWER, HEART, BUTTERFLY = Kind
 
@@ -15,7 +15,7 @@ CIRCLE, FLOWER, HEART, BUTTERFLY = Kind
 def track(lower="cfhb" * 3, upper="cfhb" * 2, goals=("ch", "fb")):
     named = {kind[0]: kind for kind in Kind}
     fields = [(kinds, Tier.LOWER) for kinds in lower] + [(kinds, Tier.UPPER) for kinds in (*upper, *goals)]
-    return tuple(Field(tuple(named[letter] for letter in kinds), tier) for kinds, tier in fields)
+    return tuple(Space(tuple(named[letter] for letter in kinds), tier) for kinds, tier in fields)
 
 
 def position(players="AB", **fields):

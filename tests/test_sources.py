@@ -10,8 +10,8 @@ import av
 import numpy as np
 import pytest
 
+from common.errors import InputError
 from vision import sources
-from vision.errors import InputError
 from vision.images import encode_jpeg
 from vision.sources import LiveCamera, Mailbox, VideoFile, open_source
 

@@ -12,7 +12,7 @@ METHODS = [("**.py", "python"), ("**/templates/**", "jinja2")]
 def test_the_german_catalogue_holds_every_message_and_no_other():
     used = {
         found[2]
-        for package in ("vision", "calibration", "companion")
+        for package in ("common", "vision", "calibration", "companion")
         for found in extract_from_dir(ROOT / package, METHODS, keywords=KEYWORDS)
     }
     with (ROOT / "companion/locale/de/LC_MESSAGES/messages.po").open("rb") as file:

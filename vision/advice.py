@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vision import align
-from vision.pose import Pose, eye_position
+from vision.pose import Pose, eye_position, near_edge
 from vision.reference import Reference
 from vision.types import Image
 
@@ -19,6 +19,13 @@ class Trouble(StrEnum):
     TOO_DARK = "too_dark"
     GLARE = "glare"
     CUT_OFF = "cut_off"
+    TWO_CARDS = "two_cards"
+    SLOW_CAMERA = "slow_camera"
+    DAMAGED = "damaged_frames"
+    NO_PICTURE = "no_picture"
+    NO_CARD = "no_card"
+    COVERED = "covered"
+    UNSTEADY = "unsteady"
 
 
 def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[list[Trouble], list[int]]:
@@ -36,7 +43,7 @@ def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[lis
     washed = (darkest[0] > darkest[1] + 50) & (seen.mean(axis=(1, 2)) / exposure > 1.2 * blank.mean(axis=(1, 2)))
     in_frame = pose.to_frame(np.vstack([reference.spaces_xy, reference.top_xy.mean(axis=0)]))
     found = {
-        Trouble.CUT_OFF: ((in_frame < 0) | (in_frame >= size)).any(),
+        Trouble.CUT_OFF: near_edge(in_frame, size, pose).any(),
         Trouble.TOO_FAR: pose.pitch < _LEAST_PITCH,
         Trouble.TOO_STEEP: tilt > _MOST_TILT,
         Trouble.TOO_DARK: np.percentile(seen, 80) < _LEAST_LIGHT,

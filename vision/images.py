@@ -12,8 +12,8 @@ import numpy as np
 from PIL import ExifTags, ImageOps
 from PIL import Image as Pillow
 
-from vision.errors import InputError
-from vision.files import read_bytes
+from common.errors import InputError
+from common.files import read_bytes
 from vision.types import Array, Image
 
 MAX_MEGAPIXELS = 50

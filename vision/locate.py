@@ -127,6 +127,10 @@ class Scene:
         self.frame = frame
         self._features: dict[int, Features] = {}
 
+    @property
+    def is_searched(self) -> bool:
+        return bool(self._features)
+
     def features(self, side: int) -> Features:
         side = min(side, max(self.frame.shape[:2]))
         if side not in self._features:
@@ -169,12 +173,15 @@ class Locator:
         turns = [np.array([[np.cos(a), -np.sin(a)], [np.sin(a), np.cos(a)]]) for a in np.arange(4) * np.pi / 4]
         return self._views([np.diag([1.1, 0.7]) @ turn for turn in turns])
 
-    def find(self, scene: Scene, *, thorough: bool = True) -> Pose | None:
+    def lies_at(self, frame: Image, pose: Pose) -> bool:
+        return align.likeness(self.reference, pose.straighten(frame)).is_this_card
+
+    def find(self, scene: Scene, *, thorough: bool = True, side: int = _SEARCHES[0][0]) -> Pose | None:
         """The card's pose, or None. Small and cheap searches come first; `thorough` adds large and slanted ones."""
         best: tuple[float, Pose | None] = (0, None)
-        for side, slanted in _SEARCHES if thorough else _SEARCHES[:1]:
+        for longer_side, slanted in _SEARCHES if thorough else [(side, False)]:
             for card, mirror in self._slanted if slanted else self._upright:
-                for homography in islice(_proposals(card, scene.features(side)), 2 if slanted else None):
+                for homography in islice(_proposals(card, scene.features(longer_side)), 2 if slanted else None):
                     pose = align.refine(self.reference, scene.frame, Pose(homography @ mirror, self.reference.size))
                     likeness = pose and align.likeness(self.reference, pose.straighten(scene.frame))
                     if likeness and likeness.is_beyond_doubt:

@@ -30,6 +30,14 @@ def run(name: str, planes: Array) -> Array:
         return np.array(network.forward()[0])
 
 
+def run_many(name: str, batch: Array) -> Array:
+    """(patches, planes, rows, columns) in; (patches, outputs) out."""
+    with _ONE_AT_A_TIME:
+        network = _load(name)
+        network.setInput(batch)
+        return np.array(network.forward()).reshape(len(batch), -1)
+
+
 def chance(logits: Array) -> Array:
     return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
 

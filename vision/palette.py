@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from vision.names import COLOUR_NAMES
-from vision.reading import Look, Reading, Sightings
+from common.names import COLOUR_NAMES
+from vision.reading import Look, Reading, Things
 from vision.types import Array
 
 PAWNS_EACH = 4
@@ -56,7 +56,7 @@ class Swatches:
         self._kinship = np.array([_kinship(name, names) for name in names])
         self.learned: dict[int, Array] = {}
 
-    def learn(self, seen: Sightings, owners: Mapping[int, int]) -> None:
+    def learn(self, seen: Things, owners: Mapping[int, int]) -> None:
         """Take the things at the keys of `owners` as samples of those players' colours."""
         for player in set(owners.values()):
             samples = [i for i, owner in owners.items() if owner == player and seen.present[i] > 0.8]
@@ -64,7 +64,7 @@ class Swatches:
                 colour = np.median(_coordinates(seen.bgr[samples]), axis=0)
                 self.learned[player] = 0.7 * self.learned.get(player, colour) + 0.3 * colour
 
-    def fit(self, seen: Sightings) -> Array:
+    def fit(self, seen: Things) -> Array:
         """(things, players): how well each thing's colour suits each player, from 0 to about 1."""
         fit, colours = seen.names @ self._kinship.T, _coordinates(seen.bgr)
         for player, colour in self.learned.items():
@@ -72,7 +72,7 @@ class Swatches:
             fit[:, player] = np.sqrt((fit[:, player] + 0.1 * likeness) * (likeness + 0.02 * fit[:, player]))
         return fit
 
-    def chances(self, seen: Sightings) -> Array:
+    def chances(self, seen: Things) -> Array:
         """(things, 1 + players): nobody's, then each player's."""
         fit = self.fit(seen)
         owned = fit * (seen.present / (fit.sum(axis=1) + _STRANGER))[:, None]

@@ -78,6 +78,12 @@ class Pose:
         return Warp(self, frame.shape, zoom)(frame)
 
 
+def near_edge(frame_xy: Array, frame_size: tuple[int, ...], pose: Pose) -> Array:
+    """Whether a space at each of these points would be partly out of the picture."""
+    margin = 0.3 * pose.pitch
+    return ((frame_xy < margin) | (frame_xy >= np.array(frame_size) - margin)).any(axis=-1)
+
+
 class Warp:
     """Straightens frames of one `shape` by one pose. A `rough` one aliases a little, and is good enough to track by."""
 

@@ -10,15 +10,15 @@ import numpy as np
 from vision import light, network
 from vision.planes import READER_PITCH, STRIDE, reader_input
 from vision.planes import ReaderPlane as Plane
-from vision.pose import Pose, eye_position, grid
-from vision.reading import Look, Sightings
+from vision.pose import Pose, eye_position, grid, near_edge
+from vision.reading import Look, Things
 from vision.reference import Reference
 from vision.types import Array, Image
 
 
-def _sightings(present: Array, values: Array, names: slice, bgr: slice) -> Sightings:
+def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
     odds = np.exp(values[:, names] - values[:, names].max(axis=1, keepdims=True))
-    return Sightings(present, odds / odds.sum(axis=1, keepdims=True), values[:, bgr].clip(0, 1))
+    return Things(present, odds / odds.sum(axis=1, keepdims=True), values[:, bgr].clip(0, 1))
 
 
 class Reader:
@@ -26,12 +26,25 @@ class Reader:
         self.reference = reference
         self._pixels = grid(reference.size[0], reference.size[1], 1).astype(np.float32)
         self._play_area = reference.play_area[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
+        top = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1)
+        self._top = top[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
 
-    def _infer(self, seen: Image, eye: Array, careful: bool) -> tuple[Image, Array]:
+    def _in_frame(self, pose: Pose, frame_size: tuple[int, ...]) -> Array | None:
+        """Which pixels of the canvas the frame shows; None if it shows all of the card."""
+        if not near_edge(pose.to_frame(self.reference.corners_xy), frame_size, pose).any():
+            return None
+        xy = pose.to_frame(self._pixels[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE])
+        inside = ((xy >= 2) & (xy < np.array(frame_size) - 2)).all(axis=-1).astype(np.uint8)
+        return cv2.resize(inside, self.reference.size, interpolation=cv2.INTER_NEAREST) > 0
+
+    def _infer(self, seen: Image, in_frame: Array | None, eye: Array, careful: bool) -> tuple[Image, Array]:
         reference, blank = self.reference, self.reference.blank
-        if light.is_grey_copy(seen, blank, reference.valid):
+        valid = reference.valid if in_frame is None else reference.valid * in_frame
+        if light.is_grey_copy(seen, blank, valid):
             blank = light.neutral(light.grey(blank))
-        seen = light.match_light(seen, blank, reference.valid, pitch=READER_PITCH)
+        seen = light.match_light(seen, blank, valid, pitch=READER_PITCH)
+        if in_frame is not None:
+            seen[~in_frame] = blank[~in_frame]
         lean = cv2.transform(self._pixels, np.column_stack([np.eye(2), -eye[:2]]) / eye[2]).clip(-1.7, 1.7)
         planes = reader_input(seen, cv2.copyTo(blank, reference.valid), reference.marks, lean)
         out = network.run("reader", planes)
@@ -44,7 +57,8 @@ class Reader:
         """`careful` also reads it upside down, for a lone picture."""
         spaces_xy, frame_size = self.reference.spaces_xy, frame.shape[1::-1]
         eye = eye_position(pose.homography, frame_size)
-        canvas, out = self._infer(pose.straighten(frame), eye, careful)
+        in_frame = self._in_frame(pose, frame_size)
+        canvas, out = self._infer(pose.straighten(frame), in_frame, eye, careful)
         values = network.at(out, spaces_xy)
         chances = network.chance(values[:, : Plane.VEILED + 1])
         feet_xy, feet = network.peaks(out[Plane.FOOT], least=0.1, apart=0.45 * READER_PITCH)
@@ -60,20 +74,23 @@ class Reader:
         on_top = (depth > -0.25 * READER_PITCH) & (nearest > 0.55)
         between = (feet > 0.6) & (nearest > 0.38) & ~on_top
 
-        in_frame = pose.to_frame(spaces_xy)
-        outside = ((in_frame < 0) | (in_frame >= frame_size)).any(axis=1)
+        outside = near_edge(pose.to_frame(spaces_xy), frame_size, pose)
+        unseen = out[Plane.COVER] > 0
+        unseen = unseen if in_frame is None else unseen | ~in_frame[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         lying = cv2.dilate(cv2.blur(out[Plane.TOPPLED], (3, 3)), np.ones((7, 7)))
         return Look(
             pose=pose,
             eye=eye,
             canvas=canvas,
-            pawns=_sightings(chances[:, Plane.OCCUPIED] * ~outside, pawn_values, Plane.PAWN_NAME, Plane.PAWN_BGR),
-            rings=_sightings(chances[:, Plane.RING] * ~outside, values, Plane.PEN_NAME, Plane.PEN_BGR),
-            on_top=_sightings(feet[on_top], feet_values[on_top], Plane.PAWN_NAME, Plane.PAWN_BGR),
+            pawns=_things(chances[:, Plane.OCCUPIED] * ~outside, pawn_values, Plane.PAWN_NAME, Plane.PAWN_BGR),
+            rings=_things(chances[:, Plane.RING] * ~outside, values, Plane.PEN_NAME, Plane.PEN_BGR),
+            on_top=_things(feet[on_top], feet_values[on_top], Plane.PAWN_NAME, Plane.PAWN_BGR),
             on_top_xy=feet_xy[on_top],
             covered=(chances[:, Plane.COVER] > 0.5) | outside,
             veiled=chances[:, Plane.VEILED],
             astray=(gaps[:, between] < 0.7).any(axis=1),
             toppled=network.at(lying[None], spaces_xy)[:, 0] > 0,
             cover=float(((out[Plane.COVER] > 0) & self._play_area).sum() * (STRIDE / READER_PITCH) ** 2),
+            outside=outside,
+            top_covered=bool((unseen & self._top).sum() > 0.4 * self._top.sum()),
         )

@@ -12,7 +12,7 @@ SURE = 0.9
 
 
 @dataclass(frozen=True)
-class Sightings:
+class Things:
     """Things of one sort (pawns or rings), before anyone has said whose they are."""
 
     present: Array
@@ -31,9 +31,9 @@ class Look:
     eye: Array
     canvas: Image
     """In the blank card's light."""
-    pawns: Sightings
-    rings: Sightings
-    on_top: Sightings
+    pawns: Things
+    rings: Things
+    on_top: Things
     on_top_xy: Array
     covered: Array
     """For each space, whether a hand or a thing lies on it, or it is out of the picture."""
@@ -45,6 +45,10 @@ class Look:
     """For each space, whether a fallen pawn lies near it."""
     cover: float
     """The area of the track and the top that is covered, in squares one space wide."""
+    outside: Array
+    """For each space, whether it is out of the picture, or too near its edge to be read."""
+    top_covered: bool = False
+    """Whether much of the top is covered, or out of the picture."""
 
 
 @dataclass(frozen=True)

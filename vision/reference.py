@@ -42,6 +42,7 @@ class Reference:
 
     def __init__(self, picture: Image, spaces_xy: Array, radii: Array, top_xy: Array) -> None:
         self.scale = READER_PITCH / min(spacing(spaces_xy), 5 * float(np.median(radii)))
+        self.radius = self.scale * float(np.median(radii))
         self.picture = light.neutral(picture)
         small = resized(self.picture, self.scale)
         height, width = small.shape[:2]

@@ -67,3 +67,12 @@ class Survey:
         values = network.at(self.planes, xy)
         radius = SCOUT_RADIUS * np.exp(values[:, Plane.RADIUS]) / self.zoom
         return Decorations((xy + 0.5) / self.zoom - 0.5, chance, radius, values)
+
+
+def shows_a_track(picture: Image) -> bool:
+    """Whether many hearts, flowers and butterflies are in view, at one of the usual sizes."""
+    for side in (500, 800, 1200):
+        found = Survey.of(picture, side / max(picture.shape[:2])).decorations(0.5)
+        if ((found.kinds[:, 1:].max(axis=1) > 0.5) & (found.values[:, Plane.ON_DECK] < 0)).sum() >= 12:
+            return True
+    return False

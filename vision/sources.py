@@ -13,7 +13,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from vision.errors import InputError
+from common.errors import InputError
 from vision.images import fitted
 from vision.types import Image
 
@@ -31,6 +31,8 @@ class Frame:
     picture: Image
     t: float
     """Seconds in the source."""
+    after_damage: bool = False
+    """Frames before this one could not be decoded."""
 
 
 class Source(Protocol):
@@ -48,6 +50,7 @@ class VideoFile:
     def __init__(self, path: Path, *, speed: float | None = None) -> None:
         self.path, self.name, self.speed = str(path.resolve()), path.name, speed
         self.start_at = self.reached = 0.0
+        self.damaged_at: float | None = None
         if not path.is_file():
             raise InputError("%(file)s: no such file", file=path)
         self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)

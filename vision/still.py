@@ -7,7 +7,7 @@ import numpy as np
 from vision.locate import Locator, Scene
 from vision.palette import PAWNS_EACH, Palette, Swatches
 from vision.reader import Reader
-from vision.reading import Look, Reading, Sightings
+from vision.reading import Look, Reading, Things
 from vision.reference import Reference
 from vision.types import Array, Image
 
@@ -45,7 +45,7 @@ def _at_most(count: int, bonus: float = 1) -> Array:
     return np.array([*[1.0] * count, *(bonus * _ONE_TOO_MANY ** np.arange(12))])
 
 
-def _teach_from(swatches: Swatches, seen: Sightings) -> None:
+def _teach_from(swatches: Swatches, seen: Things) -> None:
     """The picture's clearest things show what this table's colours look like."""
     chances = swatches.chances(seen)[:, 1:]
     swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > 0.85})

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from vision import align
+from vision.images import encode_jpeg
 from vision.locate import Locator, Scene
 from vision.planes import READER_PITCH
 from vision.pose import Pose, Warp
@@ -21,31 +22,52 @@ _READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
 _READ_SETTLED_AFTER = 5.0
 _HAND = 0.5
 """Cover, in squares one space wide, from which the card counts as covered."""
-_PATIENCE = 4.0
+_PATIENCE = 2.0
 """Seconds after which something small that lies still on the card is read around."""
+_SEARCH_AFTER, _LOST_AFTER = 1.5, 3.0
+"""Seconds for which a hand may hide the card before it is looked for elsewhere, and before it counts as lost."""
+_CHANGE, _CHANGED_AREA = 0.12, 0.08
+"""A change is this much in the logarithm of the light, over this many squares one space wide. Measured."""
+_LEAST_SHARE, _GOOD_SHARE = 0.25, 0.45
+"""Of the print's anchors: with fewer found the card is hidden, and with more its pose is trusted."""
+_AT_REST, _FAR = 0.35, 2.5
+"""Canvas pixels of drift: below the first the pose is kept, above the second it is fitted anew."""
 
 
-class Sight(StrEnum):
+class Visibility(StrEnum):
     LOST = "lost"
     MOVING = "moving"
     COVERED = "covered"
     CLEAR = "clear"
 
 
-@dataclass(frozen=True)
-class Glance:
-    """One frame's outcome. `look` is set when the sight is clear, and is the same object while nothing is read anew."""
+@dataclass(frozen=True, eq=False)
+class View:
+    """One frame's outcome. `look` is set when the card is clear, and is the same object while nothing is read anew."""
 
-    sight: Sight
+    visibility: Visibility = Visibility.LOST
+    scene: Scene | None = None
     pose: Pose | None = None
     look: Look | None = None
+
+    def card(self, reference: Reference, zoom: int = 2) -> Image | None:
+        """The card alone, straightened."""
+        if self.scene is None or self.pose is None:
+            return None
+        (left, top), (right, bottom) = ((reference.corners_xy[[0, 2]] + 0.5) * zoom).astype(int)
+        return self.pose.straighten(self.scene.frame, zoom)[top:bottom, left:right]
+
+    def jpeg(self, reference: Reference, zoom: int = 2) -> bytes | None:
+        card = self.card(reference, zoom)
+        return None if card is None else encode_jpeg(card, 78)
 
 
 class Watcher:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
-        self._locator, self._reader = Locator(reference), Reader(reference)
-        self._card = reference.valid[2::_SHRINK, 2::_SHRINK] > 0
+        self.locator, self.reader = Locator(reference), Reader(reference)
+        # A pawn leans out of the play area. What moves further away, such as a hand on the card's edge, is no matter.
+        self._watched = cv2.dilate(reference.play_area[2::_SHRINK, 2::_SHRINK], np.ones((3, 3)))
         self._warp: Warp | None = None
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
@@ -58,42 +80,47 @@ class Watcher:
     def _pose(self) -> Pose | None:
         return self._warp.pose if self._warp else None
 
-    def see(self, frame: Image, t: float, *, settled: bool = False) -> Glance:
+    def follow(self, pose: Pose) -> None:
+        """From now on, the card that lies here is the one in play."""
+        self._warp, self._previous, self._look = Warp(pose, self._frame_shape, rough=True), None, None
+
+    def see(self, frame: Image, t: float, *, settled: bool = False) -> View:
         """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated."""
         if frame.shape != self._frame_shape or t < self._t:
             self._frame_shape, self._warp, self._previous = frame.shape, None, None
             self._search_at = self._tracked_at = -np.inf
             self._look = None
-        self._t = t
+        self._t, scene = t, Scene(frame)
         canvas = self._warp(frame) if self._warp else None
         outline = self._outline(canvas) if canvas is not None else None
         if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
             self._previous, self._tracked_at = outline, t
-            return self._glance(self._look, t)
+            return self._view(scene, self._look)
 
         tracked = self._track(frame, canvas) if canvas is not None else None
         if tracked is None:
             moving = self._previous is not None and self._differs(outline, self._previous)
             self._previous, self._look = outline, None
-            if self._pose is None or not moving or t - self._tracked_at > 1.5:
-                tracked = self._search(frame, t)
+            if self._pose is None or not moving or t - self._tracked_at > _SEARCH_AFTER:
+                tracked = self._search(scene)
             if tracked is None:
-                return Glance(Sight.LOST) if t - self._tracked_at > 3 else Glance(Sight.COVERED, self._pose)
+                lost = t - self._tracked_at > _LOST_AFTER
+                return View(Visibility.LOST, scene) if lost else View(Visibility.COVERED, scene, self._pose)
             self._previous = None
         self._tracked_at, self._failed_searches, self._search_at = t, 0, t
         outline = outline if tracked is canvas else self._outline(tracked)
         moving, self._previous = self._differs(outline, self._previous), outline
         if moving:
             self._look = None
-            return Glance(Sight.MOVING, self._pose)
+            return View(Visibility.MOVING, scene, self._pose)
         if self._look is None or self._differs(outline, self._read_from):
             self._readings, self._still_since = 0, t
         elif not self._reading_due(t, settled):
-            return self._glance(self._look, t)
+            return self._view(scene, self._look)
         assert self._pose is not None
-        self._look = self._reader.look(frame, self._pose)
+        self._look = self.reader.look(frame, self._pose)
         self._read_from, self._read_at, self._readings = outline, t, self._readings + 1
-        return self._glance(self._look, t)
+        return self._view(scene, self._look)
 
     def _reading_due(self, t: float, settled: bool) -> bool:
         if settled and self._readings > 1:
@@ -101,54 +128,53 @@ class Watcher:
         covered = self._look is not None and self._look.cover >= _HAND
         return t - self._read_at >= _READ_AGAIN_AFTER[-1 if covered else min(self._readings, 3) - 1]
 
-    def _glance(self, look: Look, t: float) -> Glance:
-        lying_there = t - self._still_since > _PATIENCE and look.covered.mean() < 0.25
+    def _view(self, scene: Scene, look: Look) -> View:
+        lying_there = self._t - self._still_since > _PATIENCE and (look.covered & ~look.outside).mean() < 0.3
         if look.cover >= _HAND and not lying_there:
-            return Glance(Sight.COVERED, self._pose)
-        return Glance(Sight.CLEAR, self._pose, look)
+            return View(Visibility.COVERED, scene, self._pose)
+        return View(Visibility.CLEAR, scene, self._pose, look)
 
     def _outline(self, canvas: Image) -> Array:
-        """A coarse logarithmic picture, in which noise is gone and a change of exposure is a constant."""
-        small = cv2.resize(canvas, self._card.shape[::-1], interpolation=cv2.INTER_AREA)
-        return cv2.log(cv2.blur(small.astype(np.float32), (2, 2)) + 25)
+        """A coarse logarithmic picture without noise. Exposure and flicker are smooth, and are taken out."""
+        small = cv2.resize(canvas, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
+        levels = cv2.log(cv2.blur(small.astype(np.float32), (2, 2)) + 25)
+        return levels - cv2.blur(levels, (13, 13))
 
     def _differs(self, outline: Array | None, other: Array | None) -> bool:
         if outline is None or other is None:
             return True
-        change = outline - other
-        exposure = np.median(change[::3, ::3][self._card[::3, ::3]], axis=0)
-        same = cv2.inRange(change, exposure - 0.13, exposure + 0.13)
-        cells = np.count_nonzero(self._card & (same == 0))
-        return bool(cells * _SHRINK**2 > 0.08 * READER_PITCH**2)
+        same = cv2.inRange(outline - other, (-_CHANGE,) * 3, (_CHANGE,) * 3)
+        return cv2.countNonZero(self._watched & ~same) * _SHRINK**2 > _CHANGED_AREA * READER_PITCH**2
 
     def _track(self, frame: Image, canvas: Image) -> Image | None:
         """Keep the pose on the card; returns the straightened frame, or None if too little of the card shows."""
         assert self._pose is not None
         matches = align.match(self.reference, canvas)
-        if matches.share < 0.25:
+        if matches.share < _LEAST_SHARE:
             return None
-        if matches.drift < 0.35:
+        if matches.drift < _AT_REST:
             return canvas
         pose = align.corrected(self._pose, matches, bend=False)
-        if pose and matches.drift > 2.5:
+        if pose and matches.drift > _FAR:
             pose = align.refine(self.reference, frame, pose)
         if pose is None:
             return None
         warp = Warp(pose, frame.shape, rough=True)
         canvas = warp(frame)
         # A slide of exactly one space lines up most of a card's corners; only its kinds give it away.
-        if (matches.share < 0.45 or matches.drift > 2.5) and not align.likeness(self.reference, canvas).is_this_card:
+        doubtful = matches.share < _GOOD_SHARE or matches.drift > _FAR
+        if doubtful and not align.likeness(self.reference, canvas).is_this_card:
             return None
         self._warp = warp
         return canvas
 
-    def _search(self, frame: Image, t: float) -> Image | None:
-        if t < self._search_at:
+    def _search(self, scene: Scene) -> Image | None:
+        if self._t < self._search_at:
             return None
         self._failed_searches += 1
-        self._search_at = t + min(0.3 * self._failed_searches, 1.2)
-        pose = self._locator.find(Scene(frame), thorough=self._failed_searches % 4 == 3)
+        self._search_at = self._t + min(0.3 * self._failed_searches, 1.2)
+        pose = self.locator.find(scene, thorough=self._failed_searches % 4 == 3)
         if pose is None:
             return None
-        self._warp = Warp(pose, frame.shape, rough=True)
-        return self._warp(frame)
+        self._warp = Warp(pose, scene.frame.shape, rough=True)
+        return self._warp(scene.frame)

@@ -5,10 +5,10 @@ import sys
 
 import click
 
+from common.errors import InputError
 from companion.cli import boards, checks, games, play, query, read, watch
 from companion.cli.common import complain, translate_click
 from companion.words import _, error_text
-from vision.errors import InputError
 
 _ENVIRONMENT = {
     # OpenCV and FFmpeg would add their own lines to ours.
@@ -27,6 +27,7 @@ _ENVIRONMENT = {
         play.serve,
         play.demo,
         watch.watch,
+        watch.replay,
         read.read,
         query.move,
         boards.calibrate,
@@ -58,5 +59,5 @@ def main() -> None:
     except InputError as error:
         complain(error_text(error))
         sys.exit(2)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(130)

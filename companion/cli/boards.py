@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
+from common.errors import InputError
+from common.files import write_whole
 from companion.cli.common import BOARD_HELP, PATH, complain, emit, json_option, open_board, open_library, saved_key
-from companion.referee.setup import track_of
+from companion.game.setup import track_of
 from companion.rules.survey import survey
 from companion.words import _
-from companion.words.advice import flaw_text
-from vision.errors import InputError
-from vision.files import write_whole
+from companion.words.advice import flaw_text, require_playable
 
 
 @click.command(help=_("Learn a board from one photo, scan or PDF of the card."))
@@ -66,20 +66,24 @@ def boards(source: Path | None, export: str | None, out: Path | None, delete: st
 
     library = open_library()
     if source:
-        library.add(load_board(source))
+        board = load_board(source)
+        require_playable(board.layout)
+        library.add(board)
     if export:
         if out is None:
             raise InputError("--export needs --out")
         write_whole(out, pack(open_board(export)))
     if delete:
         if (key := saved_key(library, delete)) is None:
-            raise InputError("There is no such board.")
+            raise InputError("There is no such board. It may have been deleted.")
         library.delete(key)
+    for key in library.damaged():
+        complain(_("The board %(board)s is damaged. It is kept until you delete it.", board=key))
     for key, board in library.boards().items():
         if as_json:
             emit({"board": key, "name": board.layout.name, "spaces": len(board.layout.spaces)})
         else:
-            click.echo(f"{key:14}{board.layout.name}")
+            click.echo(f"{key:14}{library.names()[key]}")
 
 
 @click.command("print", help=_("Make a PDF of a clean board at true size. The stand-in comes with cards and pawns."))

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import click
 
+from common.errors import InputError
 from companion.cli.common import BOARD_HELP, PATH, emit, home, json_option, open_board, open_library, open_store
 from companion.words import _, error_text
 from companion.words.advice import trouble_text
-from vision.errors import InputError
 
 Finding = tuple[bool | None, str]
 """Fine, wrong, or None for a remark."""

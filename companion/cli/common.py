@@ -21,6 +21,11 @@ BOARD_HELP = _("A board's folder or file, or the name of a saved board.")
 PLAYERS_HELP = _("Pawn colours, clockwise, such as red,blue,green:black (green pawns, black pen).")
 json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON, one object a line."))
 board_option = click.option("--board", required=True, metavar="DIR", help=BOARD_HELP)
+deck_option = click.option(
+    "--deck",
+    type=click.Choice(["pointed"], case_sensitive=False),
+    help=_("Read each turned card: it is laid beside the board, with the chosen corner pointing at the cake."),
+)
 players_option = click.option("--players", required=True, help=PLAYERS_HELP)
 
 
@@ -62,13 +67,14 @@ def open_store() -> "Store":
 
 
 def saved_key(library: "Library", text: str) -> str | None:
-    names = {key: (key.casefold(), board.layout.name.casefold()) for key, board in library.boards().items()}
-    return next((key for key in names if text.strip().casefold() in names[key]), None)
+    wanted = text.strip().casefold()
+    names = library.names() | {key: key for key in library.damaged()}
+    return next((key for key, name in names.items() if wanted in (key.casefold(), name.casefold())), None)
 
 
 def open_board(text: str) -> "Board":
     from calibration.boardfile import load_board
 
     library = open_library()
-    key = None if Path(text).exists() else saved_key(library, text)
+    key = None if os.path.exists(text) else saved_key(library, text)  # noqa: PTH110
     return library.get(key) if key else load_board(Path(text))

@@ -12,8 +12,8 @@ import click
 
 from companion.cli import common
 from companion.cli.common import BOARD_HELP, PLAYERS_HELP, open_board, open_library, open_store
-from companion.referee.setup import Setup, parse_players
-from companion.words import _
+from companion.game.setup import Drawing, Setup, parse_players
+from companion.words import _, error_text
 
 if TYPE_CHECKING:
     from companion.live.table import Table
@@ -38,6 +38,8 @@ def _run(server: "Server", no_browser: bool) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_args: stop.set())
     click.echo(_("cakecam is at %(address)s (Ctrl+C stops it)", address=server.address))
+    if server.rival:
+        common.complain(_("Another cakecam is using the same games, at %(address)s", address=server.rival))
     if address := server.phones.address:
         import segno
 
@@ -55,6 +57,7 @@ def _run(server: "Server", no_browser: bool) -> None:
 @click.option("--source", help=_("A camera's number or name, a stream URL or a video file."))
 @click.option("--board", metavar="DIR", help=BOARD_HELP)
 @click.option("--players", help=PLAYERS_HELP)
+@common.deck_option
 @click.option("--new", is_flag=True, help=_("Begin a new game even if one is unfinished."))
 @click.option("--phones", is_flag=True, help=_("Open to phones in the home network, over HTTPS, with a QR code."))
 @click.option("--phones-address", metavar="IP", help=_("This computer's address for phones, if the guess is wrong."))
@@ -65,6 +68,7 @@ def serve(
     source: str | None,
     board: str | None,
     players: str | None,
+    deck: str | None,
     new: bool,
     phones: bool,
     phones_address: str | None,
@@ -75,13 +79,16 @@ def serve(
     from companion.live.opening import lay_table
     from vision.sources import open_source
 
-    setup = Setup(parse_players(players)) if players is not None else None
+    drawing = Drawing(deck) if deck else None
+    setup = Setup(parse_players(players), drawing=drawing or Drawing.TAPPED) if players is not None else None
     chosen = open_board(board) if board is not None else None
     table, server = _open_table(port)
     with closing(server):
         if phones or phones_address:
             server.phones.open(phones_address)
-        lay_table(table, chosen, setup, open_source(source, speed=speed) if source is not None else None, new=new)
+        lay_table(table, chosen, setup, open_source(source, speed=speed) if source is not None else None, new=new, deck=drawing)
+        if table.fault:
+            common.complain(error_text(table.fault))
         _run(server, no_browser)
 
 
@@ -98,5 +105,5 @@ def demo(port: int | None, no_browser: bool, speed: float) -> None:
     table, server = _open_table(port)
     with closing(server):
         table.waiting_video = VideoFile(video, speed=speed)
-        table.start(table.library.get(STANDIN), Setup(parse_players(players)), keep=False)
+        table.start(table.library.get(STANDIN), Setup(parse_players(players), drawing=Drawing.POINTED), keep=False)
         _run(server, no_browser)

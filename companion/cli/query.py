@@ -8,14 +8,16 @@ import click
 import msgspec
 
 from calibration.layout import MAX_JSON, layout_file, parse_layout
+from common.errors import InputError
+from common.files import read_bytes
 from companion.cli.common import board_option, emit, json_option, open_board
-from companion.referee.setup import parse_colour, parse_players, track_of
+from companion.game.setup import parse_colour, parse_players, track_of
 from companion.rules.moves import target
-from companion.rules.terms import PAWNS_EACH, SUPPLY, Field, HouseRules, Kind, Position
+from companion.rules.rulings import judge
+from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Cards, HouseRules, Kind, Place, Position, Space
 from companion.words import _, error_text
 from companion.words.names import colour_names, kind_name, place_name
-from vision.errors import InputError
-from vision.files import read_bytes
+from companion.words.rulings import verdict_name
 
 _MAX_LINE = 2**16
 
@@ -29,9 +31,11 @@ class _Query(msgspec.Struct, kw_only=True):
     origin: int = msgspec.field(name="from")
     cards: list[str]
     house_rules: HouseRules = HouseRules()
+    to: int | str | None = None
+    all_cards: bool = False
 
 
-def _position(track: tuple[Field, ...], query: _Query) -> Position:
+def _position(track: tuple[Space, ...], query: _Query) -> Position:
     players = tuple(seat.colour for seat in parse_players(",".join(query.players)))
 
     def player(word: str) -> str:
@@ -54,12 +58,23 @@ def _position(track: tuple[Field, ...], query: _Query) -> Position:
     return position
 
 
-def answer(track: tuple[Field, ...], line: bytes) -> dict[str, Any]:
+def _verdict(position: Position, query: _Query, kinds: tuple[Kind, ...]) -> dict[str, Any]:
+    to: Place = TOP
+    if isinstance(query.to, int) and 0 <= query.to <= len(position.track):
+        to = TOP if query.to and position.at(query.to).is_goal else query.to
+    elif str(query.to).strip().lower() != TOP:
+        raise InputError("no ring or pawn can be on space %(space)s", space=query.to)
+    ruling = judge(position, position.turn, query.origin, to, Cards(kinds, query.all_cards))
+    expected = {} if ruling.expected is None else {"expected": ruling.expected}
+    return {"verdict": ruling.verdict, "reason": ruling.reason, **expected}
+
+
+def answer(track: tuple[Space, ...], line: bytes) -> dict[str, Any]:
     try:
         query = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=_Query)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError("not a valid question: %(why)s", why=str(error).replace("$.", "")) from None
-    position = _position(track, query)
+    position = start = _position(track, query)
     mover, place = position.turn, query.origin
     steps: list[dict[str, Any]] = []
     for word in query.cards:
@@ -75,7 +90,8 @@ def answer(track: tuple[Field, ...], line: bytes) -> dict[str, Any]:
         position = position.moved(mover, place, step.to) if step else position.passed()
         place = position.gift.space if position.gift else SUPPLY
     pending = position.gift.direction if position.gift else None
-    return {"path": [step["to"] for step in steps], "pending": pending, "winner": position.winner, "steps": steps}
+    result = {"path": [step["to"] for step in steps], "pending": pending, "winner": position.winner, "steps": steps}
+    return result if query.to is None else result | _verdict(start, query, tuple(step["kind"] for step in steps))
 
 
 def _in_words(result: dict[str, Any]) -> str:
@@ -86,6 +102,8 @@ def _in_words(result: dict[str, Any]) -> str:
         parts.append(_("a gift forward is owed") if result["pending"] == "forward" else _("a gift back is owed"))
     if result["winner"]:
         parts.append(_("%(player)s wins!", player=colour_names()[result["winner"]]))
+    if "verdict" in result:
+        parts.append(verdict_name(result["verdict"]))
     return "; ".join(parts)
 
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from common.errors import InputError
 from companion.cli.common import PATH, board_option, complain, emit, json_option, open_board, players_option
-from companion.referee.setup import parse_players
+from companion.game.setup import parse_players
 from companion.rules.terms import RING_COUNT
 from companion.words import _, error_text
 from companion.words.advice import trouble_text
 from companion.words.names import colour_names
-from vision.errors import InputError
 
 if TYPE_CHECKING:
     from vision.reading import Reading
@@ -62,8 +62,8 @@ def _summary(result: dict[str, Any], players: list[str]) -> str:
 def read(images: tuple[str, ...], board: str, players: str, annotate: Path | None, as_json: bool) -> None:
     import cv2
 
+    from common.files import write_whole
     from vision import advice, overlay
-    from vision.files import write_whole
     from vision.images import load_photo
     from vision.still import StillReader
 

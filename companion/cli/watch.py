@@ -1,81 +1,102 @@
-"""`cakecam watch`: referee with no page."""
+"""`cakecam watch` and `cakecam replay`: referee with no page."""
 
-from collections.abc import Iterator
-from contextlib import closing, suppress
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from companion.cli.common import board_option, complain, emit, json_option, open_board, open_store, players_option
-from companion.referee.events import Event
-from companion.referee.game import Game
-from companion.referee.questions import Question
-from companion.referee.setup import Setup, parse_players
-from companion.words import _, rulings
-from companion.words.advice import camera_text
-from companion.words.names import Names
-from vision.errors import InputError
+from common.errors import InputError
+from companion.cli import common
+from companion.cli.common import PATH, complain, emit, json_option, open_board, open_store
+from companion.game.setup import Drawing, Setup, parse_players
+from companion.words import _
 
 if TYPE_CHECKING:
     from companion.live.pipeline import Pipeline
-    from vision.sources import Source
+    from vision.sources import Frame
+
+_trace_option = click.option("--trace", type=PATH, help=_("Write the referee's readings and reasoning to this file."))
 
 
-def _news(pipeline: "Pipeline", camera: "Source", seconds: int) -> Iterator[tuple[float, Event | Question, Game]]:
-    """Each event and each new question, with its time and the game before it."""
+@contextmanager
+def _tracing(pipeline: "Pipeline", path: Path | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            if path:
+                file = stack.enter_context(path.open("w", encoding="utf-8", buffering=1))
+                pipeline.trace_to(lambda line: print(json.dumps(line), file=file))
+        except OSError as error:
+            raise InputError("%(file)s: cannot be written (%(why)s)", file=path, why=error.strerror) from None
+        yield
+
+
+def _referee(pipeline: "Pipeline", frames: "Iterable[Frame | None]", seconds: int, as_json: bool) -> bool:
+    """Print each event, each new question and each change of advice. Returns whether the card was ever seen."""
     from tqdm import tqdm
 
-    asked, silent, seen = None, False, False
-    with closing(camera.frames()) as frames, tqdm(total=seconds, unit="s", disable=None if seconds else True) as bar:
+    from companion.record.report import event_json
+    from companion.words import calls, rulings
+    from companion.words.advice import trouble_text
+    from companion.words.names import Names
+
+    names, asked, seen, t = Names(pipeline.match.setup), None, False, 0.0
+    troubles = pipeline.outlook.troubles
+
+    def say(line: dict[str, object], text: str) -> None:
+        bar.clear()
+        if as_json:
+            emit({"t": round(t, 2), **line})
+        else:
+            click.echo(f"{t // 60:3.0f}:{t % 60:04.1f}  {text}")
+
+    with tqdm(total=seconds, unit="s", disable=None if seconds else True) as bar:
         for frame in frames:
-            if frame is None and not silent:
-                complain(camera_text("silent", None))
-            game, entry, silent = pipeline.match.game, pipeline.feed(frame), frame is None
-            if frame is None:
-                continue
-            for event in entry.events if entry else ():
-                bar.clear()
-                yield frame.t, event, game
-                game = game.after((event,))
+            game, t = pipeline.match.game, frame.t if frame else t
+            for entry in pipeline.feed(frame):
+                for event in entry.events:
+                    say(event_json(event, t), "" if as_json else rulings.judged(event, game, names, entry.by))
+                    game = game.after((event,))
+            if troubles != (troubles := pipeline.outlook.troubles):
+                text = " ".join(map(trouble_text, troubles)) or _("The view is fine again.")
+                say({"event": "advice", "advice": troubles}, text)
             if (question := pipeline.referee.question) and question != asked:
-                bar.clear()
-                yield frame.t, question, game
-            asked, seen = question, seen or pipeline.view is not None
-            bar.update(min(round(frame.t), seconds) - bar.n)
-    if not seen:
-        complain(_("%(file)s: this board is not in the picture", file=camera.name))
+                text = f"{calls.asked(question, game.position, names)} {list(question.spaces)}"
+                say({"event": "question", "topic": question.topic, "spaces": question.spaces}, text)
+            asked, seen = question, seen or pipeline.view.pose is not None
+            bar.update(min(round(t), seconds) - bar.n)
+    return seen
 
 
 @click.command(help=_("Referee a camera, a stream or a video file, and keep the game's record."))
 @click.argument("source")
-@board_option
-@players_option
+@common.board_option
+@common.players_option
+@common.deck_option
 @click.option("--no-record", is_flag=True, help=_("Do not save the game."))
+@_trace_option
 @json_option
-def watch(source: str, board: str, players: str, no_record: bool, as_json: bool) -> None:
+def watch(
+    source: str, board: str, players: str, deck: str | None, no_record: bool, trace: Path | None, as_json: bool
+) -> None:
     from companion.live.pipeline import Pipeline
     from companion.record.match import Match
-    from companion.record.report import event_json
     from companion.record.store import Store
     from vision.sources import VideoFile, open_source
 
-    setup, chosen = Setup(parse_players(players)), open_board(board)
+    setup, chosen = Setup(parse_players(players), drawing=Drawing(deck or Drawing.TAPPED)), open_board(board)
+    if trace and trace.resolve() == Path(source).resolve():
+        raise InputError("%(file)s: that would overwrite the picture itself", file=trace)
     store = Store(Path(":memory:")) if no_record else open_store()
     with closing(open_source(source)) as camera, suppress(KeyboardInterrupt):
         video = camera if isinstance(camera, VideoFile) else None
         match = Match.create(store, chosen, setup, video.path if video else None)
         try:
-            for t, news, game in _news(Pipeline(match), camera, round(video.seconds) if video else 0):
-                if not as_json:
-                    text = (
-                        rulings.asked(news) if isinstance(news, Question) else rulings.judged(news, game, Names(setup))
-                    )
-                    click.echo(f"{t // 60:3.0f}:{t % 60:04.1f}  {text}")
-                elif isinstance(news, Question):
-                    emit({"t": round(t, 2), "event": "question", "topic": news.topic, "spaces": news.spaces})
-                else:
-                    emit(event_json(news, t))
+            with _tracing(pipeline := Pipeline(match), trace), closing(camera.frames()) as frames:
+                if not _referee(pipeline, frames, round(video.seconds) if video else 0, as_json):
+                    complain(_("%(file)s: this board is not in the picture", file=camera.name))
         finally:
             if not match.entries:
                 store.delete(match.id)
@@ -86,5 +107,22 @@ def watch(source: str, board: str, players: str, no_record: bool, as_json: bool)
                 reached=video.reached,
                 seconds=video.seconds,
             )
+        if video and video.damaged_at is not None:
+            complain(_("%(file)s: damaged frames were skipped, first at %(t)d seconds", file=source, t=video.damaged_at))
         if match.entries and not no_record:
             click.echo(_("Saved as game %(game)d. See it with: cakecam report %(game)d", game=match.id), err=True)
+
+
+@click.command(help=_("Referee the frames of a problem report again. Exits with 1 if the rulings differ."))
+@click.argument("file", type=PATH)
+@_trace_option
+@json_option
+def replay(file: Path, trace: Path | None, as_json: bool) -> None:
+    from companion.live.problem import Replay
+
+    report = Replay.open(file)
+    with _tracing(report.pipeline, trace):
+        _referee(report.pipeline, report.frames(), 0, as_json)
+    same = report.is_faithful
+    click.echo(_("These are the rulings that were recorded.") if same else _("The recorded rulings differ."), err=True)
+    raise click.exceptions.Exit(int(not same))

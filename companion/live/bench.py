@@ -17,12 +17,12 @@ import psutil
 from calibration.board import Board
 from calibration.boardfile import load_board
 from calibration.library import standin_folder
+from common.errors import InputError
+from companion.game import events as ev
+from companion.game.setup import Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.store import Store
-from companion.referee import events as ev
-from companion.referee.setup import Setup, parse_players
-from vision.errors import InputError
 from vision.images import load_photo, resized
 from vision.sources import Frame, VideoFile
 from vision.still import StillReader

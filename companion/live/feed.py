@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from vision.errors import InputError
+from common.errors import InputError
 from vision.sources import Frame, Mailbox, Source, VideoFile
 from vision.types import Image
 

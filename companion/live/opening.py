@@ -2,8 +2,11 @@
 
 from calibration.board import Board
 from calibration.library import STANDIN
+from companion.game import events as ev
+from companion.game.setup import Drawing, Setup
 from companion.live.table import Table
-from companion.referee.setup import Setup
+from companion.record.store import Damaged
+from companion.referee.referee import State
 from vision.sources import Source, VideoFile
 
 
@@ -12,28 +15,37 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
     last = table.store.last_open()
     if last is None:
         return None
-    match = table.look_up(last)
+    try:
+        match = table.look_up(last)
+    except Damaged as damage:
+        table.fault = damage
+        return None
     differs = (
         board and board.layout.spaces != match.board.layout.spaces,
         setup and [(s.colour, s.pen) for s in setup.seats] != [(s.colour, s.pen) for s in match.setup.seats],
         video and video != match.info.video,
-        (board or setup or video) and match.game.position.winner,
+        (board or setup or video) and match.game.over,
     )
     return None if any(differs) else last
 
 
-def lay_table(table: Table, board: Board | None, setup: Setup | None, source: Source | None, *, new: bool) -> None:
+def lay_table(table: Table, board: Board | None, setup: Setup | None, source: Source | None, *, new: bool, deck: Drawing | None = None) -> None:
     video = source if isinstance(source, VideoFile) else None
     resumed = None if new else _game_to_resume(table, board, setup, video.path if video else None)
     if resumed is not None:
-        table.open(resumed)
+        # A video goes on where it was left, so its table cannot have been used for anything else.
+        table.open(resumed, state=State.CATCHING_UP if video and table.store.length(resumed) else None)
+        if deck and table.match and table.match.game.drawing is not deck:
+            table.match.record((ev.DrawingChosen(deck),))
         if video:
             video.start_at = max((entry.t or 0 for entry in table.look_up(resumed).entries), default=0)
         table.feed.use(source)
         return
-    table.waiting_video = video
+    table.waiting_video, table.suggested_drawing = video, deck
     table.feed.use(None if video else source)
     if setup:
+        damage = table.fault
         table.start(board or table.library.get(STANDIN), setup)
+        table.fault = damage
     elif board:
         table.suggested = table.library.add(board)

@@ -2,66 +2,49 @@
 
 import secrets
 import threading
-import time
 from contextlib import suppress
-from dataclasses import dataclass
 
 from msgspec import structs
 
 from calibration.board import Board
 from calibration.library import Library
+from common.errors import InputError
+from companion.game import events as ev
+from companion.game.actions import Action, Answer, batches_for, not_now
+from companion.game.setup import Drawing, Setup
 from companion.live.errands import Errands
 from companion.live.feed import Feed
+from companion.live.lookout import Lookout
 from companion.live.pipeline import Pipeline
+from companion.live.problem import Recorder
 from companion.record.match import Match
-from companion.record.store import Store, StoreError
-from companion.referee.actions import Action, Answer, events_for, not_now
+from companion.record.store import Gone, Store, StoreError
 from companion.referee.questions import Question
-from companion.referee.setup import Setup
-from vision import advice
-from vision.errors import InputError
+from companion.referee.referee import State
+from companion.rules.terms import Reason, Verdict
 from vision.images import encode_jpeg, fitted
-from vision.shown import shown_kind
 from vision.sources import Frame, VideoFile, open_source
-from vision.watcher import Sight
-
-_CHORE_SECONDS = 1.2
 
 
 class Stale(InputError):
     """The tap was meant for a state of the game that has passed."""
 
 
-@dataclass(frozen=True)
-class Notices:
-    """What the camera has to say besides the game."""
-
-    troubles: tuple[str, ...] = ()
-    glare: tuple[int, ...] = ()
-    toppled: tuple[int, ...] = ()
-    board_in_view: str | None = None
-    shown: str | None = None
-    shown_at: int = 0
-    """The version of the game at which the card was shown; the offer lasts until the game moves on."""
-
-
 class Table:
     def __init__(self, store: Store, library: Library) -> None:
         self.store, self.library = store, library
-        self.feed = Feed(self._take)
+        self.feed, self.lookout, self.errands = Feed(self._take), Lookout(library), Errands()
         self.pipeline: Pipeline | None = None
-        self.notices = Notices()
-        self.fault: StoreError | None = None
-        self.reads_cards = False
+        self.recorder: Recorder | None = None
+        self.fault: InputError | None = None
         self.suggested: str | None = None
         """The board to offer first for a new game."""
+        self.suggested_drawing: Drawing | None = None
         self.waiting_video: VideoFile | None = None
         """A video that begins to play when its game does."""
-        self.errands = Errands()
         self._started_by: str | None = None
         self._lock = threading.RLock()
-        self._chores_at = self._choosing_at = -float("inf")
-        self._jpegs: dict[bool, tuple[object, bytes]] = {}
+        self._jpegs: dict[bool, tuple[object, bytes | None]] = {}
 
     @property
     def match(self) -> Match | None:
@@ -69,30 +52,31 @@ class Table:
 
     @property
     def question(self) -> Question | None:
-        return self.pipeline.referee.question if self.pipeline else None
+        return self.pipeline.referee.question if self.pipeline and self.feed.state == "live" else None
 
-    def start(self, board: Board, setup: Setup, *, request: str | None = None, keep: bool = True) -> None:
+    def start(self, board: Board, setup: Setup, *, request: str | None = None, keep: bool = True) -> bool:
         """Begin a game, once for each `request`. With `keep`, it is the one that the server comes back to."""
         with self._lock:
             if request and request == self._started_by:
-                return
+                return False
             video = self.waiting_video
             # The sheet of a finished game is likely still on the table.
-            ghosts = setup.ghosts or (self.match.inked if self.match and self.match.game.position.winner else ())
+            ghosts = setup.ghosts or (self.match.inked if self.match and self.match.game.over else ())
             ghosts = tuple(space for space in ghosts if space <= len(board.layout.spaces))
             setup = structs.replace(setup, seed=secrets.randbits(62), ghosts=ghosts)
             self.open(self.store.create(board, setup, video.path if video else None), keep=keep)
             self._started_by, self.waiting_video = request, None
             if video:
                 self.feed.use(video)
+            return True
 
-    def open(self, game: int, *, keep: bool = True) -> None:
+    def open(self, game: int, *, keep: bool = True, state: State | None = None) -> None:
         with self._lock:
             if self.match is None or self.match.id != game:
-                pipeline = Pipeline(Match(self.store, game))
+                pipeline = Pipeline(Match(self.store, game), state)
                 if isinstance(self.feed.source, VideoFile):
                     self.feed.use(None)
-                self.pipeline, self.notices, self.fault = pipeline, Notices(), None
+                self.pipeline, self.recorder, self.fault = pipeline, Recorder(pipeline), None
             # A full disk must not keep anyone from opening a game.
             with suppress(StoreError):
                 if keep:
@@ -110,84 +94,76 @@ class Table:
         match = self.match
         return match if match and match.id == game else Match(self.store, game)
 
-    def rematch(self, game: int, *, request: str | None = None) -> None:
-        old = self.look_up(game)
-        self.start(old.board, structs.replace(old.setup, ghosts=old.inked), request=request)
+    def rematch(self, game: int, *, request: str | None = None, same_rings: bool = False) -> None:
+        """The next player starts. With the `same_rings`, the old sheet is played again."""
+        with self._lock:
+            old = self.look_up(game)
+            seats, position = old.setup.seats, old.game.position
+            wins = (*old.setup.wins, *([position.winner] if position.winner else []))
+            setup = structs.replace(old.setup, seats=(*seats[1:], seats[0]), ghosts=old.inked, wins=wins)
+            started = self.start(old.board, structs.replace(setup, drawing=old.game.drawing), request=request)
+            if started and same_rings and position.rings and self.pipeline:
+                rings = (ev.Ring(p, s, Verdict.LEGAL, Reason.ALREADY_THERE) for s, p in position.rings.items())
+                with self.pipeline.match.lock:
+                    self.pipeline.match.record(tuple(rings))
+                    self.pipeline.referee.restore(old.game.standing)
 
     def delete(self, game: int) -> None:
         with self._lock:
-            if self.match and self.match.id == game:
-                self.pipeline = None
             self.store.delete(game)
+            if self.match and self.match.id == game:
+                self.pipeline = self.recorder = None
+
+    def keep_up(self) -> None:
+        """Notice what another cakecam, or the command line, has done to the game on the table."""
+        match = self.match
+        with suppress(StoreError):
+            if match and not self.store.has(match.id):
+                self.pipeline, self.recorder, self.fault = None, None, Gone(match.id)
+            elif match and match.catch_up():
+                self.fault = StoreError("A second cakecam has this game open. Close one of them.")
 
     def act(self, action: Action, *, game: int, version: int, request: str, question: str = "") -> None:
         """Apply a tap, once, if the game is still at the `version` that the screen showed."""
         pipeline = self.pipeline
         if pipeline is None or pipeline.match.id != game:
             raise Stale("Somebody was quicker. Have another look.")
-        match, referee = pipeline.match, pipeline.referee
+        match = pipeline.match
         with match.lock:
             if match.has_done(request):
                 return
-            asked = referee.question
+            asked = self.question
             if version != match.version or (isinstance(action, Answer) and question != question_key(asked)):
                 raise Stale("Somebody was quicker. Have another look.")
             if not isinstance(action, Answer):
-                batch = events_for(action, match.history, match.setup)
-            elif asked and action.index < len(asked.answers):
-                batch = asked.answers[action.index]
+                batches = batches_for(action, match.history, match.setup)
+            elif asked and action.index < len(asked.answers) and not match.history.paused:
+                batches = [asked.answers[action.index]]
             else:
                 raise not_now()
-            before = match.game
-            if batch:
-                pipeline.record(batch, request=request)
-                self.fault = None
-            referee.told(before, match.game, answered=isinstance(action, Answer))
-
-    def choosing_board(self) -> None:
-        """A screen is showing the list of boards, so it is worth looking for each of them."""
-        self._choosing_at = time.monotonic()
+            pipeline.tell(batches, request=request, answered=isinstance(action, Answer))
+            self.fault = None
 
     def _take(self, frame: Frame | None) -> None:
-        pipeline = self.pipeline
+        pipeline, recorder = self.pipeline, self.recorder
         try:
-            if pipeline and pipeline.feed(frame):
+            if recorder and recorder.feed(frame):
                 self.fault = None
         except StoreError as error:
             self.fault = error
-        if frame is None:
-            self.notices = Notices()
-        elif time.monotonic() > self._chores_at:
-            self.notices = self._look_around(frame, pipeline)
-            self._chores_at = time.monotonic() + _CHORE_SECONDS
-
-    def _look_around(self, frame: Frame, pipeline: Pipeline | None) -> Notices:
-        choosing, lost = time.monotonic() - self._choosing_at < 3, pipeline and pipeline.glance.sight is Sight.LOST
-        in_view = self.library.recognise(frame.picture) if choosing or lost else None
-        if pipeline is None:
-            return Notices(board_in_view=in_view)
-        glance, game, version, old = pipeline.glance, pipeline.match.game, pipeline.match.version, self.notices
-        wants_card = self.reads_cards and not (game.card or game.ring_turn or game.position.winner)
-        shown = shown_kind(frame.picture, glance.pose.pitch if glance.pose else 0) if wants_card else None
-        shown = shown or (old.shown if wants_card and old.shown_at == version else None)
-        if glance.sight in (Sight.MOVING, Sight.COVERED):
-            return Notices(old.troubles, old.glare, old.toppled, in_view, shown, version)
-        troubles, glare = advice.troubles(pipeline.match.board.reference, frame.picture, glance.pose)
-        toppled = [space for space in game.table.pawns if glance.look and glance.look.toppled[space - 1]]
-        return Notices(tuple(troubles), tuple(i + 1 for i in glare), tuple(toppled), in_view, shown, version)
+        self.lookout.see(frame, pipeline)
 
     def picture(self, *, straight: bool) -> bytes | None:
         """The newest frame as JPEG, whole or as the straightened card, encoded once for all screens."""
         pipeline, frame = self.pipeline, self.feed.latest
-        view = pipeline.view if pipeline else None
-        subject = view if straight else frame
+        subject = (pipeline and pipeline.view) if straight else frame
         if subject is None:
             return None
         if self._jpegs.get(straight, (None,))[0] is not subject:
-            if straight and pipeline and view:
-                self._jpegs[True] = subject, view.jpeg(pipeline.match.board.reference, zoom=3)
+            if straight and pipeline:
+                self._jpegs[True] = subject, pipeline.view.jpeg(pipeline.match.board.reference, zoom=3)
             elif frame:
-                self._jpegs[False] = subject, encode_jpeg(fitted(frame.picture, 720), 70)
+                self._jpegs[False] = subject, encode_jpeg(fitted(frame.picture, 960), 70)
         return self._jpegs[straight][1]
 
 

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from calibration import symbols
 from calibration.board import Board
 from companion import words
-from companion.referee import events as ev
-from companion.referee.game import Game, History
-from companion.rules.moves import target
-from companion.rules.terms import SUPPLY, TOP, Kind, Place, Verdict
-from companion.words import rulings, story
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.game.history import History
+from companion.rules.moves import Chain
+from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Verdict
+from companion.words import calls, rulings, story
 from companion.words.names import Names, kind_name, place_name
+from vision.types import Array
 
 PAINT = {
     "red": ("#cf2237", "#fff"),
@@ -35,6 +37,7 @@ TEMPLATE_NAMES: dict[str, object] = {
     "ngettext": words.ngettext,
     "language": words.language.get,
     "rulings": rulings,
+    "calls": calls,
     "kind_name": kind_name,
     "place_name": place_name,
     "KINDS": list(Kind),
@@ -50,87 +53,132 @@ templates = Environment(
 templates.globals.update(TEMPLATE_NAMES)
 _UNIT = 100
 """Drawing units between spaces."""
+_MARGIN, _LEAST_VIEW = 85, 430
 
 
 @dataclass(frozen=True)
-class Arrow:
-    origin: int
-    to: Place
-    style: str
-    """One of "move", "wrong" and "target"."""
+class Way:
+    """A pawn's way along the track, stopping at each of `stops`."""
+
+    player: Player
+    origin: Place
+    stops: tuple[Place, ...]
+    best: bool = False
+
+    @classmethod
+    def of(cls, player: Player, origin: int, chain: Chain, *, best: bool = False) -> "Way":
+        return cls(player, origin, tuple(step.to for step in chain), best)
+
+    @property
+    def to(self) -> Place:
+        return self.stops[-1]
 
 
-def arrows_of(move: ev.Move) -> list[Arrow]:
+@dataclass(frozen=True)
+class Marks:
+    """What is drawn over a position."""
+
+    ways: tuple[Way, ...] = ()
+    """Each ends on a glowing target."""
+    ruling: bool = False
+    """The rest is dimmed and the view zooms in; the first way's pawn hops, and its target is green."""
+    wrong: Place | None = None
+    made: Way | None = None
+    """A move that was made."""
+    offers: tuple[int, ...] = ()
+    """Spaces that may be ringed."""
+    alerts: tuple[Place, ...] = ()
+    hidden: tuple[int, ...] = ()
+
+
+def marks_of(move: ev.Move, game: Game) -> Marks:
+    """One move, or what should have happened instead in the `game` before it."""
     if move.verdict is not Verdict.ILLEGAL:
-        return [Arrow(move.origin, move.to, "move")]
-    right = [] if move.expected is None else [Arrow(move.origin, move.expected, "target")]
-    return [Arrow(move.origin, move.to, "wrong"), *right]
-
-
-def targets(game: Game, kinds: Iterable[Kind]) -> list[Arrow]:
-    position = game.position
-    steps = [(origin, target(position, origin, kind)) for origin in position.movable() for kind in kinds]
-    return [Arrow(origin, step.to, "target") for origin, step in steps if step]
+        return Marks(made=Way(move.player, move.origin, move.path if move.path[-1:] == (move.to,) else (move.to,)))
+    if move.path:
+        return Marks((Way(move.player, move.origin, move.path),), ruling=True, wrong=move.to)
+    gift = game.position.gift
+    back = Way(move.player, move.to, (move.origin,))
+    return Marks((back,), ruling=True, wrong=move.to, alerts=(gift.space,) if gift else ())
 
 
 def _render(name: str, **values: object) -> Markup:
     return Markup(templates.get_template(name).render(**values))
 
 
-def symbols_svg() -> Markup:
-    """Definitions that every other drawing refers to; once in each page."""
-    drawings = {
-        kind: [(" ".join(f"{x:.2f},{y:.2f}" for x, y in outline), fill) for outline, fill in symbols.shapes(kind)]
-        for kind in Kind
-    }
-    return _render("symbols.svg", drawings=drawings, ink=symbols.INK)
+def symbols_svg(board: Board, picture: str) -> Markup:
+    """The card at the address `picture`, and the four kinds as cut-outs of it. Once in each page."""
+    scale = _UNIT / board.pitch
+    cuts = {kind: (s.x * scale, s.y * scale, min(1.22 * s.r * scale, 55)) for kind, s in board.examples.items()}
+    return _render("symbols.svg", picture=picture, size=np.array(board.size) * scale, cuts=cuts)
+
+
+def _track_between(origin: Place, to: Place, goal: int) -> list[Place]:
+    start, stop = (goal + 1 if place == TOP else place for place in (origin, to))
+    step = 1 if stop > start else -1
+    return [*(space for space in range(start + step, stop, step) if space <= goal), to]
+
+
+def _path(points: Iterable[Array]) -> str:
+    return "M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points)
+
+
+def _hops(points: list[Array], up: Array) -> str:
+    arcs = ("Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*((a + b) / 2 + 60 * up), *b) for a, b in pairwise(points))
+    return "M{:.0f} {:.0f}".format(*points[0]) + "".join(arcs)
 
 
 def board_svg(
     board: Board,
     game: Game,
     names: Names,
+    marks: Marks,
     *,
-    arrows: Iterable[Arrow] = (),
-    spots: Iterable[Place] = (),
-    alerts: Iterable[int] = (),
     tappable: bool = False,
+    numbered: bool = False,
+    zoom: bool = True,
+    turns: int = 0,
 ) -> Markup:
-    """A transparent sheet to lay over the card. `spots` are places to go to, `alerts` spaces to look at."""
-    scale = _UNIT / board.pitch
-    xy, top = board.spaces_xy * scale, np.array(board.layout.top) * scale
-    outwards = (xy[0] - xy[1]) / max(np.linalg.norm(xy[0] - xy[1]), 1)
-    size = np.array(board.size) * scale
-    where: dict[Place, np.ndarray] = {TOP: top.mean(axis=0), SUPPLY: np.clip(xy[0] + 95 * outwards, 18, size - 18)}
-    where.update(enumerate(xy, 1))
+    """The cake with the game on it, turned clockwise by so many quarter `turns`."""
+    scale, standing = _UNIT / board.pitch, game.standing
+    spin = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns % 4)
+    xy, top = board.spaces_xy * scale @ spin, np.array(board.layout.top) * scale @ spin
+    # The supply stands beside the start, as far from every space as it can.
+    around = xy[0] + _UNIT * 1.1 * np.stack([np.cos(a := np.linspace(0, 6.3, 17)), np.sin(a)], axis=1)
+    supply = max(around, key=lambda p: float(np.sort(np.linalg.norm(xy - p, axis=1))[1] - 0.3 * abs((p - xy[0]) @ spin[1])))
+    where: dict[Place, Array] = {TOP: top.mean(axis=0), SUPPLY: supply, **dict(enumerate(xy, 1))}
 
-    def path(arrow: Arrow) -> str:
-        start, end = where[arrow.origin], where[arrow.to]
-        length = max(float(np.linalg.norm(end - start)), 1)
-        along = (end - start) / length
-        bend = (start + end) / 2 + np.array([along[1], -along[0]]) * min(0.3 * length + 20, 90) * (
-            -1 if arrow.style == "wrong" else 1
-        )
-        start, end = (p + 36 * (bend - p) / max(np.linalg.norm(bend - p), 1) for p in (start, end))
-        return "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*start, *bend, *end)
+    def points(way: Way) -> list[Array]:
+        places = [way.origin]
+        for stop in way.stops:
+            places += _track_between(places[-1], stop, len(xy) - 1 if stop == TOP else len(xy))
+        return [where[place] for place in places]
 
-    table = game.table
-    finished = [player for player in table.players for _ in range(table.top.get(player, 0))]
-    step = min(80, np.ptp(top[:, 0]) / max(len(finished), 1))
+    shown = [*where.values()]
+    if marks.ruling and zoom:
+        pointed = [where[place] for place in (marks.wrong, *marks.alerts) if place is not None]
+        shown = [point for way in marks.ways for point in points(way)] + pointed
+    low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
+    size = np.maximum(high - low, _LEAST_VIEW)
+    finished = [player for player in standing.players for _ in range(standing.top.get(player, 0))]
+    step = min(72, np.ptp(top @ spin[0]) / max(len(finished), 1))
     return _render(
         "board.svg",
-        size=size.round(),
+        view=[round(v) for v in (*((low + high - size) / 2), *size)],
+        angle=90 * (turns % 4),
         where={place: point.round().astype(int).tolist() for place, point in where.items()},
-        top=" ".join(f"{x:.0f},{y:.0f}" for x, y in top),
-        finished=[(player, round((i - (len(finished) - 1) / 2) * step)) for i, player in enumerate(finished)],
+        top=_path(top) + "Z",
+        finished=[(p, (where[TOP] + spin[0] * step * (i - (len(finished) - 1) / 2)).round()) for i, p in enumerate(finished)],
         game=game,
-        table=table,
+        standing=standing,
         names=names,
         pens={seat.colour: seat.pen for seat in names.setup.seats},
-        arrows=[(arrow.style, path(arrow)) for arrow in arrows],
-        spots=set(spots),
-        alerts=set(alerts),
+        marks=marks,
+        ways=[(way, _path(points(way))) for way in marks.ways],
+        made=marks.made and _path(points(marks.made)),
+        hops=marks.ruling and marks.ways and (_hops(points(marks.ways[0]), np.array([0, -1])), len(points(marks.ways[0]))),
         tappable=tappable,
+        numbered=numbered,
     )
 
 

@@ -5,10 +5,13 @@ import time
 from dataclasses import dataclass
 
 from calibration.board import Board
-from companion.record.store import Entry, Store, StoreError
-from companion.referee import events as ev
-from companion.referee.game import Game, History, with_win
-from companion.referee.setup import Setup, track_of
+from companion.game import events as ev
+from companion.game.carries import Carry, carries
+from companion.game.game import Game, with_win
+from companion.game.history import History
+from companion.game.setup import Setup, track_of
+from companion.record.store import Damaged, Entry, Gone, Store, StoreError
+from companion.rules.terms import Position
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,14 @@ class Moment:
     before: Game
     after: Game
     undone: bool
+    withdrawn: frozenset[int] = frozenset()
+    """The indices of its moves that turned out to be misread."""
+
+
+def undoes(entry: Entry) -> bool:
+    """Whether a tap has changed the game and left the pawns where they were."""
+    steering = isinstance(entry.events[0], ev.Undo | ev.Redo)
+    return entry.by is ev.By.TABLE and (steering or entry.events == (ev.Restored(),))
 
 
 class Match:
@@ -28,15 +39,28 @@ class Match:
         self.lock = threading.RLock()
         self.entries: list[Entry] = []
         self.history = self._first = History.new(track_of(self.board.layout), self.setup)
-        self._catch_up()
+        self.left: Position | None = None
+        """Where the pawns stood when a tap took the game back, until the game goes on."""
+        self.catch_up()
 
-    def _catch_up(self) -> bool:
+    def _apply(self, entry: Entry) -> None:
+        if not isinstance(entry.events[0], ev.Paused | ev.Resumed):
+            self.left = (self.left or self.game.standing) if undoes(entry) else None
+        self.history = self.history.after(entry.events)
+        self.entries.append(entry)
+
+    def catch_up(self) -> bool:
         """Apply the stored entries that are new here; there are some if a second cakecam has this game open."""
-        news = self.store.entries(self.id)[self.version :]
-        for entry in news:
-            self.history = self.history.after(entry.events)
-        self.entries += news
-        return bool(news)
+        with self.lock:
+            if self.store.length(self.id) <= self.version:
+                return False
+            try:
+                for entry in self.store.entries(self.id)[self.version :]:
+                    self._apply(entry)
+                self.game.ring_turn  # noqa: B018
+            except (ValueError, LookupError):
+                raise Damaged(self.id) from None
+            return True
 
     @classmethod
     def create(cls, store: Store, board: Board, setup: Setup, video: str | None = None) -> "Match":
@@ -49,6 +73,11 @@ class Match:
     @property
     def version(self) -> int:
         return len(self.entries)
+
+    @property
+    def errand(self) -> tuple[Carry, ...]:
+        """The pawns to carry so that the table follows the latest Undo, Redo or "Put it back"."""
+        return carries(self.left, self.game.standing) if self.left else ()
 
     @property
     def inked(self) -> tuple[int, ...]:
@@ -72,23 +101,42 @@ class Match:
             entry = Entry(self.version + 1, time.time(), t, with_win(self.game, batch), after is not None, request)
             try:
                 self.store.append(self.id, entry, before, after)
+            except Gone:
+                raise
             except StoreError:
-                if self._catch_up():
+                if self.catch_up():
                     raise StoreError("A second cakecam has this game open. Close one of them.") from None
                 if not entry.pictured:
                     raise
                 return self.record(batch, t=t, request=request)
-            self.history = self.history.after(entry.events)
-            self.entries.append(entry)
+            self._apply(entry)
             return entry
+
+    def card_entry(self, card: ev.Drawn) -> int | None:
+        """The entry that holds this card's picture, if it has one."""
+        entries = (entry for entry in reversed(self.entries) if entry.events[-1] is card)
+        return next((entry.number for entry in entries if entry.pictured), None)
 
     def timeline(self) -> list[Moment]:
         with self.lock:
-            entries, standing = list(self.entries), {id(batch) for _, batch in self.history.past}
-        history, moments = self._first, []
+            entries, standing = list(self.entries), {state.entry for state in self.history.past}
+        history, games, misread = self._first, [], set()
         for entry in entries:
+            game = history.game
+            for event in entry.events if entry.number in standing else ():
+                if isinstance(event, ev.Restored | ev.TakenBack) and event.misread:
+                    misread.add(id(game.dispute if isinstance(event, ev.Restored) else game.last_move))
+                game = game.after((event,))
             later = history.after(entry.events)
-            steering = isinstance(entry.events[0], ev.Undo | ev.Redo | ev.Paused | ev.Resumed)
-            moments.append(Moment(entry, history.game, later.game, not steering and id(entry.events) not in standing))
+            games.append((history.game, later.game))
             history = later
-        return moments
+        return [
+            Moment(
+                entry,
+                before,
+                after,
+                entry.number not in standing and not isinstance(entry.events[0], ev.Steering),
+                frozenset(index for index, event in enumerate(entry.events) if id(event) in misread),
+            )
+            for entry, (before, after) in zip(entries, games, strict=True)
+        ]

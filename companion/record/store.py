@@ -13,13 +13,13 @@ import msgspec
 
 from calibration.board import Board
 from calibration.boardfile import pack, unpack
-from companion.referee import events as ev
-from companion.referee.setup import Setup
-from vision.errors import InputError
+from common.errors import InputError
+from companion.game import events as ev
+from companion.game.setup import Setup
 
-FORMAT = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+FORMAT = 2
+"""Format 2 has the tables of format 1, and events that its readers do not know. The first write says so."""
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS boards (digest TEXT PRIMARY KEY, name TEXT NOT NULL, file BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS games (
     id INTEGER PRIMARY KEY AUTOINCREMENT, started REAL NOT NULL, board TEXT NOT NULL REFERENCES boards,
@@ -29,14 +29,25 @@ CREATE TABLE IF NOT EXISTS entries (
     request TEXT, events TEXT NOT NULL, before BLOB, after BLOB,
     PRIMARY KEY (game, number), UNIQUE (game, request));
 CREATE TRIGGER IF NOT EXISTS entries_stay BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'append only'); END;
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 _EVENTS = msgspec.json.Decoder(ev.Batch)
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, TypeError)
 
 
 class StoreError(InputError):
     """The store cannot be read or written just now. What it held is still there."""
+
+
+class Damaged(InputError):
+    """One game cannot be read. It is kept, and the others are not affected."""
+
+    def __init__(self, game: int) -> None:
+        super().__init__("Game %(game)s is damaged and cannot be opened. It is kept until you delete it.", game=game)
+
+
+class Gone(StoreError):
+    def __init__(self, game: int) -> None:
+        super().__init__("Game %(game)s was deleted elsewhere.", game=game)
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,10 @@ class Entry:
     events: ev.Batch
     pictured: bool = False
     request: str | None = None
+
+    @property
+    def by(self) -> ev.By:
+        return ev.By.TABLE if self.t is None else ev.By.CAMERA
 
 
 @dataclass(frozen=True)
@@ -63,18 +78,20 @@ class GameInfo:
 
 class Store:
     def __init__(self, path: Path) -> None:
+        """Opening writes nothing, so that games can be read from a full or read-only disk."""
         self.path, self._lock = path, threading.RLock()
         self._latest_board: tuple[str, Board] | None = None
         with self._guard():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=10, check_same_thread=False)
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
+            self._db.text_factory = lambda data: data.decode(errors="replace")
+            self._version = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if self._version > FORMAT:
                 self._db.close()
-                raise StoreError("%(file)s: format %(format)s needs a newer cakecam", file=path, format=version)
-            self._db.executescript("PRAGMA auto_vacuum = FULL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
-            if version < FORMAT:
-                self._db.executescript(_SCHEMA)
+                raise StoreError("%(file)s: format %(format)s needs a newer cakecam", file=path, format=self._version)
+            # macOS syncs to the disk itself only with fullfsync.
+            self._db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")
 
     def close(self) -> None:
         with self._lock:
@@ -85,34 +102,50 @@ class Store:
         try:
             with self._lock:
                 yield
-        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_FULL:
                 raise StoreError(
                     "%(file)s: the disk is full. Free some space; the game so far is safe.", file=self.path
                 ) from None
+            if code == sqlite3.SQLITE_READONLY:
+                raise StoreError("%(file)s: the disk is read-only. Games can only be read.", file=self.path) from None
             raise StoreError("%(file)s: the saved games cannot be used (%(why)s)", file=self.path, why=error) from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """One transaction that adds to a game."""
+        with self._guard():
+            if not self._version:
+                self._db.executescript(f"PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if self._version < FORMAT:
+                    self._db.execute(f"PRAGMA user_version = {FORMAT}")
+                yield
+            self._version = FORMAT
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
         with self._guard():
-            return self._db.execute(query, values).fetchall()
+            self._version = self._version or self._db.execute("PRAGMA user_version").fetchone()[0]
+            return self._db.execute(query, values).fetchall() if self._version else []
 
     def create(self, board: Board, setup: Setup, video: str | None = None) -> int:
-        """A game keeps its own copy of the board, so deleting a board breaks no game."""
+        """A game keeps its own copy of the board, so deleting a board breaks no game. A damaged copy is mended."""
         packed = pack(board)
         digest = hashlib.sha256(packed).hexdigest()
-        with self._guard(), self._db:
-            self._db.execute("INSERT OR IGNORE INTO boards VALUES (?, ?, ?)", (digest, board.layout.name, packed))
+        mend = "ON CONFLICT (digest) DO UPDATE SET file = excluded.file WHERE file IS NOT excluded.file"
+        with self._writing():
+            self._db.execute(f"INSERT INTO boards VALUES (?, ?, ?) {mend}", (digest, board.layout.name, packed))
             values = (time.time(), digest, msgspec.json.encode(setup).decode(), video)
-            return (
-                self._db.execute(
-                    "INSERT INTO games (started, board, setup, video) VALUES (?, ?, ?, ?)", values
-                ).lastrowid
-                or 0
-            )
+            added = self._db.execute("INSERT INTO games (started, board, setup, video) VALUES (?, ?, ?, ?)", values)
+        return added.lastrowid or 0
 
     def append(self, game: int, entry: Entry, before: bytes | None, after: bytes | None) -> None:
         values = (game, entry.number, entry.time, entry.t, entry.request, msgspec.json.encode(entry.events).decode())
-        with self._guard(), self._db:
+        with self._writing():
+            if not self.has(game):
+                raise Gone(game)
             self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*values, before, after))
 
     def mark_open(self, game: int) -> None:
@@ -124,44 +157,63 @@ class Store:
         return next((row[0] for row in self._rows("SELECT id FROM games WHERE opened IS NOT NULL")), None)
 
     def delete(self, game: int) -> None:
+        self._require(game)
         with self._guard(), self._db:
             self._db.execute("DELETE FROM games WHERE id = ?", (game,))
             self._db.execute("DELETE FROM boards WHERE digest NOT IN (SELECT board FROM games)")
 
-    def games(self) -> list[GameInfo]:
+    def ids(self) -> list[int]:
         """The newest first."""
-        query = (
-            "SELECT id, started, setup, name, digest, video FROM games JOIN boards ON board = digest ORDER BY id DESC"
-        )
-        with self._guard():
-            return [
-                GameInfo(number, started, msgspec.json.decode(setup, type=Setup), name, digest, video)
-                for number, started, setup, name, digest, video in self._rows(query)
-            ]
+        return [row[0] for row in self._rows("SELECT id FROM games ORDER BY id DESC")]
+
+    def has(self, game: int) -> bool:
+        return abs(game) < 2**62 and bool(self._rows("SELECT 1 FROM games WHERE id = ?", game))
+
+    def _require(self, game: int) -> None:
+        if not self.has(game):
+            raise InputError("There is no game %(game)s.", game=game)
+
+    def length(self, game: int) -> int:
+        return self._rows("SELECT count(*) FROM entries WHERE game = ?", game)[0][0]
 
     def info(self, game: int) -> GameInfo:
-        for info in self.games():
-            if info.id == game:
-                return info
-        raise InputError("There is no game %(game)s.", game=game)
+        self._require(game)
+        query = "SELECT started, setup, name, digest, video FROM games JOIN boards ON board = digest WHERE id = ?"
+        try:
+            ((started, setup, name, digest, video),) = self._rows(query, game)
+            return GameInfo(game, started, msgspec.json.decode(setup, type=Setup), name, digest, video)
+        except (*_UNREADABLE, ValueError):
+            raise Damaged(game) from None
+
+    def board_is_whole(self, digest: str) -> bool:
+        packed = self._rows("SELECT file FROM boards WHERE digest = ?", digest)[0][0]
+        return isinstance(packed, bytes) and hashlib.sha256(packed).hexdigest() == digest
 
     def board(self, info: GameInfo) -> Board:
         """The latest one is kept open, since most games of a family are on one board."""
         with self._lock:
             if self._latest_board is None or self._latest_board[0] != info.board_digest:
+                if not self.board_is_whole(info.board_digest):
+                    raise Damaged(info.id)
                 packed = self._rows("SELECT file FROM boards WHERE digest = ?", info.board_digest)[0][0]
                 self._latest_board = info.board_digest, unpack(packed, str(self.path))
             return self._latest_board[1]
 
     def entries(self, game: int) -> list[Entry]:
-        query = "SELECT number, time, t, events, after IS NOT NULL, request FROM entries WHERE game = ? ORDER BY number"
-        with self._guard():
+        query = "SELECT number, time, t, events, length(after) > 0, request FROM entries WHERE game = ? ORDER BY number"
+        try:
             return [
                 Entry(number, at, t, _EVENTS.decode(events), bool(pictured), request)
                 for number, at, t, events, pictured, request in self._rows(query, game)
             ]
+        except _UNREADABLE:
+            raise Damaged(game) from None
 
     def pictures(self, game: int, number: int) -> tuple[bytes | None, bytes | None]:
-        """The table before and after an entry, as JPEG."""
+        """The table before and after an entry, as JPEG. For a card, the second is the card."""
         rows = self._rows("SELECT before, after FROM entries WHERE game = ? AND number = ?", game, number)
         return rows[0] if rows else (None, None)
+
+    def is_sound(self) -> bool:
+        """Whether SQLite finds its own structure whole."""
+        return self._rows("PRAGMA quick_check(1)") in ([("ok",)], [])

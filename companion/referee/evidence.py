@@ -1,23 +1,24 @@
-"""What a reading says about where the pawns stand, weighed against what the table looked like before."""
+"""What a reading says about where the pawns stand, weighed against what the table looked like before.
+
+This is the border between a reading's indices, which count from 0, and the game's spaces, which count from 1.
+"""
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from companion.rules.terms import PAWNS_EACH, Player, Position
-from vision import align
-from vision.planes import READER_PITCH
-from vision.reading import Look, Reading
+from companion.referee.tuning import Chance
+from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Place, Player, Position
+from vision.changes import SpaceChanges, TopChanges
+from vision.reading import Reading
 from vision.reference import Reference
 from vision.types import Array
 
-POSSIBLE = 0.06
-"""Below this chance the picture rules something out."""
-CERTAIN = 0.92
-"""Above this chance it may rest an accusation on it."""
-_SAME_LEVELS = 26
-_FLOOR = 1e-3
+_FLOOR, _TOP_FLOOR = 1e-3, 0.04
+"""No single space, and no count on top, weighs more than these odds."""
+_MASKED, _REMEMBERED, _TOP_REMEMBERED = 0.3, 0.97, 0.2
+"""The share of belief that goes to what was there before: where a pawn may be masked, where a space looks as it
+did, and on top. Measured."""
 
 
 def _labels(position: Position) -> Array:
@@ -36,6 +37,7 @@ class Evidence:
     top: Array
     """(players, 5), as in a reading."""
     hidden: Array
+    top_hidden: bool
     untidy: Array
     """Spaces with a toppled or straddling pawn nearby."""
     untouched: Array
@@ -46,10 +48,19 @@ class Evidence:
     def chance(self, space: int, player: Player | None) -> float:
         return float(self.pawns[space - 1, 1 + self.players.index(player) if player else 0])
 
+    def is_hidden(self, place: Place) -> bool:
+        return self.top_hidden if place == TOP else place != SUPPLY and bool(self.hidden[place - 1])
+
+    def is_tidy(self, space: int) -> bool:
+        return not (self.untidy[space - 1] or self.hidden[space - 1])
+
+    def holds(self, space: int, player: Player) -> bool:
+        return self.chance(space, player) >= 1 - Chance.POSSIBLE
+
     def is_clear(self, space: int, player: Player | None) -> bool:
         """Whether the space is surely empty, or surely holds a pawn and most likely this player's."""
         empty = self.chance(space, None)
-        return empty > CERTAIN if player is None else empty < 1 - CERTAIN and self.chance(space, player) > 0.8
+        return empty > Chance.CERTAIN if player is None else (empty < 1 - Chance.CERTAIN and self.chance(space, player) > Chance.OWNER)
 
     def stayed(self, space: int, player: Player) -> bool:
         return bool(self.untouched[space - 1]) and self.is_clear(space, player)
@@ -60,9 +71,9 @@ class Evidence:
     def objections(self, position: Position) -> set[Player]:
         """The players whose pawns the picture shows to be elsewhere. A pawn on top may hide behind another."""
         labels = _labels(position)
-        wrong = np.flatnonzero((self.pawns[np.arange(len(labels)), labels] < POSSIBLE) & ~self.hidden)
+        wrong = np.flatnonzero((self.pawns[np.arange(len(labels)), labels] < Chance.POSSIBLE) & ~self.hidden)
         columns = {*labels[wrong], *self.pawns[wrong].argmax(axis=1)} - {0}
-        surplus = {p for p in self.players if self.on_top_at_least(p, position.top.get(p, 0) + 1) > 1 - POSSIBLE}
+        surplus = {p for p in self.players if self.on_top_at_least(p, position.top.get(p, 0) + 1) > 1 - Chance.POSSIBLE}
         return {self.players[column - 1] for column in columns} | surplus
 
     def cost(self, position: Position) -> float:
@@ -70,7 +81,7 @@ class Evidence:
         labels = _labels(position)
         odds = self.pawns[np.arange(len(labels)), labels] / self.pawns.max(axis=1)
         tops = [row[min(position.top.get(p, 0), 4)] / row.max() for p, row in zip(self.players, self.top, strict=True)]
-        return float(-np.log(np.maximum(odds[~self.hidden], _FLOOR)).sum() - np.log(np.maximum(tops, 0.04)).sum())
+        return float(-np.log(np.maximum(odds[~self.hidden], _FLOOR)).sum() - np.log(np.maximum(tops, _TOP_FLOOR)).sum())
 
     def as_seen(self, position: Position) -> Position:
         """The position with the pawns where the picture has them; what is hidden stays as it was."""
@@ -93,39 +104,18 @@ class Memory:
     """
 
     def __init__(self, reference: Reference) -> None:
-        self._xy = spaces_xy = reference.spaces_xy
-        self._top_area = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1) > 0
-        self._top_clutter: Array | None = None
+        self._spaces, self._top_changes = SpaceChanges(reference), TopChanges(reference)
+        self._labels = np.full(len(reference.spaces_xy), -1)
         self._top: dict[Player, int] = {}
-        self._patches = np.zeros((len(spaces_xy), 9, 9, 3), np.int16)
-        self._labels = np.full(len(spaces_xy), -1)
         self._top_bias: dict[Player, int] = {}
-
-    def patches(self, look: Look) -> Array:
-        return align.patches(cv2.blur(look.canvas, (4, 4)), self._xy, 12, 3).astype(np.int16)
-
-    def unchanged(self, look: Look) -> Array:
-        change = np.abs(self.patches(look) - self._patches)[:, 1:-1, 1:-1].max(axis=3).reshape(len(self._xy), -1)
-        return (np.sort(change, axis=1)[:, -3] < _SAME_LEVELS) & (self._labels >= 0)
-
-    def _clutter(self, look: Look) -> Array:
-        """How far each pixel lies from the colour of the top's icing."""
-        icing = np.median(look.canvas[self._top_area][::9], axis=0) if self._top_area.any() else np.zeros(3)
-        blue, green, red = cv2.split(cv2.absdiff(cv2.blur(look.canvas, (3, 3)), np.array([*icing, 0])))
-        return cv2.max(cv2.max(blue, green), red)
-
-    def _top_has_grown(self, look: Look) -> bool:
-        if self._top_clutter is None:
-            return False
-        grown = cv2.subtract(self._clutter(look), self._top_clutter)[self._top_area] > 1.5 * _SAME_LEVELS
-        return bool(grown.sum() > 0.1 * READER_PITCH**2)
 
     def keep(self, reading: Reading, position: Position, *, vouched: bool) -> None:
         """Remember the spaces on which picture and position agree, or all of them if somebody `vouched` for it."""
         labels = _labels(position)
-        agreed = ((reading.pawns[np.arange(len(labels)), labels] > 0.7) | vouched) & ~reading.look.covered
-        self._patches[agreed], self._labels[agreed] = self.patches(reading.look)[agreed], labels[agreed]
-        self._top_clutter, self._top = cv2.dilate(self._clutter(reading.look), np.ones((3, 3))), dict(position.top)
+        agreed = ((reading.pawns[np.arange(len(labels)), labels] > Chance.AGREED) | vouched) & ~reading.look.covered
+        self._spaces.keep(reading.look, agreed)
+        self._top_changes.keep(reading.look)
+        self._labels[agreed], self._top = labels[agreed], dict(position.top)
         seen = self._top_counts(reading, position).argmax(axis=1)
         self._top_bias = {
             p: position.top.get(p, 0) - int(count) for p, count in zip(position.players, seen, strict=True)
@@ -134,7 +124,7 @@ class Memory:
     @staticmethod
     def _top_counts(reading: Reading, position: Position) -> Array:
         """A pawn left standing on a goal counts as on top."""
-        goals = [field.is_goal for field in position.track]
+        goals = [space.is_goal for space in position.track]
         return replace(reading, on_top=np.vstack([reading.on_top, reading.pawns[goals]])).top_counts()
 
     def weigh(self, reading: Reading, position: Position) -> Evidence:
@@ -142,16 +132,15 @@ class Memory:
         nothing = np.eye(pawns.shape[1])
         # A pawn behind a taller one, lying on its side or half off its space may well still be there.
         untidy = look.astray | look.toppled
-        masked = (labels > 0) & (((look.veiled > 0.6) & (pawns[:, 0] > 0.5)) | untidy)
-        pawns[masked] = 0.7 * pawns[masked] + 0.3 * nothing[labels[masked]]
-        pawns[untidy & (labels == 0)] = 0.7 * pawns[untidy & (labels == 0)] + 0.3 * nothing[0]
-        same = self.unchanged(look)
-        pawns[same] = 0.03 * pawns[same] + 0.97 * nothing[self._labels[same]]
-        pawns[[field.is_goal for field in position.track]] = nothing[0]
-        unseen = same & (labels > 0) & (reading.pawns[:, 0] > CERTAIN) & (look.veiled < 0.5)
+        masked = ((labels > 0) & (look.veiled > 0.6) & (pawns[:, 0] > 0.5)) | untidy
+        pawns[masked] = (1 - _MASKED) * pawns[masked] + _MASKED * nothing[labels[masked]]
+        same = self._spaces.unchanged(look) & (self._labels >= 0)
+        pawns[same] = (1 - _REMEMBERED) * pawns[same] + _REMEMBERED * nothing[self._labels[same]]
+        pawns[[space.is_goal for space in position.track]] = nothing[0]
+        unseen = same & (labels > 0) & (reading.pawns[:, 0] > Chance.CERTAIN) & (look.veiled < 0.5)
         on_trust = frozenset(position.players[label - 1] for label in labels[unseen])
         top = self._weigh_top(reading, position)
-        return Evidence(position.players, pawns, top, look.covered, untidy, same, on_trust)
+        return Evidence(position.players, pawns, top, look.covered, look.top_covered, untidy, same, on_trust)
 
     def _weigh_top(self, reading: Reading, position: Position) -> Array:
         """Pawns crowd on top and hide each other, so what was miscounted before may be miscounted still.
@@ -159,13 +148,15 @@ class Memory:
         Something new there may be a pawn that was not made out; with nothing new, a higher count is doubted.
         """
         counts, one_hot = self._top_counts(reading, position), np.eye(5)
-        goals = reading.pawns[[field.is_goal for field in position.track], 1:].sum(axis=0)
-        grown, top = self._top_has_grown(reading.look), 0.5 * counts
+        if reading.look.top_covered:
+            return one_hot[[min(position.top.get(player, 0), 4) for player in position.players]]
+        goals = reading.pawns[[space.is_goal for space in position.track], 1:].sum(axis=0)
+        grown, top = self._top_changes.has_grown(reading.look), 0.5 * counts
         for row, player, seen, on_goal in zip(top, position.players, counts, goals, strict=True):
             agreed = self._top.get(player, 0)
             np.add.at(row, np.clip(np.arange(5) + self._top_bias.get(player, 0), 0, 4), 0.5 * seen)
             if grown:
-                row[:] = 0.8 * row + 0.2 * one_hot[min(agreed + 1, 4)]
-            elif self._top_clutter is not None and on_goal < 0.5:
-                row[:] = 0.8 * row + 0.2 * one_hot[agreed]
+                row[:] = (1 - _TOP_REMEMBERED) * row + _TOP_REMEMBERED * one_hot[min(agreed + 1, 4)]
+            elif grown is not None and on_goal < 0.5:
+                row[:] = (1 - _TOP_REMEMBERED) * row + _TOP_REMEMBERED * one_hot[agreed]
         return top

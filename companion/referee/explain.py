@@ -1,4 +1,4 @@
-"""Rival explanations for a changed table: nothing, legal moves, a move taken back, an illegal move.
+"""Rival stories for a changed table: nothing, legal moves, a move taken back or mended, an illegal move.
 
 Each costs its prior, in nats, plus its misfit to the picture. None may contradict what the picture clearly shows,
 so the rules settle what is doubtful and never explain a cheat away.
@@ -7,17 +7,15 @@ so the rules settle what is doubtful and never explain a cheat away.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from msgspec import structs
+from companion.game import events as ev
+from companion.game import turns
+from companion.game.game import Game
+from companion.referee.evidence import Evidence
+from companion.referee.tuning import Chance, Price
+from companion.rules.terms import SUPPLY, TOP, Cards, Direction, Place, Player, Reason, Verdict
 
-from companion.referee import events as ev
-from companion.referee.evidence import CERTAIN, POSSIBLE, Evidence
-from companion.referee.game import Game
-from companion.rules.moves import Chain, rests
-from companion.rules.rulings import allowed, judge, reach_turn
-from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position, Reason, Verdict
-
-MOVE, _PASS, _TURN_UNSEEN, _TAKE_BACK, _PLAY_ON, _ILLEGAL = 2.5, 2.0, 2.0, 3.0, 1.0, 7.0
 _MOST_TRIED = 2500
+_MOST_MOVES, _MOST_MOVES_AFTER_GAP = 3, 4
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,8 @@ class Story:
     game: Game
     cost: float = 0.0
 
-    def then(self, event: ev.Event, cost: float) -> "Story":
-        return Story((*self.events, event), self.game.after((event,)), self.cost + cost)
+    def then(self, cost: float, *events: ev.Event) -> "Story":
+        return Story((*self.events, *events), self.game.after(events), self.cost + cost)
 
     @property
     def moves(self) -> list[ev.Move]:
@@ -40,171 +38,171 @@ class Story:
         return any(move.verdict is Verdict.ILLEGAL for move in self.moves)
 
 
-def turn_for(game: Game, player: Player) -> Position:
-    """The position to judge a move in. While nobody knows whose turn it is, it is the mover's."""
-    if game.turn_known:
-        return game.position
-    return replace(game.position, turn=player, gift=None)
-
-
-def _chains(game: Game, position: Position, origin: int) -> dict[Place, Chain]:
-    """Where the pawn may come to rest, with the benefit of every doubt that the game leaves."""
-    due = position.turn == game.position.turn
-    chains = rests(position, origin, game.kind if due else None)
-    if due and game.first_kind:
-        chains = {
-            to: chain for to, chain in rests(position, origin, game.first_kind).items() if len(chain) > 1
-        } | chains
-    if not game.gift_known and (gift := position.gift_at(position.turn, origin)):
-        chains = rests(replace(position, gift=gift), origin, game.kind if due else None) | chains
-    return chains
-
-
-def ruled_move(game: Game, player: Player, origin: int, to: Place) -> ev.Move:
-    position = turn_for(game, player)
-    ruling = judge(position, player, origin, to, game.kind)
-    may_move = player == position.turn and origin in position.movable()
-    if ruling.verdict is Verdict.ILLEGAL and may_move and (chain := _chains(game, position, origin).get(to)):
-        ruling = allowed(chain)
-    return ev.Move.ruled(position, player, origin, to, ruling)
-
-
-def _may_have_left(evidence: Evidence, player: Player, origin: int) -> bool:
-    return origin == SUPPLY or (evidence.chance(origin, player) < 1 - POSSIBLE and not evidence.hidden[origin - 1])
-
-
-def _may_be_at(evidence: Evidence, player: Player, place: Place) -> bool:
-    if isinstance(place, str) or place == SUPPLY:
-        return not evidence.hidden.any()
-    return evidence.chance(place, player) >= POSSIBLE and not evidence.hidden[place - 1]
-
-
-def _legal_next(story: Story, evidence: Evidence, *, gap: bool) -> Iterator[Story]:
-    """The story and one more legal move. Without a `gap` in the view, every move must leave its own trace."""
-    game, earlier = story.game, story.moves
-    for player in game.position.players:
-        reached = reach_turn(turn_for(game, player), player, game.kind)
-        if reached is None or game.position.winner:
-            continue
-        position, passed, cards = reached
-        again = any(move.player == player for move in earlier)
-        if again and passed and not gap:
-            continue
-        for origin in position.movable():
-            same_pawn = origin != SUPPLY and any(move.to == origin for move in earlier)
-            if (same_pawn and (not gap or position.gift)) or not _may_have_left(evidence, player, origin):
-                continue
-            for to, chain in _chains(game, position, origin).items():
-                if to == origin or not (_may_be_at(evidence, player, to) or (gap and to not in (TOP, SUPPLY))):
-                    continue
-                move = ev.Move.ruled(position, player, origin, to, allowed(chain, passed, cards))
-                if same_pawn:
-                    move = structs.replace(move, verdict=Verdict.UNSURE, reason=Reason.UNSEEN)
-                yield story.then(move, MOVE + 0.2 * len(chain) + _PASS * len(passed) + _TURN_UNSEEN * same_pawn)
-
-
-def _legal_stories(start: Story, evidence: Evidence, *, gap: bool, depth: int) -> Iterator[Story]:
-    """`start` and its legal sequels, shortest first, until some fit the picture."""
-    layer, tried = [start], 0
-    for left in range(depth, -1, -1):
-        objections = [evidence.objections(story.game.position) for story in layer]
-        yield from layer
-        if not left or (layer[0] is not start and not all(objections)):
-            return
-        sequels = []
-        for story, players in zip(layer, objections, strict=True):
-            if len(players) <= left and tried < _MOST_TRIED:
-                found = list(_legal_next(story, evidence, gap=gap and bool(players)))
-                sequels += [s for s in found if not players or s.moves[-1].player in players]
-                tried += len(found)
-        if not (layer := sequels):
-            return
-
-
-def _illegal_next(story: Story, evidence: Evidence) -> Iterator[Story]:
-    position = story.game.position
-    objections = evidence.objections(position)
-    if len(objections) != 1 or position.winner:
-        return
-    player = objections.pop()
-    free = [s for s in range(1, len(position.track) + 1) if s not in position.pawns]
-    places: list[Place] = [SUPPLY, TOP, *free]
-    for origin in position.origins(player):
-        if not _may_have_left(evidence, player, origin) or any(move.to == origin != SUPPLY for move in story.moves):
-            continue
-        for to in places:
-            if to != origin and _may_be_at(evidence, player, to):
-                move = ruled_move(story.game, player, origin, to)
-                if move.verdict is Verdict.ILLEGAL:
-                    yield story.then(move, _ILLEGAL)
-
-
-def _second_thoughts(game: Game, evidence: Evidence) -> Iterator[Story]:
-    """The last move was a trial. A pawn that only walks on from where it was put does not count as one.
-
-    Nor does one that returns against a pending gift: people mistake the direction far more often than they take
-    back a move onto their own ring, or a step of a chain, in which there was no pawn to choose.
-    """
-    last = game.last_move
-    if game.before_move is None or last is None or last.pending is Direction.FORWARD:
-        return
-    if last.pending and isinstance(last.to, int) and last.to < last.origin:
-        return
-    if isinstance(last.to, int) and last.to != SUPPLY and evidence.stayed(last.to, last.player):
-        return
-    undone = Story((), game).then(ev.TakenBack(), _TAKE_BACK)
-    yield undone
-    for story in _legal_next(undone, evidence, gap=False):
-        move = story.moves[0]
-        was_in_hand = last.to == SUPPLY
-        if move.player == last.player and ((move.origin != last.origin and move.to != last.origin) or was_in_hand):
-            yield story
+def _price(move: ev.Move) -> float:
+    unseen = move.reason in (Reason.UNSEEN, Reason.SPARE_CARD, Reason.RING_UNKNOWN)
+    return Price.MOVE + Price.CARD * len(move.kinds) + Price.PASS * len(move.passed) + Price.UNSEEN * unseen
 
 
 def top_chance(story: Story, evidence: Evidence) -> float:
     """How well a last move onto the top shows there. An earlier one is vouched for by the play that followed."""
     last = story.moves[-1] if story.moves else None
-    return evidence.on_top_at_least(last.player, story.game.table.top[last.player]) if last and last.to == TOP else 1
+    return evidence.on_top_at_least(last.player, story.game.standing.top[last.player]) if last and last.to == TOP else 1
 
 
-def _fits(story: Story, evidence: Evidence) -> bool:
-    return top_chance(story, evidence) >= 0.15 and not evidence.objections(story.game.table)
+@dataclass(frozen=True)
+class Inquiry:
+    """One picture, and how much may have happened unseen."""
 
+    evidence: Evidence
+    gap: bool = False
+    """Whole turns may have been missed."""
+    pile_seen: bool = True
+    """Whether a further card would have been noticed."""
 
-def explain(game: Game, evidence: Evidence, *, gap: bool) -> list[Story]:
-    """Every story that fits the picture, the cheapest first, one for each resulting table."""
-    now = Story((), game)
-    if _fits(now, evidence) and evidence.cost(game.table) < MOVE:
-        return [now]
-    depth = 4 if gap else 3
-    base = now.then(ev.Restored(), 0.5) if game.dispute else now
-    stories = [now]
-    stories += _legal_stories(base, evidence, gap=gap, depth=depth)
-    stories += [] if game.dispute else _second_thoughts(game, evidence)
-    starts = [base]
-    if game.dispute:
-        starts.append(now.then(ev.Accepted(), _PLAY_ON))
-        if game.dispute.reason in (Reason.OUT_OF_TURN, Reason.GIFT_PENDING):
-            starts.append(now.then(ev.Accepted(keeps_turn=True), _PLAY_ON + 0.5))
-        stories += [s for start in starts[1:] for s in _legal_stories(start, evidence, gap=gap, depth=depth) if s.moves]
-    if not any(_fits(story, evidence) for story in stories):
-        openings = [base, *(story for story in _legal_next(base, evidence, gap=False) if not story.moves[0].passed)]
-        stories += [story for start in openings for story in _illegal_next(start, evidence)]
-    best: dict[object, Story] = {}
-    priced = [replace(s, cost=s.cost + evidence.cost(s.game.table)) for s in stories if _fits(s, evidence)]
-    for story in sorted(priced, key=lambda story: story.cost):
-        table = story.game.table
-        best.setdefault((frozenset(table.pawns.items()), frozenset(table.top.items())), story)
-    return list(best.values())
+    def _cards(self, game: Game) -> Cards:
+        return replace(game.cards, complete=False) if self.gap or not self.pile_seen else game.cards
+
+    def _may_have_left(self, player: Player, origin: int) -> bool:
+        return origin == SUPPLY or self.evidence.is_hidden(origin) or not self.evidence.holds(origin, player)
+
+    def _may_be_at(self, player: Player, place: Place) -> bool:
+        evidence = self.evidence
+        if isinstance(place, str) or place == SUPPLY:
+            return not evidence.is_hidden(place)
+        return evidence.chance(place, player) >= Chance.POSSIBLE and not evidence.is_hidden(place)
+
+    def _fits(self, story: Story) -> bool:
+        return top_chance(story, self.evidence) >= Chance.ON_TOP and not self.evidence.objections(story.game.standing)
+
+    def _legal_next(self, story: Story, *, gap: bool) -> Iterator[Story]:
+        """The story and one more lawful move. Without a `gap` in the view, every move must leave its own trace."""
+        game, earlier = story.game, story.moves
+        for player in () if game.over else game.position.players:
+            again = any(move.player == player for move in earlier)
+            for origin in game.position.origins(player):
+                same_pawn = origin != SUPPLY and any(move.to == origin for move in earlier)
+                if (same_pawn and (not gap or game.position.gift)) or not self._may_have_left(player, origin):
+                    continue
+                moves = turns.lawful_moves(game, player, origin, self._cards(game))
+                may_be_hidden = any(self.evidence.is_hidden(to) for to in moves)
+                for to, move in moves.items():
+                    if to == origin or (again and move.passed and not gap) or (to == SUPPLY and may_be_hidden):
+                        continue
+                    if self._may_be_at(player, to) or (gap and to not in (TOP, SUPPLY)):
+                        told = turns.unseen(move) if same_pawn else move
+                        yield story.then(_price(told) + Price.UNSEEN * self.evidence.is_hidden(origin), told)
+
+    def _legal_stories(self, start: Story) -> Iterator[Story]:
+        """`start` and its lawful sequels, shortest first, until some fit the picture."""
+        layer, tried = [start], 0
+        for left in range(_MOST_MOVES_AFTER_GAP if self.gap else _MOST_MOVES, -1, -1):
+            objections = [self.evidence.objections(story.game.position) for story in layer]
+            yield from layer
+            if not left or (layer[0] is not start and not all(objections)):
+                return
+            sequels = []
+            for story, players in zip(layer, objections, strict=True):
+                if len(players) <= left and tried < _MOST_TRIED:
+                    found = list(self._legal_next(story, gap=self.gap and bool(players)))
+                    sequels += [s for s in found if not players or s.moves[-1].player in players]
+                    tried += len(found)
+            if not (layer := sequels):
+                return
+
+    def _rests_on_hidden(self, game: Game, move: ev.Move) -> bool:
+        """Whether something that happened out of view could make this move lawful."""
+        position, hidden = game.position, self.evidence.is_hidden
+        if move.reason in (Reason.OUT_OF_TURN, Reason.GIFT_PENDING):
+            due = [p for p in position.players if p != move.player or position.gift]
+            origins = [(player, origin) for player in due for origin in position.origins(player)]
+            return any(hidden(origin) for _, origin in origins) or any(
+                hidden(to) for player, origin in origins for to in turns.lawful_moves(game, player, origin, Cards())
+            )
+        places = [len(position.track) if place == TOP else place for place in (move.origin, move.to, *move.path)]
+        may_be_another = move.origin == SUPPLY and any(map(hidden, position.origins(move.player)))
+        return may_be_another or any(map(hidden, range(min(places), max(places) + 1)))
+
+    def _other_next(self, story: Story) -> Iterator[Story]:
+        """The story and one move that is not lawful, as far as can be told."""
+        game, position = story.game, story.game.position
+        objections = self.evidence.objections(position)
+        if len(objections) != 1 or game.over:
+            return
+        player = objections.pop()
+        places: list[Place] = [SUPPLY, TOP, *(s for s in range(1, len(position.track) + 1) if s not in position.pawns)]
+        for origin in position.origins(player):
+            if not self._may_have_left(player, origin) or any(move.to == origin != SUPPLY for move in story.moves):
+                continue
+            for to in places:
+                after = position.moved(player, origin, to)
+                if to == origin or not self._may_be_at(player, to) or self.evidence.objections(after):
+                    continue
+                move = turns.ruled_move(game, player, origin, to, self._cards(game))
+                if move.verdict is Verdict.ILLEGAL or move.reason is Reason.RING_UNKNOWN:
+                    unseen = to != SUPPLY and self._rests_on_hidden(game, move)
+                    yield story.then(Price.ILLEGAL, turns.unchecked(position, move) if unseen else move)
+
+    def _second_thoughts(self, start: Story) -> Iterator[Story]:
+        """The last move was a trial, or a slip that the table has mended.
+
+        A pawn that goes against a pending gift is not taken for one: people mistake the direction more often. Only
+        if it then goes on to where its turn could have ended was it a change of mind after all.
+        """
+        game, last = start.game, start.game.last_move
+        if last is None or (last.to not in (TOP, SUPPLY) and self.evidence.stayed(int(last.to), last.player)):
+            return
+
+        def against_gift(to: Place) -> bool:
+            forward = to == TOP or (last.to != TOP and to > last.to)
+            return last.pending is not None and forward != (last.pending is Direction.FORWARD)
+
+        if not (against_gift(last.origin) or start.events):
+            yield start.then(Price.TAKE_BACK, *turns.taking_back(game))
+        for *undoing, move in turns.mendings(game):
+            same_pawn = move.origin == last.origin
+            if not (self._may_be_at(last.player, move.to) and self._may_have_left(last.player, move.origin)):
+                continue
+            assert isinstance(move, ev.Move)
+            if same_pawn and (start.events or not against_gift(move.to)):
+                gift_is_likelier = Price.TAKE_BACK * (last.pending is not None)
+                yield start.then(Price.MEND + Price.MOVE + gift_is_likelier, *undoing, move)
+            elif not same_pawn and move.to != last.origin and not against_gift(last.origin):
+                yield start.then(Price.TAKE_BACK + _price(move), *undoing, move)
+
+    def stories(self, game: Game) -> list[Story]:
+        """Every story that fits the picture, the cheapest first, one for each resulting table."""
+        evidence, now = self.evidence, Story((), game)
+        if self._fits(now) and evidence.cost(game.standing) < Price.MOVE:
+            return [now]
+        dispute = game.dispute
+        base = now.then(Price.PUT_BACK, ev.Restored()) if dispute else now
+        stories = [now, *self._legal_stories(base)]
+        if dispute is None or (game.last_move and dispute.origin == game.last_move.to):
+            mended = list(self._second_thoughts(base))
+            stories += mended
+            if not any(map(self._fits, stories)):
+                stories += [sequel for story in mended if story.moves for sequel in self._legal_next(story, gap=False)]
+        if dispute:
+            starts = [now.then(Price.PLAY_ON, turns.accepting(game))]
+            if dispute.reason in (Reason.OUT_OF_TURN, Reason.GIFT_PENDING):
+                starts.append(now.then(Price.PLAY_ON + Price.TURN_KEPT, turns.accepting(game, keeps_turn=True)))
+            stories += [story for start in starts for story in self._legal_stories(start) if story.moves]
+        if not any(map(self._fits, stories)):
+            openings = [base, *(s for s in self._legal_next(base, gap=False) if s.moves[0].verdict is Verdict.LEGAL)]
+            stories += [story for start in openings for story in self._other_next(start)]
+        best: dict[object, Story] = {}
+        priced = [replace(s, cost=s.cost + evidence.cost(s.game.standing)) for s in stories if self._fits(s)]
+        for story in sorted(priced, key=lambda story: story.cost):
+            standing = story.game.standing
+            best.setdefault((frozenset(standing.pawns.items()), frozenset(standing.top.items())), story)
+        return list(best.values())
 
 
 def is_proven(story: Story, evidence: Evidence) -> bool:
     """Whether the picture is clear enough to accuse on. A pawn that is merely gone may be in somebody's hand."""
-    move, table = story.moves[-1], story.game.table
-    if move.to == SUPPLY or (move.to, move.origin) == (TOP, SUPPLY) or evidence.hidden.any():
-        return False
-    if move.player in evidence.on_trust:
+    move, standing = story.moves[-1], story.game.standing
+    if move.to == SUPPLY or (move.to, move.origin) == (TOP, SUPPLY) or move.player in evidence.on_trust:
         return False
     spaces = [place for place in (move.origin, move.to) if place != TOP and place != SUPPLY]
-    clear = (evidence.is_clear(space, table.pawns.get(space)) and not evidence.untidy[space - 1] for space in spaces)
-    return top_chance(story, evidence) > CERTAIN and all(clear)
+    clear = (evidence.is_clear(space, standing.pawns.get(space)) and evidence.is_tidy(space) for space in spaces)
+    return top_chance(story, evidence) > Chance.CERTAIN and all(clear)

@@ -4,26 +4,21 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from companion.referee import events as ev
-from companion.referee.evidence import CERTAIN
-from companion.referee.game import Game
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.referee.tuning import Chance, Odds
 from companion.rules.rings import judge_ring, next_ring, ring_order, within_limit
 from companion.rules.terms import RING_COUNT, Player, Position, Reason, Verdict
-from vision import align
+from vision.changes import InkChanges
 from vision.palette import Swatches
 from vision.reading import Look
+from vision.reference import Reference
 from vision.types import Array
 
-_TRACE, _FAINT, _LIKELY = 0.02, 0.3, 0.6
-_TURN_ODDS = 12
-"""How much likelier a new ring is to be by the player who is due than by another."""
-_FRESH_ODDS = 8
-"""How much likelier a ring is on a space that has just grown darker."""
-_INK_LEVELS, _INK_PIXELS, _REACH = 20, 22, 13
-_DISC = np.hypot(*np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]) <= _REACH
+_FEWEST_IN_A_RACE = RING_COUNT // 2
+"""Pawns come out once all rings are drawn, so fewer marks than this beside pawns are gloss or shadows."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ def _room_for(position: Position, player: Player, space: int) -> float:
     """The prior that a ring found without its order is this player's."""
     tier = position.at(space).tier
     drawn = sum(owner == player and position.at(s).tier is tier for s, owner in position.rings.items())
-    return 1.0 if drawn < ring_order(position).count((player, tier)) else 0.03
+    return 1.0 if drawn < ring_order(position).count((player, tier)) else Odds.SURPLUS
 
 
 def _as_found(position: Position, owners: dict[int, Player]) -> tuple[ev.Ring, ...]:
@@ -60,46 +55,45 @@ def _as_found(position: Position, owners: dict[int, Player]) -> tuple[ev.Ring, .
 
 
 class InkWatch:
-    def __init__(self, pens: Swatches, spaces_xy: Array, ghosts: tuple[int, ...]) -> None:
-        self._pens, self._xy = pens, spaces_xy
-        self._wiped = np.isin(np.arange(1, len(spaces_xy) + 1), ghosts)
-        self._cleanest = np.zeros((len(spaces_xy), 2 * _REACH + 1, 2 * _REACH + 1, 3), np.int16)
+    def __init__(self, pens: Swatches, reference: Reference, ghosts: tuple[int, ...]) -> None:
+        self._pens, self._changes = pens, InkChanges(reference)
+        self._wiped = np.isin(np.arange(1, len(reference.spaces_xy) + 1), ghosts)
+        self._look: Look | None = None
+        self._darkened = np.zeros_like(self._wiped)
 
     def ignore(self, spaces: Iterable[int]) -> None:
         """The ink on these spaces is no ring, until more is added."""
         for space in spaces:
-            self._wiped[space - 1], self._cleanest[space - 1] = True, 0
+            self._wiped[space - 1], self._darkened[space - 1] = True, False
+            self._changes.forget(space - 1)
 
-    def _darkened(self, look: Look) -> Array:
-        """Ink only darkens: which spaces are darker, in part, than in their cleanest view so far.
-
-        That view is thickened by a pixel, so that a card which has slipped a little shows no false ink.
-        """
-        smooth = cv2.blur(look.canvas, (2, 2))
-        now = align.patches(smooth, self._xy, _REACH).astype(np.int16)
-        loss = (self._cleanest - now)[:, _DISC]
-        loss = loss - np.quantile(loss[:, ::5], 0.15, axis=1, keepdims=True).clip(0)
-        darkened = (loss.max(axis=2) > _INK_LEVELS).sum(axis=1) >= _INK_PIXELS
-        clean = ~darkened & ~look.covered & (look.veiled < 0.5) & (look.pawns.present < 0.5)
-        self._cleanest[clean] = align.patches(cv2.erode(smooth, np.ones((3, 3))), self._xy[clean], _REACH)
-        return darkened & (look.pawns.present < 0.5)
+    def is_fresh_sheet(self, game: Game, look: Look) -> bool:
+        """Whether the rings of this game are gone from the card in view."""
+        inked = [space - 1 for space in game.position.rings if not look.covered[space - 1]]
+        bare = look.rings.present[inked] < Chance.FAINT
+        return len(inked) >= _FEWEST_IN_A_RACE and bool(bare.all()) and not (look.pawns.present > Chance.LIKELY).any()
 
     def _unclaimed(self, game: Game, look: Look, chances: Array, least: float) -> list[int]:
         spaces = np.flatnonzero((chances > least) & ~look.covered) + 1
         return [space for space in spaces.tolist() if space not in game.position.rings and space not in game.struck]
 
-    def news(self, game: Game, look: Look, *, first_view: bool) -> InkNews:
+    def news(self, game: Game, look: Look, *, first_view: bool, racing: bool) -> InkNews:
         # Once all twelve are known, ink is no news during play: a misread one would call gifts that are none.
         if game.started and len(game.position.rings) >= RING_COUNT:
             return InkNews()
-        darkened = self._darkened(look)
+        if look is not self._look:
+            self._look, self._darkened = look, self._changes.darkened(look)
+        darkened = self._darkened
+        if racing and len(game.position.rings) < _FEWEST_IN_A_RACE > (look.rings.present > Chance.CERTAIN).sum():
+            present = look.rings.present * darkened * (look.veiled < Chance.FAINT)
+            return InkNews() if game.started or not game.position.rings else self._drawn(game, look, present, darkened)
         present = look.rings.present * (darkened | ~self._wiped)
-        if first_view and (present > CERTAIN).sum() >= 2:
+        if first_view and (present > Chance.CERTAIN).sum() >= 2:
             present, self._wiped[:] = look.rings.present, False  # Not the old sheet after all.
-        self._wiped &= (look.rings.present > _TRACE) | look.covered | (look.veiled > 0.5)
+        self._wiped &= (look.rings.present > Chance.TRACE) | look.covered | (look.veiled > 0.5)
         if first_view or game.started:
             return self._found(game, look, present)
-        odds = np.where(darkened, _FRESH_ODDS, 1) * present
+        odds = np.where(darkened, Odds.FRESH, 1) * present
         return self._drawn(game, look, odds / (odds + 1 - present), darkened)
 
     def missing(self, game: Game, look: Look) -> tuple[ev.Ring, ...]:
@@ -113,7 +107,7 @@ class InkWatch:
         for player, tier in lacking:
             traces = sorted(
                 (present[space - 1] * (0.1 + fits[space - 1, position.players.index(player)]), space)
-                for space in self._unclaimed(game, look, present, _TRACE)
+                for space in self._unclaimed(game, look, present, Chance.TRACE)
                 if space not in owners and position.at(space).tier is tier and within_limit(position, player, space)
             )
             if not traces or (len(traces) > 1 and traces[-1][0] < 3 * traces[-2][0]):
@@ -124,7 +118,7 @@ class InkWatch:
     def _found(self, game: Game, look: Look, present: Array) -> InkNews:
         """Rings whose order was not seen. The clearest are given out first, and narrow down whose the others are."""
         position, fits, owners = game.position, self._pens.fit(look.rings), {}
-        waiting = self._unclaimed(game, look, present, _FAINT)
+        waiting = self._unclaimed(game, look, present, Chance.FAINT)
 
         def weigh(space: int) -> tuple[float, int, Player]:
             odds = fits[space - 1] * [_room_for(position, player, space) for player in position.players]
@@ -134,7 +128,7 @@ class InkWatch:
             chance, space, player = max(map(weigh, waiting))
             # A sheet with nearly all its rings most likely has them all, and no more.
             lacking = RING_COUNT - len(position.rings)
-            if chance < (0.99 if lacking <= 0 else CERTAIN if game.started else _FAINT if lacking <= 2 else _LIKELY):
+            if chance < (Chance.BEYOND_DOUBT if lacking <= 0 else Chance.CERTAIN if game.started else Chance.FAINT if lacking <= 2 else Chance.LIKELY):
                 break
             waiting.remove(space)
             owners[space], position = player, position.ringed(player, space)
@@ -145,14 +139,14 @@ class InkWatch:
         odds, turn = fit.copy(), next_ring(position)
         if turn:
             due = position.players.index(turn.player)
-            odds[due] = _TURN_ODDS * max(odds[due], 0 if due in self._pens.learned else 0.005)
+            odds[due] = Odds.DUE * max(odds[due], 0 if due in self._pens.learned else 0.005)
         return odds / odds.sum()
 
     def _drawn(self, game: Game, look: Look, present: Array, darkened: Array) -> InkNews:
         """Rings that appear during the set-up, in the order that suits the rules best."""
         position, fits, rings, doubtful = game.position, self._pens.fit(look.rings), [], None
-        waiting = self._unclaimed(game, look, present, _FAINT)
-        several = sum(present[space - 1] > _LIKELY for space in waiting) > 1
+        waiting = self._unclaimed(game, look, present, Chance.FAINT)
+        several = sum(present[space - 1] > Chance.LIKELY for space in waiting) > 1
 
         def weigh(space: int) -> tuple[bool, float, int, ev.Ring]:
             owners = self._owners(position, fits[space - 1])
@@ -165,15 +159,18 @@ class InkWatch:
             legal, chance, space, ring = max(map(weigh, waiting))
             waiting.remove(space)
             turn = next_ring(position)
-            if chance < (_LIKELY if legal else CERTAIN) or not (turn or darkened[space - 1]):
+            if chance < (Chance.LIKELY if legal else Chance.CERTAIN) or not (turn or darkened[space - 1]):
                 doubtful = doubtful or (space if turn else None)
                 continue
             # A ring seems out of order if the one before it was too faint to read. Among several
             # new rings, nobody saw which came last.
-            unread = doubtful or any(s != space and darkened[s - 1] for s in (turn.spaces if turn else ()))
-            if not legal and (several or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))):
+            unclear = darkened | look.covered
+            unread = doubtful or any(s != space and unclear[s - 1] for s in (turn.spaces if turn else ()))
+            # The player may be making good the ring that was just challenged.
+            redrawn = game.bad_ring is not None and ring.reason is Reason.OUT_OF_TURN
+            if not legal and (several or redrawn or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))):
                 ring = ev.Ring(ring.player, space, Verdict.UNSURE, ring.reason)
             rings.append(ring)
             position = position.ringed(ring.player, space)
-        plain = all(ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > _LIKELY for ring in rings)
+        plain = all(ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > Chance.LIKELY for ring in rings)
         return InkNews(tuple(rings), doubtful, plain)

@@ -1,37 +1,62 @@
 """Decide, reading by reading, what has happened at the table and when to say so."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
-from companion.referee import events as ev
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.game.setup import Setup
+from companion.referee import questions
 from companion.referee.evidence import Evidence, Memory
-from companion.referee.explain import Story, explain, is_proven, ruled_move, top_chance
-from companion.referee.game import Game
+from companion.referee.explain import Inquiry, Story, is_proven, top_chance
 from companion.referee.inkwatch import InkWatch
 from companion.referee.questions import Question, Topic
-from companion.referee.setup import Setup
-from companion.rules.rings import judge_ring, next_ring
-from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Direction, Player, Position
+from companion.referee.tuning import Chance, Price, Wait
+from companion.rules.terms import RING_COUNT, SUPPLY, Direction, Player, Position
 from vision.palette import Palette
 from vision.reading import Look, Reading
 from vision.reference import Reference
 
-# Seconds for which a conclusion must hold before it is spoken.
-_LEGAL, _ACCUSATION, _PAWN_GONE, _QUESTION = 0.14, 0.38, 0.9, 2.0
-GAP = 9.0
-"""Seconds without a clear view after which whole turns may have been missed."""
-_CLOSE_CALL = 1.2
+
+class State(StrEnum):
+    FIRST_VIEW = "first_view"
+    """A new game: whatever is on the card is taken as it is."""
+    RESUMING = "resuming"
+    """An old game: nothing is taken over unasked."""
+    FOLLOWING = "following"
+    CATCHING_UP = "catching_up"
+    """The view was lost: turns may have been missed, so nobody is accused."""
+    RESTORING = "restoring"
+    """A tap took the game back, and the pawns have yet to follow."""
+
+
+class _Cue(StrEnum):
+    LOOKED = "looked"
+    AGREED = "agreed"
+    VIEW_LOST = "view_lost"
+    TAKEN_BACK = "taken_back"
+    ANSWERED = "answered"
+
+
+_NEXT = {
+    (State.FIRST_VIEW, _Cue.LOOKED): State.FOLLOWING,
+    (State.FOLLOWING, _Cue.VIEW_LOST): State.CATCHING_UP,
+    **{(state, _Cue.TAKEN_BACK): State.RESTORING for state in State},
+    **{(state, cue): State.FOLLOWING for state in State for cue in (_Cue.AGREED, _Cue.ANSWERED)},
+}
+"""A cue that is not listed leaves the state as it is."""
 
 
 @dataclass(frozen=True)
-class _Finding:
+class Finding:
     events: ev.Batch = ()
     question: Question | None = None
     wait: float = 0.0
+    accuses: bool = False
 
 
-def _placed(position: Position) -> ev.Placed:
-    return ev.Placed(dict(position.pawns), dict(position.top), turn=None)
+Trace = Callable[[float, State, Reading, list[Story], Finding], None]
 
 
 def _by_index(owners: Mapping[int, Player], players: tuple[Player, ...]) -> dict[int, int]:
@@ -42,136 +67,171 @@ def _by_index(owners: Mapping[int, Player], players: tuple[Player, ...]) -> dict
 class Referee:
     """Proposes events and keeps no game of its own, so one that could not be stored is simply proposed again."""
 
-    def __init__(self, setup: Setup, reference: Reference, *, fresh: bool) -> None:
-        """A game that is not `fresh` was resumed, and may have gone on unseen."""
+    def __init__(self, setup: Setup, reference: Reference, state: State = State.FIRST_VIEW) -> None:
+        self.state = state
         self.palette = Palette(setup.players, [seat.pen for seat in setup.seats])
         self.question: Question | None = None
         self.reading: Reading | None = None
-        self._memory, self._ink = Memory(reference), InkWatch(self.palette.pens, reference.spaces_xy, setup.ghosts)
-        self._first_view, self._gap = fresh, not fresh
-        self._finding, self._found_at = _Finding(), 0.0
-        self._game: Game | None = None
+        self.trace: Trace | None = None
+        self.found_at = 0.0
+        self.ink = InkWatch(self.palette.pens, reference, setup.ghosts)
+        self._memory = Memory(reference)
+        self._finding = Finding()
+        self._asked: tuple[Game, bool] | None = None
+        self._stories: list[Story] = []
         self._unexplained: ev.Placed | None = None
+        """The pawns as they stood when the table was last asked about them."""
         self._clear_at: float | None = None
 
     @property
     def agrees(self) -> bool:
         """Whether the latest look showed the game as it stands."""
-        return self._game is not None and self._finding == _Finding()
+        return self._asked is not None and self._finding == Finding()
+
+    def _on(self, cue: _Cue) -> None:
+        self.state = _NEXT.get((self.state, cue), self.state)
+
+    def change_sheet(self, reference: Reference) -> None:
+        """The camera follows another copy of the card from now on."""
+        self._memory, self.ink = Memory(reference), InkWatch(self.palette.pens, reference, ())
 
     def lose_sight(self) -> None:
-        self._gap = True
+        self._on(_Cue.VIEW_LOST)
 
-    def told(self, before: Game, game: Game, *, answered: bool) -> None:
-        """A tap has turned `before` into `game`. What the table says outweighs what the camera makes of it."""
-        moved = (before.table.pawns, before.table.top) != (game.table.pawns, game.table.top)
-        if self.reading and (answered or moved):
-            self._memory.keep(self.reading, game.table, vouched=True)
+    def restore(self, left: Position) -> None:
+        """The pawns are `left` like this, and are to be put where the game has them."""
+        self._unexplained = questions.taking(left)
+        self._on(_Cue.TAKEN_BACK)
+
+    def told(self, before: Game, game: Game, *, answered: bool = False, undone: bool = False) -> None:
+        """A tap has turned `before` into `game`.
+
+        What the table says of the pawns outweighs what the camera makes of them. But if it has only `undone`
+        something, the pawns are still where they were.
+        """
+        was, now = before.standing, game.standing
+        moved = (was.pawns, was.top) != (now.pawns, now.top)
+        if undone and moved:
+            if self.state is not State.RESTORING:
+                self.restore(was)
+        elif answered or moved:
+            if self.reading:
+                self._memory.keep(self.reading, now, vouched=True)
             self._unexplained = None
-        self._ink.ignore(before.position.rings.keys() - game.position.rings.keys())
-        if answered and self.question and self.question.topic is Topic.RING:
-            self._ink.ignore(set(self.question.spaces) - game.position.rings.keys())
-        self.question, self._game = None, None
+            self._on(_Cue.ANSWERED)
+        self.ink.ignore(before.position.rings.keys() - game.position.rings.keys())
+        if answered and self.question and self.question.topic in (Topic.RING, Topic.RESUMED):
+            self.ink.ignore(set(self.question.spaces) - game.position.rings.keys())
+        self.question, self._asked = None, None
 
-    def observe(self, game: Game, look: Look | None, t: float) -> ev.Batch:
+    def observe(self, game: Game, look: Look | None, t: float, *, pile_seen: bool = True) -> ev.Batch:
         """Take one frame's clear `look`, or None, and return whatever has become certain."""
         if look is None:
-            self._finding, self._game = _Finding(), None
+            self._finding, self._asked = Finding(), None
             return ()
-        if self._clear_at is not None and not 0 <= t - self._clear_at <= GAP:
-            self._gap, self._found_at = True, t
+        if self._clear_at is not None and not 0 <= t - self._clear_at <= Wait.GAP:
+            self.found_at = t
+            self._on(_Cue.VIEW_LOST)
         self._clear_at = t
-        if self.reading is None or look is not self.reading.look or game is not self._game:
-            self.reading, self._game = self.palette.read(look), game
-            finding = self._find(game, self.reading)
+        same_case = self._asked is not None and self._asked[0] is game and self._asked[1] == pile_seen
+        if self.reading is None or look is not self.reading.look or not same_case:
+            self.reading, self._asked, self._stories = self.palette.read(look), (game, pile_seen), []
+            finding = self._find(game, self.reading, pile_seen)
             if finding != self._finding:
-                self._finding, self._found_at = finding, t
+                self._finding, self.found_at = finding, t
+            if self.trace:
+                self.trace(t, self.state, self.reading, self._stories, finding)
         finding = self._finding
-        if t - self._found_at < finding.wait:
+        if t - self.found_at < finding.wait:
             return ()
         self.question = finding.question
-        if finding.question and isinstance(seen := next(iter(finding.question.answers[-2]), None), ev.Placed):
-            self._unexplained = seen
+        if finding.question and finding.question.takeover and self.state is not State.RESTORING:
+            placed = finding.question.takeover[-1]
+            self._unexplained = placed if isinstance(placed, ev.Placed) else None
         if finding.events:
             self._unexplained = None
         return finding.events
 
-    def _find(self, game: Game, reading: Reading) -> _Finding:
-        if game.position.winner:
-            return _Finding()
-        first_view = self._first_view and not game.position.rings and not game.started
-        evidence = self._memory.weigh(reading, game.table)
-        ink = self._ink.news(game, reading.look, first_view=first_view)
-        seen = evidence.as_seen(game.table)
+    def _find(self, game: Game, reading: Reading, pile_seen: bool) -> Finding:
+        if game.over:
+            return Finding()
+        first_view = self.state is State.FIRST_VIEW and not game.position.rings and not game.started
+        evidence = self._memory.weigh(reading, game.standing)
+        seen = evidence.as_seen(game.standing)
+        ink = self.ink.news(game, reading.look, first_view=first_view, racing=bool(seen.pawns))
+        inquiry = Inquiry(evidence, gap=self.state in (State.CATCHING_UP, State.RESUMING), pile_seen=pile_seen)
         if first_view and seen.winner:
-            self._ink.ignore(ring.space for ring in ink.rings)
-            return _Finding()
+            self.ink.ignore(ring.space for ring in ink.rings)
+            return Finding()
         if first_view and (seen.pawns or seen.top) and len(ink.rings) >= RING_COUNT // 2:
-            return _Finding((*ink.rings, _placed(seen)), wait=_ACCUSATION)
+            return Finding((*ink.rings, questions.taking(seen)), wait=Wait.INK)
+        if self.state is State.RESUMING and (question := self._resuming(game, inquiry, seen, ink.rings)):
+            return Finding(question=question, wait=Wait.INK)
         if ink.rings:
-            return _Finding(ink.rings, wait=_LEGAL if ink.plain else _ACCUSATION)
-        self._first_view = False
+            return Finding(ink.rings, wait=Wait.LEGAL if ink.plain else Wait.INK)
+        self._on(_Cue.LOOKED)
         self.palette.pens.learn(reading.look.rings, _by_index(game.position.rings, game.position.players))
-        if game.ring_turn and seen.pawns and (missing := self._ink.missing(game, reading.look)):
-            return _Finding(missing, wait=_LEGAL)
+        if game.ring_turn and seen.pawns and (missing := self.ink.missing(game, reading.look)):
+            return Finding(missing, wait=Wait.LEGAL)
         if game.ring_turn and ink.doubtful and not seen.pawns:
-            return _Finding(question=self._ring_question(game, ink.doubtful), wait=_QUESTION)
-        if game.ring_turn and len(game.position.rings) < RING_COUNT // 2:
-            return _Finding()
-        return self._find_moves(game, reading, evidence, seen)
+            return Finding(question=questions.about_ring(game, ink.doubtful), wait=Wait.QUESTION)
+        if game.ring_turn and len(game.position.rings) < RING_COUNT // 2 and not evidence.hidden.any():
+            self._on(_Cue.AGREED)
+            return Finding()
+        return self._find_moves(game, reading, inquiry, seen)
 
-    def _find_moves(self, game: Game, reading: Reading, evidence: Evidence, seen: Position) -> _Finding:
-        stories = explain(game, evidence, gap=self._gap)
-        if stories and not stories[0].events:
-            self._memory.keep(reading, game.table, vouched=False)
-            self.palette.pawns.learn(reading.look.pawns, _by_index(game.table.pawns, game.position.players))
-            self._gap, self._unexplained = False, None
-            return _Finding()
-        decided = self._decide(game, stories, evidence)
-        # A pawn that was merely in somebody's hand is judged from where it stood.
-        lifted = self._unexplained is not None and self._unexplained.pawns.items() < game.table.pawns.items()
-        open_to_doubt = decided is None or (decided.wait == _ACCUSATION and not lifted)
-        if open_to_doubt and (followed := self._follow_table(game, evidence)):
-            return followed
-        return decided or _Finding(question=self._table_question(game, stories, seen), wait=_QUESTION)
-
-    def _decide(self, game: Game, stories: list[Story], evidence: Evidence) -> _Finding | None:
-        if not stories or (len(stories) > 1 and stories[1].cost - stories[0].cost < _CLOSE_CALL):
+    def _resuming(self, game: Game, inquiry: Inquiry, seen: Position, rings: tuple[ev.Ring, ...]) -> Question | None:
+        stories = self._stories = inquiry.stories(game)
+        if stories and not stories[0].events and not rings:
             return None
-        story, position = stories[0], game.position
+        lawful = [] if rings else [story for story in stories[:1] if not story.accuses]
+        asked = questions.about_table(Topic.RESUMED, game, seen, lawful)
+        takeover = rings + (asked.takeover if asked.carries else ())
+        spaces = tuple(sorted({*asked.spaces, *(ring.space for ring in rings)}))
+        return Question(Topic.RESUMED, asked.stories, takeover, spaces, asked.carries)
+
+    def _find_moves(self, game: Game, reading: Reading, inquiry: Inquiry, seen: Position) -> Finding:
+        stories = self._stories = inquiry.stories(game)
+        if stories and not stories[0].events:
+            self._memory.keep(reading, game.standing, vouched=False)
+            self.palette.pawns.learn(reading.look.pawns, _by_index(game.standing.pawns, game.position.players))
+            self._unexplained = None
+            self._on(_Cue.AGREED)
+            return Finding()
+        decided, left = self._decide(game, stories, inquiry.evidence), self._unexplained
+        if self.state is State.RESTORING:
+            untouched = left is not None and not inquiry.evidence.objections(game.after((left,)).position)
+            if decided and not (untouched or decided.accuses) and stories[0].moves:
+                return decided
+            errand = Finding(question=questions.about_table(Topic.PUT_BACK, game, seen, []))
+            return self._follow_table(game, inquiry.evidence) or errand
+        # A pawn that was merely in somebody's hand is judged from where it stood.
+        lifted = left is not None and left.pawns.items() < game.standing.pawns.items()
+        open_to_doubt = decided is None or (decided.accuses and not lifted)
+        if open_to_doubt and (followed := self._follow_table(game, inquiry.evidence)):
+            return followed
+        asking = questions.about_change(game, seen, stories, inquiry.evidence)
+        return decided or Finding(question=asking, wait=Wait.QUESTION)
+
+    def _decide(self, game: Game, stories: list[Story], evidence: Evidence) -> Finding | None:
+        if not stories or (len(stories) > 1 and stories[1].cost - stories[0].cost < Price.CLOSE_CALL):
+            return None
+        story, gift = stories[0], game.position.gift
         if game.ring_turn and (story.accuses or self._unexplained is None):
             return None
         if story.accuses:
-            # A ring that was never seen, or turns played out of sight, could make the move lawful.
-            informed = next_ring(position) is None and not self._gap
-            return _Finding(story.events, wait=_ACCUSATION) if informed and is_proven(story, evidence) else None
-        going_back = position.gift is not None and position.gift.direction is Direction.BACKWARD
+            proven = self.state is not State.CATCHING_UP and is_proven(story, evidence)
+            return Finding(story.events, wait=Wait.ACCUSATION, accuses=True) if proven else None
+        going_back = gift is not None and gift.direction is Direction.BACKWARD
         last = story.moves[-1] if story.moves else None
-        vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < 0.5)
-        return _Finding(story.events, wait=_PAWN_GONE if vanished else _LEGAL)
+        vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < Chance.LIKELY)
+        return Finding(story.events, wait=Wait.PAWN_GONE if vanished else Wait.LEGAL)
 
-    def _follow_table(self, game: Game, evidence: Evidence) -> _Finding | None:
+    def _follow_table(self, game: Game, evidence: Evidence) -> Finding | None:
         """Nobody answered, and the table has played a lawful move from where it stood: go with it."""
         if self._unexplained is None:
             return None
-        stories = explain(game.after((self._unexplained,)), evidence, gap=False)
+        stories = Inquiry(evidence, pile_seen=False).stories(game.after((self._unexplained,)))
         if stories and stories[0].moves and not stories[0].accuses and stories[0].moves[-1].to != SUPPLY:
-            return _Finding((self._unexplained, *stories[0].events), wait=_ACCUSATION)
+            return Finding((self._unexplained, *stories[0].events), wait=Wait.ACCUSATION)
         return None
-
-    @staticmethod
-    def _ring_question(game: Game, space: int) -> Question:
-        answers = [(ev.Ring(p, space, *judge_ring(game.position, p, space)),) for p in game.position.players]
-        return Question(Topic.RING, (*answers, ()), (space,))
-
-    @staticmethod
-    def _table_question(game: Game, stories: list[Story], seen: Position) -> Question:
-        """The last two answers are always "take the table as it is" and "nothing has changed"."""
-        table = game.table
-        spaces = tuple(sorted({space for space, _ in table.pawns.items() ^ seen.pawns.items()}))
-        answers = [story.events for story in stories[:3] if story.events]
-        topic = Topic.RINGS_MISSING if game.ring_turn else Topic.WHICH_MOVE if answers else Topic.TABLE_DIFFERS
-        if len(spaces) == 1 and spaces[0] not in seen.pawns and seen.top == table.top and not game.dispute:
-            player, topic = table.pawns[spaces[0]], Topic.PAWN_GONE
-            answers = [(ruled_move(game, player, spaces[0], TOP),), (ruled_move(game, player, spaces[0], SUPPLY),)]
-        return Question(topic, (*answers, (_placed(seen),), ()), spaces)

@@ -26,8 +26,18 @@ class Deck:
     def left(self) -> int:
         return DECK_SIZE - self.drawn % DECK_SIZE
 
+    @property
+    def lying(self) -> bool:
+        """Whether any card has been turned since the last shuffle."""
+        return self.shuffle_due or self.left < DECK_SIZE
+
     def draw(self, count: int = 1) -> "Deck":
         return Deck(self.drawn + count, count >= self.left) if count else self
+
+    def returned(self, count: int) -> "Deck":
+        """That many were counted and never drawn."""
+        drawn = max(0, self.drawn - count)
+        return Deck(drawn, drawn > 0 and drawn % DECK_SIZE == 0)
 
     def shuffled(self) -> "Deck":
         return Deck(-(-self.drawn // DECK_SIZE) * DECK_SIZE)

@@ -3,15 +3,27 @@
 from collections import defaultdict
 from functools import lru_cache
 
-from companion.rules.moves import target
-from companion.rules.terms import PAWNS_TO_WIN, SUPPLY, TOP, Field, Gift, HouseRules, Kind, Place, Player, Position
+from companion.rules.moves import rests, target
+from companion.rules.terms import (
+    PAWNS_TO_WIN,
+    SUPPLY,
+    TOP,
+    Cards,
+    Gift,
+    HouseRules,
+    Kind,
+    Place,
+    Player,
+    Position,
+    Space,
+)
 
 _CHAIN_DEPTH = 3
 
 
 @lru_cache(maxsize=16)
 def _turns_left(
-    track: tuple[Field, ...], rings: tuple[tuple[int, Player], ...], house: HouseRules, player: Player
+    track: tuple[Space, ...], rings: tuple[tuple[int, Player], ...], house: HouseRules, player: Player
 ) -> dict[Place, float]:
     """The turns that a lone pawn resting on each place still needs, by value iteration."""
     empty = Position(track, (player,), player, dict(rings), house=house)
@@ -51,12 +63,12 @@ def _effort(position: Position, player: Player, depth: int) -> float:
     return sum(sorted(pawns)[: PAWNS_TO_WIN - position.top.get(player, 0)])
 
 
-def best_pawn(position: Position, kind: Kind) -> int | None:
-    """The origin of the pawn that gains most from `kind`; None if no pawn has a target."""
+def best_pawn(position: Position, *kinds: Kind) -> int | None:
+    """The origin of the pawn that gains most from these cards; None if no pawn can play them."""
     efforts = {
-        origin: _effort(position.moved(position.turn, origin, step.to), position.turn, _CHAIN_DEPTH)
+        origin: _effort(position.moved(position.turn, origin, to), position.turn, _CHAIN_DEPTH)
         for origin in position.movable()
-        if (step := target(position, origin, kind))
+        for to in rests(position, origin, Cards(kinds, complete=True))
     }
     return min(efforts, key=lambda origin: (efforts[origin], -origin), default=None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from companion.rules.terms import SUPPLY, TOP, Direction, Kind, Place, Position
+from companion.rules.terms import NO_CARDS, SUPPLY, TOP, Cards, Direction, Kind, Place, Position
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,9 @@ def along(position: Position, origin: int, direction: Direction) -> range:
 def _step(position: Position, origin: int, direction: Direction, kind: Kind, vacated: int) -> Step | None:
     skipped: list[int] = []
     for space in along(position, origin, direction):
-        field = position.track[space - 1]
-        if kind not in field.kinds:
+        if kind not in position.at(space).kinds:
             continue
-        if field.is_goal:
+        if position.at(space).is_goal:
             return Step(kind, TOP, tuple(skipped))
         if space == vacated or space not in position.pawns:
             return Step(kind, space, tuple(skipped))
@@ -49,26 +48,39 @@ def target(position: Position, origin: int, kind: Kind) -> Step | None:
     return _step(position, origin, direction_now(position), kind, origin)
 
 
-def _chains(position: Position, origin: int, first: Kind | None) -> Iterator[tuple[Chain, bool]]:
-    """The shortest chain to each place, and whether the pawn may end its turn there."""
+def chains(position: Position, origin: int, cards: Cards) -> Iterator[Chain]:
+    """Every way to play the first of these cards, or all, or more than are known, with one pawn; shortest first.
+
+    Beyond the known cards, only the shortest way to each place is given.
+    """
     waiting: list[tuple[int, Direction, Chain]] = [(origin, direction_now(position), ())]
-    reached: set[Place] = set()
+    reached: set[tuple[Place, int]] = set()
     for place, direction, chain in waiting:
-        for kind in [first] if first and not chain else Kind:
+        for kind in cards.choices(len(chain)):
             step = _step(position, place, direction, kind, origin)
-            if step is None or step.to in reached:
+            if step is None and chain and len(chain) < len(cards.kinds):
+                step = Step(kind, place)  # A gift with no target ends the turn.
+            if step is None or (mark := (step.to, min(len(chain) + 1, len(cards.kinds)))) in reached:
                 continue
-            reached.add(step.to)
-            gift = position.gift_at(position.turn, step.to)
-            optional = gift is not None and gift.direction is Direction.FORWARD and not position.house.must_take_gift
-            yield (*chain, step), gift is None or optional
-            if gift:
+            reached.add(mark)
+            yield (*chain, step)
+            if step.to != place and (gift := position.gift_at(position.turn, step.to)):
                 waiting.append((gift.space, gift.direction, (*chain, step)))
 
 
-def rests(position: Position, origin: int, card: Kind | None = None) -> dict[Place, Chain]:
-    """Everywhere the cards of this turn could leave the pawn at `origin`, with the fewest cards that do it."""
-    return {chain[-1].to: chain for chain, _ in _chains(position, origin, card)}
+def rests(position: Position, origin: int, cards: Cards = NO_CARDS) -> dict[Place, Chain]:
+    """Everywhere the pawn at `origin` may rest once all the known cards are played, with the fewest that do it."""
+    found: dict[Place, Chain] = {}
+    for chain in chains(position, origin, cards):
+        if len(chain) >= len(cards.kinds):
+            found.setdefault(chain[-1].to, chain)
+    return found
+
+
+def known_chain(position: Position, origin: int, cards: Cards) -> Chain:
+    """How far the cards take the pawn before one is unknown or the turn ends."""
+    known = cards.kinds[: cards.kinds.index(None)] if None in cards.kinds else cards.kinds
+    return max(chains(position, origin, Cards(known, complete=True)), key=len, default=())
 
 
 def must_pass(position: Position, card: Kind) -> bool:
@@ -81,16 +93,13 @@ def may_decline(position: Position) -> bool:
     )
 
 
-def traceless_turn(position: Position, card: Kind | None = None) -> int | None:
-    """The fewest cards with which the turn can end and leave every pawn where it is; None if it cannot."""
-    if may_decline(position):
-        return 0
-    if any(must_pass(position, kind) for kind in ([card] if card else Kind)):
-        return 1
-    returns = (
-        len(chain)
-        for origin in position.movable()
-        for chain, ends in _chains(position, origin, card)
-        if ends and chain[-1].to == origin
-    )
-    return min(returns, default=None)
+def traceless_turns(position: Position, cards: Cards = NO_CARDS) -> list[int]:
+    """The numbers of cards with which the turn can end and leave every pawn where it is, smallest first."""
+    counts = {0} if may_decline(position) else set()
+    if any(must_pass(position, kind) for kind in cards.choices(0)):
+        counts.add(1)
+    for origin in position.movable():
+        back = position.moved(position.turn, origin, origin)
+        if back.gift is None or may_decline(back):
+            counts |= {len(chain) for chain in chains(position, origin, cards) if chain[-1].to == origin}
+    return sorted(counts)

@@ -1,9 +1,22 @@
-"""Judge a move that somebody made."""
+"""Judge a move that somebody made. `judge` is the one test of legality behind taps, the camera, hints and `move`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from companion.rules.moves import Chain, along, direction_now, may_decline, rests, target, traceless_turn
-from companion.rules.terms import SUPPLY, TOP, Direction, Kind, Place, Player, Position, Reason, Verdict
+from companion.rules.moves import Chain, along, direction_now, known_chain, rests, target, traceless_turns
+from companion.rules.terms import (
+    NO_CARDS,
+    SUPPLY,
+    TOP,
+    Cards,
+    Direction,
+    Kind,
+    Place,
+    Player,
+    Position,
+    Reason,
+    Verdict,
+)
 
 
 @dataclass(frozen=True)
@@ -11,72 +24,99 @@ class Ruling:
     verdict: Verdict
     reason: Reason
     chain: Chain = ()
-    """The cards that explain a move."""
-    expected: Place | None = None
-    """Where an illegal move should have ended."""
-    kind: Kind | None = None
-    """The kind that `expected` is for."""
+    """The cards that explain a move; for an illegal one, the way that it should have gone."""
     skipped: tuple[int, ...] = ()
     """Occupied spaces that a legal move passed, or free ones that an illegal move should have stopped on."""
     passed: tuple[Player, ...] = ()
-    """Players whose turns must have left no trace."""
+    """Players whose turns must have left no trace, though no known card shows that."""
     cards: int = 0
     """The fewest cards that were drawn."""
+    known: tuple[Kind | None, ...] = ()
+    """What was known of the cards of `chain`."""
+
+    @property
+    def expected(self) -> Place | None:
+        return self.chain[-1].to if self.chain and self.verdict is Verdict.ILLEGAL else None
 
 
-def reach_turn(
-    position: Position, player: Player, card: Kind | None
-) -> tuple[Position, tuple[Player, ...], int] | None:
-    """Bring the turn to `player` by turns that leave no trace: the position, who is passed over, and their cards."""
-    passed, cards = [], 0
-    while position.turn != player:
-        drawn = traceless_turn(position, card)
-        if drawn is None:
-            return None
-        if not may_decline(position):
-            passed.append(position.turn)
-        position, cards, card = position.passed(), cards + drawn, None
-    return position, tuple(passed), cards
+@dataclass(frozen=True)
+class Handover:
+    """The game after some turns that left no trace, the cards that remain, and how many those turns took."""
+
+    position: Position
+    cards: Cards
+    passed: tuple[Player, ...] = ()
+    spent: int = 0
 
 
-def allowed(chain: Chain, passed: tuple[Player, ...] = (), cards_before: int = 0) -> Ruling:
-    """The ruling on a move that `chain` explains."""
-    reason = (
-        Reason.CHAIN
-        if len(chain) > 1
-        else {TOP: Reason.GOAL, SUPPLY: Reason.FELL_OFF}.get(chain[0].to, Reason.NEXT_FREE)
-    )
+def handovers(position: Position, cards: Cards) -> Iterator[Handover]:
+    """The position itself, then each that traceless turns lead to. No player is passed over twice on a guess."""
+    waiting = [Handover(position, cards)]
+    for now in waiting:
+        yield now
+        left = len(now.cards.kinds)
+        counts = traceless_turns(now.position, now.cards)
+        for count in [c for c in counts if c <= left] + [c for c in counts if c > left][:1]:
+            shown = count <= left and None not in now.cards.kinds[:count]
+            passed = now.passed if shown else (*now.passed, now.position.turn)
+            if len(passed) < len(position.players):
+                waiting.append(Handover(now.position.passed(), now.cards.after(count), passed, now.spent + count))
+
+
+def _allowed(chain: Chain, handover: Handover) -> Ruling:
+    ending = {TOP: Reason.GOAL, SUPPLY: Reason.FELL_OFF}.get(chain[0].to, Reason.NEXT_FREE)
     return Ruling(
-        Verdict.UNSURE if passed else Verdict.LEGAL,
-        Reason.PASSED_OVER if passed else reason,
+        Verdict.UNSURE if handover.passed else Verdict.LEGAL,
+        Reason.PASSED_OVER if handover.passed else Reason.CHAIN if len(chain) > 1 else ending,
         chain,
         skipped=tuple(space for step in chain for space in step.skipped),
-        passed=passed,
-        cards=cards_before + len(chain),
+        passed=handover.passed,
+        cards=handover.spent + len(chain),
+        known=handover.cards.kinds,
     )
 
 
-def judge(position: Position, player: Player, origin: int, to: Place, card: Kind | None = None) -> Ruling:
-    """Rule on `player`'s pawn going from `origin` to `to`. `card` is the drawn kind, where it is known."""
-    reached = reach_turn(position, player, card)
-    if reached is None:
+def _turns_of(position: Position, player: Player, origin: int, cards: Cards) -> list[Handover]:
+    """The handovers after which this pawn may move, the surest first.
+
+    A pawn that may move now gets no second turn on a guess, or most cheats could be explained away.
+    """
+    theirs = [h for h in handovers(position, cards) if h.position.turn == player and origin in h.position.movable()]
+    if theirs and theirs[0].position is position:
+        return theirs[:1] + [h for h in theirs[1:] if h.cards.kinds and not h.passed]
+    return sorted(theirs, key=lambda handover: len(handover.passed))
+
+
+def lawful(position: Position, player: Player, origin: int, cards: Cards = NO_CARDS) -> dict[Place, Ruling]:
+    """Everywhere that this pawn may come to rest, each with the ruling that assumes least."""
+    found: dict[Place, Ruling] = {}
+    for handover in _turns_of(position, player, origin, cards):
+        for to, chain in rests(handover.position, origin, handover.cards).items():
+            if to not in found:
+                found[to] = _allowed(chain, handover)
+    return found
+
+
+def judge(position: Position, player: Player, origin: int, to: Place, cards: Cards = NO_CARDS) -> Ruling:
+    """Rule on `player`'s pawn going from `origin` to `to`, with all of `cards` played."""
+    if ruling := lawful(position, player, origin, cards).get(to):
+        return ruling
+    theirs = [handover for handover in _turns_of(position, player, origin, cards) if not handover.passed]
+    if not theirs:
         return Ruling(Verdict.ILLEGAL, Reason.GIFT_PENDING if position.gift else Reason.OUT_OF_TURN)
-    theirs, passed, cards = reached
-    card = card if player == position.turn else None
-    if origin not in theirs.movable():
-        return Ruling(Verdict.ILLEGAL, Reason.GIFT_PENDING)
-    if chain := rests(theirs, origin, card).get(to):
-        return allowed(chain, passed, cards)
-    return Ruling(Verdict.ILLEGAL, Reason.OUT_OF_TURN) if passed else _fault(theirs, origin, to, card)
+    return _fault(theirs[0].position, origin, to, theirs[0].cards)
 
 
-def _fault(position: Position, origin: int, to: Place, card: Kind | None) -> Ruling:
-    direction = direction_now(position)
-    forwards = to == TOP or to > origin
+def _fault(position: Position, origin: int, to: Place, cards: Cards) -> Ruling:
+    """A chain is measured from the start of its last known step."""
+    chain = known_chain(position, origin, cards)
+    if len(chain) > 1:
+        position, origin = position.moved(position.turn, origin, chain[-2].to), int(chain[-2].to)
+    direction, card = direction_now(position), chain[-1].kind if chain else next(iter(cards.kinds), None)
     landed = () if to in (TOP, SUPPLY) else position.at(int(to)).kinds
     if to not in (TOP, SUPPLY) and to not in position.spaces:
         reason = Reason.NOT_A_SPACE
-    elif forwards != (direction is Direction.FORWARD):
+    elif to != origin and (to == TOP or to > origin) != (direction is Direction.FORWARD):
         reason = Reason.WRONG_DIRECTION
     elif card and landed and card not in landed:
         reason = Reason.WRONG_KIND
@@ -84,7 +124,7 @@ def _fault(position: Position, origin: int, to: Place, card: Kind | None) -> Rul
         reason = Reason.SKIPPED_SPACE
     steps = [step for kind in ([card] if card else landed or Kind) if (step := target(position, origin, kind))]
     if not steps:
-        return Ruling(Verdict.ILLEGAL, reason)
+        return Ruling(Verdict.ILLEGAL, reason, known=cards.kinds)
     # With no card and no kind to go by, give the player the benefit of the card that would have taken them furthest.
     ahead = list(along(position, origin, direction))
     step = max(steps, key=lambda step: ahead.index(int(step.to)) if step.to in ahead else len(ahead))
@@ -94,4 +134,4 @@ def _fault(position: Position, origin: int, to: Place, card: Kind | None) -> Rul
         for space in passed_by
         if reason is Reason.SKIPPED_SPACE and position.at(space).kinds == (step.kind,) and space not in position.pawns
     )
-    return Ruling(Verdict.ILLEGAL, reason, expected=step.to, kind=step.kind, skipped=skipped)
+    return Ruling(Verdict.ILLEGAL, reason, (*chain[:-1], step), skipped, known=cards.kinds)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from companion.rules.terms import Field, Kind, Tier
+from companion.rules.terms import Kind, Space, Tier
 
 
 class Flaw(StrEnum):
@@ -19,7 +19,7 @@ class Flaw(StrEnum):
         return self in (Flaw.GOALS, Flaw.TIER_ORDER, Flaw.TOO_FEW)
 
 
-def survey(track: tuple[Field, ...]) -> list[Flaw]:
+def survey(track: tuple[Space, ...]) -> list[Flaw]:
     plain = [field for field in track if not field.is_goal]
     lower = [field for field in plain if field.tier is Tier.LOWER]
     found = {

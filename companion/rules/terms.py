@@ -53,6 +53,8 @@ class Reason(StrEnum):
     NOT_A_SPACE = "not_a_space"
     PASSED_OVER = "passed_over"
     UNSEEN = "unseen"
+    SPARE_CARD = "spare_card"
+    RING_UNKNOWN = "ring_unknown"
     RING_IN_ORDER = "ring_in_order"
     LIMIT_WAIVED = "limit_waived"
     ALREADY_THERE = "already_there"
@@ -63,7 +65,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Field:
+class Space:
     """One space of the track. A goal shows two kinds."""
 
     kinds: tuple[Kind, ...]
@@ -72,6 +74,29 @@ class Field:
     @property
     def is_goal(self) -> bool:
         return len(self.kinds) > 1
+
+
+@dataclass(frozen=True)
+class Cards:
+    """What is known of the cards that are drawn and not yet played. One that was not read is None."""
+
+    kinds: tuple[Kind | None, ...] = ()
+    complete: bool = False
+    """Whether no further card was drawn."""
+
+    def choices(self, index: int) -> tuple[Kind, ...]:
+        """What the card at this place in the row may show."""
+        if index >= len(self.kinds):
+            return () if self.complete else tuple(Kind)
+        kind = self.kinds[index]
+        return (kind,) if kind else tuple(Kind)
+
+    def after(self, count: int) -> "Cards":
+        """What remains once `count` are played. Of a turn whose first card is not among them, nothing is known."""
+        return Cards(self.kinds[count:], self.complete and count < len(self.kinds))
+
+
+NO_CARDS: Final = Cards()
 
 
 @dataclass(frozen=True)
@@ -91,7 +116,7 @@ class Gift:
 
 @dataclass(frozen=True)
 class Position:
-    track: tuple[Field, ...]
+    track: tuple[Space, ...]
     players: tuple[Player, ...]
     turn: Player
     rings: Mapping[int, Player] = field(default_factory=dict)
@@ -100,7 +125,7 @@ class Position:
     gift: Gift | None = None
     house: HouseRules = HouseRules()
 
-    def at(self, space: int) -> Field:
+    def at(self, space: int) -> Space:
         return self.track[space - 1]
 
     @property
@@ -111,6 +136,17 @@ class Position:
     @property
     def winner(self) -> Player | None:
         return next((player for player, count in self.top.items() if count >= PAWNS_TO_WIN), None)
+
+    def progress(self, player: Player) -> float:
+        """How far the player's three best pawns have come, from 0 to 1."""
+        places = [len(self.track)] * self.top.get(player, 0) + self.origins(player)[::-1]
+        return sum(places[:PAWNS_TO_WIN]) / (PAWNS_TO_WIN * len(self.track))
+
+    @property
+    def leaders(self) -> tuple[Player, ...]:
+        """Those with the most pawns on top and, among them, the most progress."""
+        scores = {player: (self.top.get(player, 0), self.progress(player)) for player in self.players}
+        return tuple(player for player, score in scores.items() if score == max(scores.values()))
 
     def after(self, player: Player) -> Player:
         return self.players[(self.players.index(player) + 1) % len(self.players)]

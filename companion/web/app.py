@@ -7,6 +7,7 @@ from flask import Flask, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from common.errors import InputError
 from companion.live.feed import CameraTaken
 from companion.live.table import Stale, Table
 from companion.record import drawing, report
@@ -15,7 +16,6 @@ from companion.web import boards, camera, context, games, guard, play, start, te
 from companion.web.phones import Phones
 from companion.words import LANGUAGES, _, error_text, language, system_language
 from companion.words.names import colour_names
-from vision.errors import InputError
 
 _MAX_BODY = 2**17
 

@@ -6,12 +6,12 @@ import msgspec
 import segno
 from flask import Blueprint, Response, abort, render_template, request
 
+from common.errors import InputError
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, table
 from companion.words.advice import camera_text, trouble_text
-from vision.errors import InputError
 from vision.images import decode_photo
 from vision.sources import is_stream, list_cameras
-from vision.watcher import Sight
+from vision.watcher import Visibility
 
 pages = Blueprint("camera", __name__)
 _MAX_FRAME = 4 * 2**20
@@ -39,13 +39,13 @@ class _Switch(msgspec.Struct):
 
 def status() -> Status:
     notices, pipeline, state = table().notices, table().pipeline, table().feed.state
-    sight = pipeline.glance.sight if pipeline else None
+    sight = pipeline.glance.visibility if pipeline else None
     in_view = table().library.boards().get(notices.board_in_view) if notices.board_in_view else None
     return Status(
         state,
         camera_text(state, sight),
         tuple(map(trouble_text, notices.troubles)) if state == "live" else (),
-        sight not in (None, Sight.LOST),
+        sight not in (None, Visibility.LOST),
         notices.board_in_view,
         in_view.layout.name if in_view else "",
         phones().address,

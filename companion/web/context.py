@@ -8,10 +8,10 @@ from typing import TypeVar, cast
 import msgspec
 from flask import Response, abort, current_app, jsonify, request, send_file
 
+from common.errors import InputError
 from companion.live.table import Table
 from companion.web.phones import Phones
 from companion.words import language
-from vision.errors import InputError
 
 MAX_UPLOAD = 80 * 2**20
 T = TypeVar("T")

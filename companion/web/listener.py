@@ -12,7 +12,7 @@ from cheroot import wsgi
 from cheroot.server import HTTPConnection, HTTPRequest
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
-from vision.errors import InputError
+from common.errors import InputError
 
 _THREADS = 40
 _MOST_DRAINED = 2**20

@@ -11,9 +11,9 @@ from wsgiref.types import WSGIApplication
 
 import psutil
 
+from common.errors import InputError
+from common.files import write_whole
 from companion.web.listener import Listener
-from vision.errors import InputError
-from vision.files import write_whole
 
 _VIRTUAL = re.compile(r"docker|br-|veth|virbr|vmnet|vbox|vethernet|u?tun|tap|wg|tailscale|zt", re.IGNORECASE)
 

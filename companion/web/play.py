@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from flask import Blueprint, Response, render_template, request
 
-from companion.referee.actions import Action
+from companion.game.actions import Action
 from companion.web import camera, start
 from companion.web.context import body, done, if_changed, table
 from companion.web.screen import Screen

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
+from companion.game import events as ev
+from companion.game.actions import available_words
+from companion.game.game import Game
 from companion.live.table import Table, question_key
 from companion.record import drawing
 from companion.record.match import Match
-from companion.referee import events as ev
-from companion.referee.actions import available_words
-from companion.referee.game import Game
 from companion.rules import hints
 from companion.rules.moves import Step, target
 from companion.rules.terms import Gift, Kind, Place, Player

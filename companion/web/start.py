@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, render_template, request
 
 from calibration.library import STANDIN
-from companion.referee.setup import Seat, Setup, checked, parse_colour
+from companion.game.setup import Seat, Setup, checked, parse_colour
 from companion.rules.terms import HouseRules
 from companion.web import camera
 from companion.web.context import done, if_changed, table

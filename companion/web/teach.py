@@ -13,12 +13,12 @@ from flask import Blueprint, Response, abort, current_app, jsonify, render_templ
 
 from calibration import outline
 from calibration.draft import Corners, Draft
-from companion.referee.setup import track_of
+from common.errors import InputError
+from companion.game.setup import track_of
 from companion.rules.survey import survey
 from companion.web import camera
 from companion.web.context import body, done, jpeg, table, upload
 from companion.words.advice import flaw_text, require_playable
-from vision.errors import InputError
 from vision.images import decode_photo, encode_jpeg, fitted
 from vision.types import Array, Image
 

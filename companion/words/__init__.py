@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from importlib import resources
 
-from vision.errors import InputError
+from common.errors import InputError
 
 LANGUAGES = {"en": "English", "de": "Deutsch"}
 
@@ -49,5 +49,34 @@ def ngettext(one: str, many: str, count: int, **values: object) -> str:
     return catalogue(language.get()).ngettext(one, many, count) % {"count": count, **values}
 
 
+def _causes() -> dict[str, str]:
+    """What the system and SQLite say in English, however the machine is set."""
+    return {
+        "Permission denied": _("no permission"),
+        "Operation not permitted": _("no permission"),
+        "No space left on device": _("the disk is full"),
+        "Read-only file system": _("the disk is read-only"),
+        "File name too long": _("the name is too long"),
+        "No such file or directory": _("its folder is missing"),
+        "Not a directory": _("its folder is missing"),
+        "File exists": _("a file is in the way"),
+        "Is a directory": _("a folder is in the way"),
+        "database is locked": _("another program is using it"),
+        "disk I/O error": _("the disk is full or failing"),
+        "unable to open database file": _("no permission"),
+        "file is not a database": _("it is damaged"),
+        "database disk image is malformed": _("it is damaged"),
+    }
+
+
 def error_text(error: InputError) -> str:
-    return " ".join(_(error.template, **error.values).splitlines())
+    from companion.words.names import colour_names
+
+    values = dict(error.values)
+    if "why" in values:
+        values["why"] = _causes().get(str(values["why"]), values["why"])
+    if "colour" in values:
+        values["colour"] = colour_names()[str(values["colour"])].lower()
+    if "colours" in values:
+        values["colours"] = ", ".join(colour_names().values()).lower()
+    return " ".join(_(error.template, **values).splitlines())

@@ -1,10 +1,10 @@
 """Words for troubles with the camera and flaws in a board."""
 
 from calibration.layout import Layout
-from companion.referee.setup import track_of
+from common.errors import InputError
+from companion.game.setup import track_of
 from companion.rules.survey import Flaw, survey
 from companion.words import _
-from vision.errors import InputError
 
 
 def trouble_text(trouble: str) -> str:
@@ -14,10 +14,17 @@ def trouble_text(trouble: str) -> str:
         "too_dark": _("Too dark: switch on a lamp."),
         "glare": _("Glare on the marked spaces: move the lamp to the side."),
         "cut_off": _("Part of the card is outside the picture."),
+        "two_cards": _("I see two copies of the card. Take the spare one out of the picture."),
+        "slow_camera": _("The camera sends few pictures. Leave the card clear for a moment after each move."),
+        "damaged_frames": _("Some pictures were damaged and are skipped."),
+        "no_picture": _("The camera has stopped sending pictures. Reconnecting; the game is safe."),
+        "no_card": _("I cannot see the card."),
+        "covered": _("Something covers the card. Take hands and things off it."),
+        "unsteady": _("The picture does not hold still. Steady the camera, or try another lamp."),
     }[trouble]
 
 
-def camera_text(state: str, sight: str | None) -> str:
+def camera_text(state: str, visibility: str | None) -> str:
     if state != "live":
         return {
             "none": _("No camera: play by tapping the board."),
@@ -26,11 +33,11 @@ def camera_text(state: str, sight: str | None) -> str:
             "cut_off": _("The video breaks off early. The game up to there is kept."),
             "failed": _("I cannot read the camera's pictures. You can go on by tapping."),
         }[state]
-    if sight is None:
+    if visibility is None:
         return _("The camera is on.")
-    if sight == "lost":
+    if visibility == "lost":
         return _("I cannot see the card.")
-    return _("I can see the card.") if sight == "clear" else _("Waiting for hands to leave.")
+    return _("I can see the card.") if visibility == "clear" else _("Waiting for hands to leave.")
 
 
 def flaw_text(flaw: Flaw) -> str:

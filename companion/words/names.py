@@ -1,8 +1,11 @@
 """Names for colours, kinds, places and players."""
 
+import unicodedata
 from dataclasses import dataclass
 
-from companion.referee.setup import Setup
+import regex
+
+from companion.game.setup import Drawing, Setup
 from companion.rules.terms import SUPPLY, TOP, Place, Player
 from companion.words import _
 
@@ -26,6 +29,29 @@ def kind_name(kind: str) -> str:
     return {"circle": _("circle"), "flower": _("flower"), "heart": _("heart"), "butterfly": _("butterfly")}[kind]
 
 
+def this_kind(kind: str) -> str:
+    return {
+        "circle": _("this circle"),
+        "flower": _("this flower"),
+        "heart": _("this heart"),
+        "butterfly": _("this butterfly"),
+    }[kind]
+
+
+def drawing_names() -> dict[Drawing, str]:
+    return {
+        Drawing.POINTED: _("The camera reads them"),
+        Drawing.TAPPED: _("We tap each card's kind"),
+        Drawing.SCREEN: _("We draw on the screen"),
+        Drawing.UNCHECKED: _("They are not checked"),
+    }
+
+
+def isolated(text: str) -> str:
+    """Text that runs from right to left would otherwise take the numbers and arrows after it along."""
+    return f"\u2068{text}\u2069" if {"R", "AL", "RLO", "RLE", "RLI"} & set(map(unicodedata.bidirectional, text)) else text
+
+
 def place_name(place: Place) -> str:
     return _("the top") if place == TOP else _("supply") if place == SUPPLY else str(place)
 
@@ -40,13 +66,17 @@ class Names:
 
     setup: Setup
 
-    def __call__(self, player: Player) -> str:
+    def _plain(self, player: Player) -> str:
         return next(seat.name for seat in self.setup.seats if seat.colour == player) or colour_names()[player]
+
+    def __call__(self, player: Player) -> str:
+        return isolated(self._plain(player))
 
     def initials(self, player: Player) -> str:
         """The shortest start of the name that no other player shares, so that nothing rests on colour alone."""
-        others = [self(other).casefold() for other in self.setup.players if other != player]
-        for length in (1, 2, 3):
-            if not any(other.startswith(self(player)[:length].casefold()) for other in others):
-                return self(player)[:length]
-        return f"{self(player)[0]}{self.setup.players.index(player) + 1}"
+        letters = regex.findall(r"\X", self._plain(player))
+        others = [self._plain(other).casefold() for other in self.setup.players if other != player]
+        for start in ("".join(letters[:length]) for length in (1, 2, 3)):
+            if not any(other.startswith(start.casefold()) for other in others):
+                return start
+        return f"{letters[0]}{self.setup.players.index(player) + 1}"

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from calibration.board import Board
+from companion.game.setup import Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.report import as_json
 from companion.record.store import Store
-from companion.referee.setup import Setup, parse_players
 from samples.measure.trial import Trial, board_of
 from samples.studio import film, script
 from samples.studio.scene import Scene

@@ -7,12 +7,12 @@ from functools import cache
 
 from calibration.layout import parse_layout
 from calibration.library import standin_folder
-from companion.referee.setup import track_of
+from companion.game.setup import track_of
 from companion.rules.deck import FACES
 from companion.rules.hints import best_pawn
 from companion.rules.moves import target
 from companion.rules.rings import next_ring
-from companion.rules.terms import Field, Position
+from companion.rules.terms import Position, Space
 from samples.measure.trial import Trial
 
 Rival = Callable[[random.Random, list[int]], int]
@@ -23,7 +23,7 @@ RIVALS: dict[str, Rival] = {
 
 
 @cache
-def _track() -> tuple[Field, ...]:
+def _track() -> tuple[Space, ...]:
     return track_of(parse_layout((standin_folder() / "board.json").read_bytes(), "stand-in"))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from companion.rules.moves import rests, target, traceless_turn
 from companion.rules.rings import next_ring
-from companion.rules.terms import TOP, Direction, Field, Gift, Kind, Place, Position, Tier
+from companion.rules.terms import TOP, Direction, Gift, Kind, Place, Position, Space, Tier
 from samples.studio.layouts import Layout
 from samples.studio.paint import Rng
 
@@ -63,7 +63,7 @@ def play(
 ) -> list[Deed]:
     """From the first ring to the win. `luck` is how often the front pawn gets its best card, for a short game."""
     tiers = [Tier.LOWER if i < layout.lower_count else Tier.UPPER for i in range(len(layout.kinds))]
-    track = tuple(Field(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
+    track = tuple(Space(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
     position, deeds = Position(track, players, players[0]), []
     while turn := next_ring(position):
         space = int(rng.choice(turn.spaces))

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from common.names import COLOUR_NAMES
 from samples.studio import artwork, hands, pens, stage, tables
 from samples.studio.camera import Sensor
 from samples.studio.glyphs import IconShelf
@@ -14,7 +15,6 @@ from samples.studio.paint import Array, Rng, clouds, disc, heading, ink, named, 
 from samples.studio.pawns import Lamp, Make, Pawn
 from samples.training import sheets
 from vision import light
-from vision.names import COLOUR_NAMES
 from vision.planes import READER_PITCH, STRIDE, space_marks
 
 CROP, _OVER, MOST = 128, 2, 40

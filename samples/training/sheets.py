@@ -49,7 +49,7 @@ def any_card(rng: Rng, pitch: float, shelf: IconShelf | None, fonts: Path | None
 
 
 def _ring(rng: Rng, picture: Array, spaces: list[Printed], pitch: float) -> None:
-    for i in rng.choice(len(spaces) - 2, 12, replace=False):
+    for i in rng.permutation(len(spaces) - 2)[:12]:
         pen = replace(pens.Pen.pick(rng, str(rng.choice(list(NAMED_HSV)[:-1]))), grain=rng.choice([0, 0, 0.35]))
         pens.mark(rng, picture, pen, spaces[i].xy, pitch, spaces[i].radius)
         spaces[i].circled, spaces[i].filled = not pen.fills, pen.fills

@@ -1,10 +1,21 @@
 """Everything that can happen in a game. These are stored, so a field is only ever added, with a default."""
 
+from enum import StrEnum
+from typing import ClassVar
+
 from msgspec import Struct, field
 
+from companion.game.setup import Drawing
 from companion.rules.deck import Face
 from companion.rules.rulings import Ruling
 from companion.rules.terms import Direction, Kind, Place, Player, Position, Reason, Verdict
+
+
+class By(StrEnum):
+    """Who said so."""
+
+    CAMERA = "camera"
+    TABLE = "table"
 
 
 class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event"):
@@ -33,9 +44,17 @@ class Move(_Event, frozen=True, tag="move"):
     skipped: tuple[int, ...] = ()
     passed: tuple[Player, ...] = ()
     cards: int = 0
+    known: tuple[Kind | None, ...] = ()
+    left: int = 0
+    """How many cards of the row belong to later moves."""
+
+    @property
+    def assumes(self) -> bool:
+        """Whether the ruling rests on a card that nobody saw."""
+        return len(self.kinds) > len(self.known) or None in self.known[: len(self.kinds)]
 
     @classmethod
-    def ruled(cls, position: Position, player: Player, origin: int, to: Place, ruling: Ruling) -> "Move":
+    def ruled(cls, position: Position, player: Player, origin: int, to: Place, ruling: Ruling, left: int = 0) -> "Move":
         gift = position.gift_at(player, to) if ruling.verdict is not Verdict.ILLEGAL else None
         return cls(
             player,
@@ -44,31 +63,38 @@ class Move(_Event, frozen=True, tag="move"):
             ruling.verdict,
             gift.direction if gift else None,
             ruling.reason,
-            kinds=(ruling.kind,) if ruling.kind else tuple(step.kind for step in ruling.chain),
+            kinds=tuple(step.kind for step in ruling.chain),
             path=tuple(step.to for step in ruling.chain),
             expected=ruling.expected,
             skipped=ruling.skipped,
             passed=ruling.passed,
             cards=ruling.cards,
+            known=ruling.known,
+            left=left,
         )
 
 
 class Restored(_Event, frozen=True, tag="restored"):
-    """The pawn of an illegal move is back."""
+    """The pawn of an illegal move is back. With `misread`, the call is withdrawn: it was not as the referee thought."""
+
+    misread: bool = False
 
 
 class Accepted(_Event, frozen=True, tag="accepted"):
     """An illegal move or ring stands. With `keeps_turn`, play goes on with the player who was due."""
 
     keeps_turn: bool = False
+    left: int = 0
 
 
 class TakenBack(_Event, frozen=True, tag="taken_back"):
-    """The last move was only a trial."""
+    """The last move was only a trial or, with `misread`, not as it was recorded."""
+
+    misread: bool = False
 
 
 class Overruled(_Event, frozen=True, tag="overruled"):
-    """The table says that the last move was not allowed after all."""
+    """The table says that a move which the referee was unsure of was not allowed."""
 
 
 class Confirmed(_Event, frozen=True, tag="confirmed"):
@@ -80,11 +106,43 @@ class Win(_Event, frozen=True, tag="win"):
 
 
 class Card(_Event, frozen=True, tag="card"):
-    """A kind was drawn, or corrected. `face` and `corner` are set for the deck on screen."""
+    """A card was drawn. `face` and `corner` are set for the deck on screen."""
 
     kind: Kind
     face: Face = ()
     corner: int | None = None
+    by: By | None = None
+    again: bool = False
+    """This is the last card of the row once more, now laid so that it can be read."""
+
+    @property
+    def in_order(self) -> bool:
+        """Whether a card after this one would have been noticed too."""
+        return bool(self.face) or self.by is By.CAMERA
+
+
+class Unread(_Event, frozen=True, tag="card_unread"):
+    """A card was drawn, and its kind is not known."""
+
+    why: str
+    again: bool = False
+    kind: ClassVar[None] = None
+    by: ClassVar[By] = By.CAMERA
+    in_order: ClassVar[bool] = False
+
+
+class CardsCorrected(_Event, frozen=True, tag="cards_corrected"):
+    """The table says that the row of cards is this."""
+
+    kinds: tuple[Kind | None, ...]
+
+
+class DrawingChosen(_Event, frozen=True, tag="drawing_chosen"):
+    drawing: Drawing
+
+
+class Ended(_Event, frozen=True, tag="ended"):
+    """The table stops before anybody has won."""
 
 
 class Passed(_Event, frozen=True, tag="passed"):
@@ -112,10 +170,12 @@ class Placed(_Event, frozen=True, tag="placed"):
     top: dict[Player, int]
     turn: Player | None
     gift_at: int | None = None
+    only_pawns: bool = False
+    """The cards, the last move and an open dispute stay as they are."""
 
 
 class Undo(_Event, frozen=True, tag="undo"):
-    pass
+    steps: int = 1
 
 
 class Redo(_Event, frozen=True, tag="redo"):
@@ -132,7 +192,9 @@ class Resumed(_Event, frozen=True, tag="resumed"):
 
 Event = (
     Ring | Move | Restored | Accepted | TakenBack | Overruled | Confirmed | Win | Card | Passed | Shuffled
-    | RingCorrected | Placed | Undo | Redo | Paused | Resumed
+    | RingCorrected | Placed | Undo | Redo | Paused | Resumed | Unread | CardsCorrected | DrawingChosen | Ended
 )  # fmt: skip
+Drawn = Card | Unread
+Steering = Undo | Redo | Paused | Resumed
 Batch = tuple[Event, ...]
 """Events that are stored, undone and redone together."""

@@ -4,7 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
-from vision.errors import InputError
+from common.errors import InputError
 
 MAX_BYTES = 320 * 2**20
 
@@ -43,6 +43,8 @@ def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
 
 
 def ignoring_case(path: Path) -> Path:
-    if path.exists() or not path.parent.is_dir():
+    try:
+        others = [] if path.exists() else path.parent.iterdir()
+        return next((other for other in others if other.name.lower() == path.name.lower()), path)
+    except OSError:
         return path
-    return next((other for other in path.parent.iterdir() if other.name.lower() == path.name.lower()), path)

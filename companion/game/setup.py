@@ -1,13 +1,18 @@
 """Who plays, on which track, by which house rules."""
 
+import unicodedata
 from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from calibration.layout import Layout
-from companion.rules.terms import Field, HouseRules, Kind, Player, Tier
-from vision.errors import InputError
-from vision.names import COLOUR_NAMES
+from common.errors import InputError
+from common.names import COLOUR_NAMES
+from companion.rules.terms import HouseRules, Kind, Player, Space, Tier
+
+if TYPE_CHECKING:
+    from calibration.layout import Layout
 
 MAX_NAME = 24
 _GERMAN = dict(
@@ -17,6 +22,15 @@ _GERMAN = dict(
         strict=True,
     )
 )
+
+
+class Drawing(StrEnum):
+    """How a table draws its cards."""
+
+    POINTED = "pointed"
+    TAPPED = "tapped"
+    SCREEN = "screen"
+    UNCHECKED = "unchecked"
 
 
 class Seat(Struct, frozen=True):
@@ -32,6 +46,9 @@ class Setup(Struct, frozen=True):
     """Orders the deck on screen."""
     ghosts: tuple[int, ...] = ()
     """Spaces that were ringed in earlier games. That sheet may still lie there, or have been wiped."""
+    drawing: Drawing = Drawing.TAPPED
+    wins: tuple[Player, ...] = ()
+    """The winners of the games that led to this rematch."""
 
     @property
     def players(self) -> tuple[Player, ...]:
@@ -43,7 +60,7 @@ def parse_colour(word: str) -> str:
     colour = _GERMAN.get(tidy, tidy)
     if colour not in COLOUR_NAMES:
         raise InputError(
-            "unknown colour %(word)r; choose from %(known)s", word=word.strip(), known=", ".join(COLOUR_NAMES)
+            "unknown colour %(word)r; choose from %(colours)s", word=word.strip(), colours=", ".join(COLOUR_NAMES)
         )
     return colour
 
@@ -52,7 +69,12 @@ def checked(seats: Sequence[Seat]) -> tuple[Seat, ...]:
     if not 2 <= len(seats) <= 4:
         raise InputError("the game is for 2 to 4 players, not %(count)d", count=len(seats))
     colours = [seat.colour for seat in seats]
-    for seat in seats:
+    names = [unicodedata.normalize("NFKC", seat.name).casefold() for seat in seats]
+    for seat, name in zip(seats, names, strict=True):
+        # A player without a name goes by their colour.
+        nameless = [other.colour for other in seats if not other.name]
+        if name and (names.count(name) > 1 or _GERMAN.get(name, name) in nameless):
+            raise InputError("two players are called %(name)s; each needs a name of their own", name=seat.name)
         if colours.count(seat.colour) > 1:
             raise InputError("two players have %(colour)s pawns; each needs a colour of their own", colour=seat.colour)
         if len(seat.name) > MAX_NAME:
@@ -66,5 +88,5 @@ def parse_players(text: str) -> tuple[Seat, ...]:
     return checked([Seat(parse_colour(pawns), parse_colour(pen if colon else pawns)) for pawns, colon, pen in entries])
 
 
-def track_of(layout: Layout) -> tuple[Field, ...]:
-    return tuple(Field(tuple(map(Kind, space.kinds)), Tier(space.tier)) for space in layout.spaces)
+def track_of(layout: "Layout") -> tuple[Space, ...]:
+    return tuple(Space(tuple(map(Kind, space.kinds)), Tier(space.tier)) for space in layout.spaces)

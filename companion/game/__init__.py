@@ -1,0 +1,1 @@
+"""The game as people play it: events, their fold, taps and corrections. It knows no camera."""

@@ -1,0 +1,140 @@
+"""The table says what really happened; turn, gift, cards and record follow from that."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import structs
+
+from common.errors import InputError
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.game.history import History
+from companion.game.setup import Drawing
+from companion.game.turns import placed, ruled_move, taking_back
+from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Position, Verdict
+
+Fate = Literal["swap", "supply"]
+"""What becomes of a pawn on whose space another is set."""
+
+
+def rejudged(game: Game, news: ev.Batch) -> ev.Batch:
+    """The news, and then the disputed move judged again if its ruling no longer holds."""
+    old, later = game.dispute, game.after(news)
+    if old is None or later.dispute is None:
+        return news
+    new = ruled_move(later, old.player, old.origin, old.to)
+    same = (new.verdict, new.reason, new.expected) == (old.verdict, old.reason, old.expected)
+    return news if same else (*news, ev.Restored(misread=True), new)
+
+
+def _carried(position: Position, player: Player, origin: Place, to: Place) -> Position:
+    """One pawn elsewhere. A gift goes with its pawn, as far as there is a ring under it."""
+    pawns, top = {space: owner for space, owner in position.pawns.items() if space != origin}, dict(position.top)
+    top[player] = top.get(player, 0) + (to == TOP) - (origin == TOP)
+    later = replace(position, pawns=pawns if to in (TOP, SUPPLY) else {**pawns, int(to): player}, top=top)
+    if position.gift and position.gift.space == origin:
+        gift = position.gift_at(player, to)
+        return replace(later, gift=gift) if gift else later.passed()
+    return later
+
+
+def _placing(game: Game, position: Position) -> ev.Placed:
+    return structs.replace(placed(position), turn=position.turn if game.turn_known else None)
+
+
+def _ended_elsewhere(game: Game, player: Player, origin: Place, to: Place) -> tuple[ev.Batch, ev.Move] | None:
+    """If this is the pawn of the latest move: the events that withdraw that move, and the move."""
+    move = game.dispute or game.last_move
+    if move is None or (move.player, move.to) != (player, origin):
+        return None
+    withdrawal = (ev.Restored(misread=True),) if game.dispute else taking_back(game, misread=True)
+    # Pawns in the supply are all alike, so a fall is reopened only where the move could have ended there instead.
+    if origin == SUPPLY and not game.dispute and to != move.origin:
+        again = ruled_move(game.after(withdrawal), player, move.origin, to)
+        return None if again.verdict is Verdict.ILLEGAL else (withdrawal, move)
+    return withdrawal, move
+
+
+def pawn_is_at(game: Game, player: Player, origin: Place, to: Place, other: Fate | None) -> ev.Batch:
+    """The pawn that the game has on `origin` really stands on `to`."""
+    shown, dispute = game.standing, game.dispute
+    has_one = shown.top.get(player, 0) > 0 if origin == TOP else origin in shown.origins(player)
+    if not has_one or origin == to:
+        raise InputError("That pawn is not there. Tap the pawn first, then where it really is.")
+    rival = None if to == TOP else shown.pawns.get(to)
+    if rival and other is None:
+        raise InputError("Another pawn stands there. Say whether the two swap places or it goes back to its player.")
+    latest = _ended_elsewhere(game, player, origin, to)
+    if dispute and not latest and to in {dispute.origin, dispute.to} - {SUPPLY, TOP}:
+        raise InputError("That space belongs to the move in question. Settle that move first.")
+    batch, move = latest or ((), None)
+    position = game.after(batch).position
+    rival_to = origin if other == "swap" else SUPPLY
+    if move is None:
+        position = _carried(position, rival, to, SUPPLY) if rival else position
+        position = _carried(position, player, origin, to)
+        position = _carried(position, rival, SUPPLY, rival_to) if rival else position
+        if dispute and dispute.origin not in position.origins(dispute.player):
+            raise InputError("That space belongs to the move in question. Settle that move first.")
+        return rejudged(game, (_placing(game, position),))
+    if rival:
+        batch += (_placing(game.after(batch), _carried(position, rival, to, rival_to)),)
+    return batch if to == move.origin else (*batch, ruled_move(game.after(batch), player, move.origin, to))
+
+
+def turn_is(game: Game, player: Player) -> ev.Batch:
+    due = game.position
+    event = placed(replace(due, turn=player, gift=due.gift if player == due.turn else None))
+    if not game.dispute:
+        return (structs.replace(event, only_pawns=False),)
+    # Paper cards that were meant for somebody else's turn must not convict this player.
+    stale = game.row and player != due.turn and game.drawing is not Drawing.SCREEN
+    return rejudged(game, (event, ev.CardsCorrected((None,) * len(game.row))) if stale else (event,))
+
+
+@dataclass(frozen=True)
+class Case:
+    """One move of the log, and the game in which it was made."""
+
+    entry: int
+    index: int
+    move: ev.Move
+    before: Game
+
+    def with_cards(self, kinds: tuple[Kind, ...]) -> ev.Batch:
+        """The events of this move if its cards were these."""
+        told = ev.CardsCorrected(kinds)
+        move = self.move
+        return told, ruled_move(self.before.after((told,)), move.player, move.origin, move.to)
+
+
+def cases_in(game: Game, batch: ev.Batch, entry: int) -> list[Case]:
+    moves = [(index, event) for index, event in enumerate(batch) if isinstance(event, ev.Move)]
+    return [Case(entry, index, move, game.after(batch[:index])) for index, move in moves]
+
+
+def recent_cases(history: History, most: int) -> list[Case]:
+    """The latest moves that have not been undone, the newest last."""
+    cases: list[Case] = []
+    for earlier, later in reversed(list(pairwise(history.past))):
+        cases = cases_in(earlier.game, later.batch, later.entry) + cases
+        if len(cases) >= most:
+            break
+    return cases[-most:]
+
+
+def reopened(history: History, entry: int, index: int, kinds: tuple[Kind, ...]) -> list[ev.Batch]:
+    """The move is judged again by these cards, or called as it was if none are given. Play goes back to it."""
+    depth = next((i for i, state in enumerate(history.past) if state.entry == entry and i), None)
+    batch = history.past[depth].batch if depth else ()
+    cases = cases_in(history.past[depth - 1].game, batch, entry) if depth else []
+    case, game = next((case for case in cases if case.index == index), None), history.game
+    if case is None or depth is None:
+        raise InputError("That move is no longer a part of the game.")
+    again = case.with_cards(kinds) if kinds else (case.move,)
+    if game.dispute is case.move:
+        return [rejudged(game, again[:1])] if kinds else []
+    if kinds and game.last_move is case.move and not (game.dispute or game.row or game.corrected):
+        return [(*taking_back(game, misread=True), *again)]
+    return [(ev.Undo(len(history.past) - depth),), (*batch[:index], *again)]

@@ -1,0 +1,234 @@
+"""A game is the fold of its events. Nothing here judges, so a stored game replays the same in any release."""
+
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from msgspec import structs
+
+from companion.game import events as ev
+from companion.game.setup import Drawing, Setup
+from companion.rules.deck import Deck
+from companion.rules.rings import RingTurn, next_ring
+from companion.rules.terms import Cards, Direction, Position, Reason, Space, Verdict
+
+
+@dataclass(frozen=True)
+class Played:
+    """A move that stands, and the gift of each ring that it landed on."""
+
+    move: ev.Move
+    gifts: tuple[Direction, ...]
+
+    @classmethod
+    def of(cls, position: Position, move: ev.Move) -> "Played":
+        hops = move.path if move.path[-1:] == (move.to,) else (move.to,)
+        return cls(move, tuple(gift.direction for hop in hops if (gift := position.gift_at(move.player, hop))))
+
+
+@dataclass(frozen=True)
+class Game:
+    position: Position
+    drawing: Drawing = Drawing.TAPPED
+    started: bool = False
+    """Whether a pawn has been played, which ends the set-up however many rings there are."""
+    ended: bool = False
+    """Whether the table stopped without a winner."""
+    turn_known: bool = True
+    gift_known: bool = True
+    """False after the pawns were simply placed: one that stands on a ring may then still owe its gift."""
+    row: tuple[ev.Drawn, ...] = ()
+    """The cards that are drawn and not yet played."""
+    spent: tuple[ev.Drawn, ...] = ()
+    """The cards that this turn has already played."""
+    deck: Deck = field(default_factory=Deck)
+    struck: frozenset[int] = frozenset()
+    dispute: ev.Move | None = None
+    """An illegal move whose pawn still stands where it should not."""
+    challenged: tuple[ev.Ring, ...] = ()
+    """Rings that were not found legal, until each is struck or allowed."""
+    played: tuple[Played, ...] = field(default=(), repr=False)
+    before_move: "Game | None" = field(default=None, repr=False, compare=False)
+    """The game just before the last move, while that can still be taken back."""
+    corrected: bool = False
+    """Whether other pawns were corrected since the last move."""
+    doubted: bool = False
+    """Whether the last move waits for the table's word."""
+
+    @classmethod
+    def new(cls, track: tuple[Space, ...], setup: Setup) -> "Game":
+        return cls(Position(track, setup.players, setup.players[0], house=setup.house), setup.drawing)
+
+    @property
+    def cards(self) -> Cards:
+        """What is known of the row. Only taps may have left a card out."""
+        complete = bool(self.row) and self.drawing in (Drawing.SCREEN, Drawing.POINTED) and self.row[-1].in_order
+        return Cards(tuple(card.kind for card in self.row), complete)
+
+    @property
+    def last_move(self) -> ev.Move | None:
+        """The last move, while it can still be taken back."""
+        return self.played[-1].move if self.before_move else None
+
+    @property
+    def over(self) -> bool:
+        return self.ended or self.position.winner is not None
+
+    @property
+    def ring_turn(self) -> RingTurn | None:
+        return None if self.started or self.ended else next_ring(self.position)
+
+    @property
+    def bad_ring(self) -> ev.Ring | None:
+        """The ring to settle next."""
+        return self.challenged[-1] if self.challenged else None
+
+    @property
+    def held(self) -> bool:
+        """Whether an illegal ring holds up the game."""
+        return any(ring.verdict is Verdict.ILLEGAL for ring in self.challenged)
+
+    @property
+    def standing(self) -> Position:
+        """Where the pawns really stand: the position, plus a disputed move."""
+        move = self.dispute
+        return self.position.moved(move.player, move.origin, move.to) if move else self.position
+
+    def after(self, batch: ev.Batch) -> "Game":
+        return reduce(Game._apply, batch, self)
+
+    def _settled(self, position: Position, cards: int, left: int) -> "Game":
+        """The game once `cards` were played, with the last `left` of the row still to come."""
+        used = max(0, len(self.row) - left)
+        return Game(
+            position,
+            self.drawing,
+            started=True,
+            row=self.row[used:],
+            spent=(*self.spent, *self.row[:used]) if position.gift else (),
+            deck=self.deck.draw(max(0, cards - used)),
+            struck=self.struck,
+            played=self.played,
+        )
+
+    def _played(self, move: ev.Move, left: int) -> "Game":
+        game = self._settled(self.position.moved(move.player, move.origin, move.to), move.cards or 1, left)
+        row = self.row[: len(self.row) - len(game.row)]
+        before = replace(self, row=row, dispute=None, before_move=None, corrected=False, doubted=False)
+        played = (*self.played, Played.of(self.position, move))
+        return replace(game, played=played, before_move=before, doubted=move.verdict is Verdict.UNSURE)
+
+    def _before(self, before: "Game") -> "Game":
+        """Back before the last move. Cards that were drawn since still lie on the table."""
+        assumed = max(0, (self.played[-1].move.cards or 1) - len(before.row))
+        deck = self.deck.returned(assumed) if assumed else self.deck
+        return replace(before, row=(*before.row, *self.row), deck=deck, drawing=self.drawing)
+
+    def _apply(self, event: ev.Event) -> "Game":
+        position = self.position
+        match event:
+            case ev.Ring():
+                challenged = self.challenged + (event,) * (event.verdict is not Verdict.LEGAL)
+                position = position.ringed(event.player, event.space)
+                return replace(self, position=position, challenged=challenged, struck=self.struck - {event.space})
+            case ev.RingCorrected():
+                return self._ring_corrected(event)
+            case ev.Move(verdict=Verdict.ILLEGAL):
+                return replace(self, dispute=event, doubted=False)
+            case ev.Move():
+                return self._played(event, event.left)
+            case ev.Restored():
+                return replace(self, dispute=None)
+            case ev.Accepted() if self.dispute:
+                game = self._played(self.dispute, event.left)
+                if event.keeps_turn:
+                    return replace(game, position=replace(game.position, turn=position.turn, gift=position.gift))
+                return game
+            case ev.Accepted():
+                return replace(self, challenged=self.challenged[:-1])
+            case ev.TakenBack() if self.before_move:
+                return self._before(self.before_move)
+            case ev.Overruled() if self.before_move and self.last_move:
+                reason = Reason.OUT_OF_TURN if self.last_move.passed else Reason.WRONG_KIND
+                move = structs.replace(self.last_move, verdict=Verdict.ILLEGAL, reason=reason, pending=None, skipped=())
+                return replace(self._before(self.before_move), dispute=move)
+            case ev.Confirmed():
+                return replace(self, doubted=False)
+            case ev.Card() | ev.Unread():
+                return self._drawn(event)
+            case ev.CardsCorrected():
+                row = tuple(ev.Card(kind, by=ev.By.TABLE) if kind else ev.Unread("unnamed") for kind in event.kinds)
+                kept = [old if old.kind == new.kind else new for old, new in zip(self.row, row, strict=False)]
+                more = len(row) - len(self.row)
+                deck = self.deck.draw(more) if more >= 0 else self.deck.returned(-more)
+                return replace(self, row=(*kept, *row[len(kept) :]), deck=deck)
+            case ev.Passed():
+                return self._settled(position.passed(), event.cards, 0)
+            case ev.Shuffled():
+                return replace(self, deck=self.deck.shuffled())
+            case ev.Placed(only_pawns=True):
+                return self._pawns_corrected(event)
+            case ev.Placed():
+                turn = event.turn or position.turn
+                gift = position.gift_at(turn, event.gift_at) if event.gift_at else None
+                stays = event.turn == position.turn or self.drawing is Drawing.SCREEN
+                position = replace(position, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
+                game = self._settled(position, 0, len(self.row) * stays)
+                return replace(game, turn_known=event.turn is not None, gift_known=gift is not None)
+            case ev.DrawingChosen():
+                return replace(self, drawing=event.drawing)
+            case ev.Ended():
+                return replace(self, ended=True, dispute=None, challenged=(), doubted=False)
+        return self
+
+    def _drawn(self, card: ev.Drawn) -> "Game":
+        # Format 1 named no author, held one card at a time, and let a game use any way of drawing.
+        again = card.again or card.by is None
+        drawing = Drawing.SCREEN if isinstance(card, ev.Card) and card.face else self.drawing
+        if again and self.row:
+            return replace(self, row=(*self.row[:-1], card), drawing=drawing)
+        return replace(self, row=(*self.row, card), deck=self.deck.draw(), drawing=drawing)
+
+    def _pawns_corrected(self, event: ev.Placed) -> "Game":
+        """The same change is made before the last move, so that taking that back does not lose it."""
+        old, before = self.position, self.before_move
+        turn = event.turn or old.turn
+        gift = old.gift_at(turn, event.gift_at) if event.gift_at else None
+        position = replace(old, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
+        changed = {space for space, _ in old.pawns.items() ^ event.pawns.items()}
+        if before and self.last_move and turn == old.turn and not changed & {self.last_move.origin, self.last_move.to}:
+            pawns = {s: p for s, p in before.position.pawns.items() if s not in changed}
+            pawns |= {s: p for s, p in event.pawns.items() if s in changed}
+            top = {p: before.position.top.get(p, 0) + event.top.get(p, 0) - old.top.get(p, 0) for p in old.players}
+            earlier = replace(before.position, pawns=pawns, top={p: n for p, n in top.items() if n})
+            sound = min(top.values()) >= 0 and all(earlier.in_supply(player) >= 0 for player in old.players)
+            before = replace(before, position=earlier) if sound else None
+        else:
+            before = None
+        doubted = self.doubted and before is not None
+        return replace(self, position=position, before_move=before, corrected=True, doubted=doubted)
+
+    def _ring_corrected(self, event: ev.RingCorrected) -> "Game":
+        rings = {space: owner for space, owner in self.position.rings.items() if space != event.space}
+        position = replace(self.position, rings=rings | ({event.space: event.player} if event.player else {}))
+        move, played = self.last_move, self.played
+        if move and move.to == event.space:
+            gift = position.gift_at(move.player, event.space)
+            position = replace(position, gift=gift, turn=move.player if gift else position.after(move.player))
+            played = (*played[:-1], Played.of(position, move))
+        elif position.gift and position.gift.space == event.space:
+            gift = position.gift_at(position.turn, event.space)
+            position = replace(position, gift=gift) if gift else position.passed()
+        return replace(
+            self,
+            position=position,
+            played=played,
+            struck=self.struck - {event.space} if event.player else self.struck | {event.space},
+            challenged=tuple(ring for ring in self.challenged if ring.space != event.space),
+            before_move=self.before_move and self.before_move._ring_corrected(event),
+        )
+
+
+def with_win(game: Game, batch: ev.Batch) -> ev.Batch:
+    """The batch, followed by the win if it brings one."""
+    winner = game.after(batch).position.winner
+    return (*batch, ev.Win(winner)) if winner and winner != game.position.winner else batch

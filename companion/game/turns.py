@@ -1,0 +1,153 @@
+"""A move, a card or a pass as events: the rules' word on it, with the benefit of every doubt that the game leaves."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.rules.moves import Chain, chains, known_chain, may_decline, traceless_turns
+from companion.rules.rings import ring_order
+from companion.rules.rulings import judge, lawful
+from companion.rules.terms import RING_COUNT, Cards, Place, Player, Position, Reason, Verdict
+
+
+def _positions(game: Game, player: Player, origin: int) -> Iterator[Position]:
+    """The positions to judge a move in. While nobody knows whose turn it is, it is the mover's."""
+    position = game.position if game.turn_known else replace(game.position, turn=player, gift=None)
+    yield position
+    if not game.gift_known and position.turn == player and (gift := position.gift_at(player, origin)):
+        yield replace(position, gift=gift)
+
+
+@dataclass(frozen=True)
+class _Share:
+    """Which cards of the row a move plays. `doubtful` says that a card which was read went unused."""
+
+    cards: Cards
+    left: int = 0
+    doubtful: bool = False
+
+
+def _shares(game: Game, cards: Cards) -> Iterator[_Share]:
+    """All of them, or else as a camera may have seen them: a move late, or a card that was none."""
+    yield _Share(cards)
+    cuts = range(1, len(cards.kinds))
+    yield from (_Share(cards.after(cut)) for cut in cuts if not any(cards.kinds[:cut]))
+    yield from (_Share(Cards(cards.kinds[:cut], complete=True), len(cards.kinds) - cut) for cut in reversed(cuts))
+    read = [cut for cut in cuts if any(cards.kinds[:cut]) and all(c.by is ev.By.CAMERA for c in game.row[:cut])]
+    yield from (_Share(cards.after(cut), doubtful=True) for cut in read)
+
+
+def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = None) -> dict[Place, ev.Move]:
+    """Each move of this pawn that is not illegal. `cards` stands in for what the game knows of its row."""
+    moves: dict[Place, ev.Move] = {}
+    for share in _shares(game, game.cards if cards is None else cards):
+        for position in _positions(game, player, origin):
+            for to, ruling in lawful(position, player, origin, share.cards).items():
+                if share.doubtful:
+                    ruling = replace(ruling, verdict=Verdict.UNSURE, reason=Reason.SPARE_CARD)
+                if to not in moves:
+                    moves[to] = ev.Move.ruled(position, player, origin, to, ruling, share.left)
+    return moves
+
+
+def possible_rings(game: Game) -> list[tuple[int, Player]]:
+    """Where a ring may be that the table plays by and the game lacks: on a struck space, or else on a tier short of one."""
+    position = game.position
+    lacking = RING_COUNT - len(position.rings)
+    struck = [(space, player) for space in sorted(game.struck) for player in position.players] if lacking > 0 else []
+    if lacking <= len(game.struck):
+        return struck
+    drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
+    free = [space for space in position.spaces if space not in position.rings and not position.at(space).is_goal]
+    short = Counter(ring_order(position)) - drawn
+    return struck + [(space, player) for player, tier in short for space in free if position.at(space).tier is tier]
+
+
+def ruled_move(game: Game, player: Player, origin: int, to: Place, cards: Cards | None = None) -> ev.Move:
+    cards = game.cards if cards is None else cards
+    if move := lawful_moves(game, player, origin, cards).get(to):
+        return move
+    position = next(_positions(game, player, origin))
+    move = ev.Move.ruled(position, player, origin, to, judge(position, player, origin, to, cards))
+    for space, owner in possible_rings(game):
+        if to in lawful_moves(game.after((ev.RingCorrected(space, owner),)), player, origin, cards):
+            return unchecked(position, move, Reason.RING_UNKNOWN)
+    return move
+
+
+def targets(game: Game) -> dict[int, Chain]:
+    """For each pawn that the known cards move, the way that it goes. Pawns that can play them all come alone."""
+    position = game.position
+    ways = {origin: known_chain(position, origin, game.cards) for origin in position.movable()}
+    longest = max(map(len, ways.values()), default=0)
+    return {origin: chain for origin, chain in ways.items() if len(chain) == longest > 0}
+
+
+def passing(game: Game) -> ev.Passed | None:
+    """The turn's end with every pawn where it was, if all the cards of the row allow that."""
+    counts = [count for count in traceless_turns(game.position, game.cards) if count >= len(game.row)]
+    return ev.Passed(game.position.turn, counts[0]) if counts and not game.dispute else None
+
+
+def declining(game: Game) -> ev.Passed | None:
+    return ev.Passed(game.position.turn) if may_decline(game.position) and not (game.row or game.dispute) else None
+
+
+def can_draw(game: Game) -> bool:
+    """Whether the turn has a use for one more card."""
+    position, more = game.position, Cards((*game.cards.kinds, None), complete=True)
+    return not game.row or any(
+        len(chain) > len(game.row) for origin in position.movable() for chain in chains(position, origin, more)
+    )
+
+
+def with_card(game: Game, card: ev.Drawn) -> ev.Batch:
+    """The card. If the row has no use for it and could have left no trace, it is the next player's."""
+    ended = None if can_draw(game) or card.again else passing(game)
+    return (ended, card) if ended else (card,)
+
+
+def taking_back(game: Game, *, misread: bool = False) -> ev.Batch:
+    """The last move undone. A correction made since is repeated, for programs that fold the events themselves."""
+    event = ev.TakenBack(misread)
+    return (event, placed(game.after((event,)).position)) if game.corrected else (event,)
+
+
+def placed(position: Position) -> ev.Placed:
+    """These pawns, with nothing else about the game changed."""
+    gift = position.gift
+    gift_at = gift.space if gift and position.pawns.get(gift.space) == position.turn else None
+    top = {player: count for player, count in position.top.items() if count}
+    return ev.Placed(dict(position.pawns), top, position.turn, gift_at, only_pawns=True)
+
+
+def accepting(game: Game, *, keeps_turn: bool = False) -> ev.Accepted:
+    """The disputed move stands, and has played the cards that it should have."""
+    used = 0 if keeps_turn or game.dispute is None else max(len(game.dispute.kinds), 1)
+    return ev.Accepted(keeps_turn, left=max(0, len(game.row) - used))
+
+
+def mendings(game: Game) -> Iterator[ev.Batch]:
+    """The last move taken back, and another that its cards allowed. Cards drawn since belong to later moves."""
+    last, before = game.last_move, game.before_move
+    if last is None or before is None:
+        return
+    undoing = taking_back(game)
+    for origin in before.position.origins(last.player):
+        for to, move in lawful_moves(before, last.player, origin).items():
+            if to != origin and (origin, to) != (last.origin, last.to) and move.passed == last.passed:
+                yield (*undoing, structs.replace(move, left=move.left + len(game.row)))
+
+
+def unchecked(position: Position, move: ev.Move, reason: Reason = Reason.UNSEEN) -> ev.Move:
+    """The move stands, since the referee cannot tell whether it was lawful."""
+    gift = position.gift_at(move.player, move.to)
+    return ev.Move(move.player, move.origin, move.to, Verdict.UNSURE, gift.direction if gift else None, reason)
+
+
+def unseen(move: ev.Move) -> ev.Move:
+    return structs.replace(move, verdict=Verdict.UNSURE, reason=Reason.UNSEEN)

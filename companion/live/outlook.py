@@ -1,0 +1,70 @@
+"""Why the referee is silent: the troubles of the view over time."""
+
+from collections import deque
+from statistics import median
+
+from vision import advice
+from vision.advice import Trouble
+from vision.reference import Reference
+from vision.sources import Frame
+from vision.watcher import View, Visibility
+
+_CHECK_EVERY, _CHECK_CALM_EVERY = 1.0, 4.0
+_SILENT_AFTER = {Visibility.LOST: 3.0, Visibility.COVERED: 8.0, Visibility.MOVING: 8.0}
+"""Seconds without a clear view after which the table is told. A turn keeps hands over the card for a few."""
+_WHY = {Visibility.LOST: Trouble.NO_CARD, Visibility.COVERED: Trouble.COVERED, Visibility.MOVING: Trouble.UNSTEADY}
+_SLOW, _BRISK = 0.4, 0.3
+"""Seconds between frames from which a camera is slow, and below which it no longer is."""
+_DAMAGE_SHOWN = 3.0
+
+
+class Outlook:
+    def __init__(self, reference: Reference) -> None:
+        self.troubles: tuple[Trouble, ...] = ()
+        self.glare: tuple[int, ...] = ()
+        """Spaces that are washed out."""
+        self._reference = reference
+        self._steps: deque[float] = deque(maxlen=5)
+        self._sights: deque[Visibility] = deque(maxlen=20)
+        self._of_aim: list[Trouble] = []
+        self._lately: list[Trouble] | None = None
+        self._t: float | None = None
+        self._clear_at = self._check_at = 0.0
+        self._damaged_at = -float("inf")
+
+    def arrived(self, frame: Frame) -> None:
+        if self._t is None or frame.t < self._t:
+            self._clear_at = self._check_at = frame.t
+            self._damaged_at = -float("inf")
+        elif not frame.after_damage:
+            self._steps.append(frame.t - self._t)
+        self._t = frame.t
+        self._damaged_at = frame.t if frame.after_damage else self._damaged_at
+
+    def silenced(self) -> None:
+        self.troubles, self.glare, self._t = (Trouble.NO_PICTURE,), (), None
+
+    def seen(self, frame: Frame, view: View, *, two_cards: bool) -> None:
+        self._sights.append(view.visibility)
+        if frame.t >= self._check_at and view.visibility in (Visibility.CLEAR, Visibility.LOST):
+            self._check_aim(frame, view)
+        if view.visibility is Visibility.CLEAR:
+            self._clear_at = frame.t
+        usual = max(_WHY, key=self._sights.count)
+        limit = _BRISK if Trouble.SLOW_CAMERA in self.troubles else _SLOW
+        found = {
+            _WHY[usual]: frame.t - self._clear_at >= _SILENT_AFTER[usual],
+            Trouble.TWO_CARDS: two_cards,
+            Trouble.SLOW_CAMERA: len(self._steps) >= 3 and median(self._steps) > limit,
+            Trouble.DAMAGED: frame.t - self._damaged_at < _DAMAGE_SHOWN,
+        }
+        self.troubles = tuple(trouble for trouble in Trouble if found.get(trouble) or trouble in self._of_aim)
+
+    def _check_aim(self, frame: Frame, view: View) -> None:
+        """A trouble comes or goes only when two checks in a row agree."""
+        now, glare = advice.troubles(self._reference, frame.picture, view.pose)
+        if self._lately is not None:
+            self._of_aim = [t for t in Trouble if (t in now) + (t in self._lately) + (t in self._of_aim) >= 2]
+        self.glare = tuple(index + 1 for index in glare) if Trouble.GLARE in self._of_aim else ()
+        calm = self._lately is not None and set(now) == set(self._of_aim)
+        self._lately, self._check_at = now, frame.t + (_CHECK_CALM_EVERY if calm else _CHECK_EVERY)

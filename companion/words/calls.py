@@ -1,0 +1,253 @@
+"""What the screen and the voice say to the table. The card has no numbers, so neither have these."""
+
+from companion.game import events as ev
+from companion.game import turns
+from companion.game.carries import Carry
+from companion.game.game import Game
+from companion.game.setup import Drawing
+from companion.referee.questions import Question, Topic
+from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position, Reason, Tier, Verdict
+from companion.words import _
+from companion.words.names import Names, kind_name, this_kind
+
+
+def _backwards(game: Game) -> bool:
+    return game.position.gift is not None and game.position.gift.direction is Direction.BACKWARD
+
+
+def slip(move: ev.Move, before: Game, names: Names) -> str:
+    """What to do about an illegal move."""
+    position = before.position
+    who = {"player": names(move.player), "due": names(position.turn)}
+    # The last step of a chain goes the way of the ring before it.
+    gift = position.gift_at(move.player, move.path[-2]) if len(move.path) > 1 else position.gift
+    back = gift is not None and gift.direction is Direction.BACKWARD
+    if move.reason is Reason.OUT_OF_TURN:
+        return _("Not yet, %(player)s: it is the turn of %(due)s.", **who)
+    if move.reason is Reason.GIFT_PENDING:
+        return _("Just a moment: %(due)s still has a gift to take, with this pawn.", **who)
+    if move.reason is Reason.NOT_A_SPACE:
+        return _("%(player)s, the start circle does not count in this game.", **who)
+    if move.reason is Reason.WRONG_DIRECTION:
+        if back and gift:
+            return _("%(player)s, the gift from %(giver)s sends your pawn back.", giver=names(gift.giver), **who)
+        return _("%(player)s, your pawn goes the other way: up the cake.", **who)
+    if move.expected is None:
+        return _("%(player)s, that pawn cannot go there.", **who)
+    kind = {"kind": kind_name(move.kinds[-1]), "this": this_kind(move.kinds[-1])}
+    if move.expected == TOP:
+        return _("%(player)s, with a %(kind)s your pawn goes on top!", **who, **kind)
+    if move.expected == SUPPLY:
+        return _("%(player)s, no %(kind)s is free behind you, so your pawn falls off.", **who, **kind)
+    if move.reason is Reason.WRONG_KIND:
+        return _("%(player)s, the card shows a %(kind)s, and %(this)s is the next free one.", **who, **kind)
+    if back:
+        return _("%(player)s, %(this)s is free: the next one behind your pawn.", **who, **kind)
+    return _("%(player)s, %(this)s is free: the next one after your pawn.", **who, **kind)
+
+
+def ring_fault(ring: ev.Ring, before: Game, names: Names) -> str:
+    turn, player = before.ring_turn, names(ring.player)
+    due = names(turn.player if turn else ring.player)
+    return {
+        Reason.OUT_OF_TURN: _("Not yet, %(player)s: it is the turn of %(due)s.", player=player, due=due),
+        Reason.WRONG_TIER: _("%(player)s, this ring belongs on the other tier.", player=player),
+        Reason.KIND_TWICE: _("%(player)s, you have already ringed this kind.", player=player),
+        Reason.GOAL_RINGED: _("%(player)s, a goal cannot be ringed.", player=player),
+        Reason.NOT_A_SPACE: _("%(player)s, the start circle does not count in this game.", player=player),
+    }.get(ring.reason, _("All twelve rings are already drawn."))
+
+
+def rule(event: ev.Move | ev.Ring, before: Game) -> str:
+    """The rule that was broken."""
+    if isinstance(event, ev.Ring):
+        return {
+            Reason.KIND_TWICE: _("Nobody rings a kind twice. With two players, the upper tier may repeat a kind once."),
+            Reason.GOAL_RINGED: _("The two goals are never ringed."),
+            Reason.TOO_MANY_RINGS: _("A game has twelve rings."),
+            Reason.NOT_A_SPACE: _("By your house rule, the track begins after the start circle."),
+        }.get(event.reason, _("Players ring in a fixed order: first the lower tier, then the upper one."))
+    gift = before.position.gift_at(event.player, event.path[-2]) if len(event.path) > 1 else before.position.gift
+    if event.reason is Reason.WRONG_DIRECTION and gift:
+        back = gift.direction is Direction.BACKWARD
+        return _("Another player's ring sends a pawn back.") if back else _("Your own ring sends your pawn forward.")
+    return {
+        Reason.WRONG_DIRECTION: _("Pawns move forward. Only another player's ring sends one back."),
+        Reason.WRONG_KIND: _("A pawn moves to a space of the kind that its card shows."),
+        Reason.OUT_OF_TURN: _("Turns go clockwise, with one pawn in each."),
+        Reason.GIFT_PENDING: _("A gift is taken at once, with the pawn that landed on the ring."),
+        Reason.NOT_A_SPACE: _("By your house rule, the track begins after the start circle."),
+    }.get(event.reason, _("A pawn stops on the nearest free space of its kind. Only taken spaces are skipped."))
+
+
+def leaders(position: Position, names: Names) -> str:
+    ahead = position.leaders
+    if len(ahead) > 1:
+        return _("The game is over. It is a tie: %(players)s.", players=", ".join(map(names, ahead)))
+    return _("The game is over. %(player)s is in the lead!", player=names(ahead[0]))
+
+
+def _with_cards(game: Game, player: str) -> str | None:
+    ways = list(turns.targets(game).values())
+    if not ways:
+        known = game.cards.kinds and None not in game.cards.kinds
+        return _("%(player)s, no pawn can use this card.", player=player) if known else None
+    ends, kind = {way[-1].to for way in ways}, kind_name(ways[0][-1].kind)
+    if len(ways[0]) > 1:
+        return _("%(player)s, follow the cards to the glowing place.", player=player)
+    if ends == {SUPPLY}:
+        return _("%(player)s, no %(kind)s is free behind you, so your pawn falls off.", player=player, kind=kind)
+    if ends == {TOP}:
+        return _("%(player)s, with a %(kind)s your pawn goes on top!", player=player, kind=kind)
+    if _backwards(game):
+        return _("%(player)s, go back to the next free %(kind)s.", player=player, kind=kind)
+    return _("%(player)s, move to the next free %(kind)s.", player=player, kind=kind)
+
+
+def sentence(game: Game, names: Names) -> str:
+    """Who does what now."""
+    position, gift = game.position, game.position.gift
+    if position.winner:
+        return _("%(player)s wins!", player=names(position.winner))
+    if game.ended:
+        return leaders(position, names)
+    if game.dispute:
+        return slip(game.dispute, game, names)
+    if turn := game.ring_turn:
+        if turn.tier is Tier.LOWER:
+            return _("%(player)s, ring a space on the lower tier.", player=names(turn.player))
+        return _("%(player)s, ring a space on the upper tier.", player=names(turn.player))
+    if not game.turn_known:
+        return _("Whose turn is it?")
+    player = names(position.turn)
+    if text := _with_cards(game, player):
+        return text
+    if gift and gift.direction is Direction.FORWARD:
+        return _("%(player)s, your own gift! Draw again and go forward.", player=player)
+    if gift:
+        return _("%(player)s, a gift from %(giver)s. Draw again and go back.", player=player, giver=names(gift.giver))
+    if game.drawing is Drawing.SCREEN:
+        return _("%(player)s, pick a corner of the card.", player=player)
+    if game.row:
+        return _("%(player)s, move a pawn.", player=player)
+    return _("%(player)s, turn a card.", player=player)
+
+
+def place_words(position: Position, place: Place) -> str:
+    """For the dative in German."""
+    if place in (TOP, SUPPLY):
+        return _("the top of the cake") if place == TOP else _("its player")
+    return _("the marked %(kind)s", kind=kind_name(position.at(int(place)).kinds[0]))
+
+
+def errand(carry: Carry, position: Position, names: Names) -> str:
+    player = names(carry.player)
+    if carry.to == SUPPLY:
+        return _("%(player)s, take the marked pawn off the cake.", player=player)
+    if carry.to == TOP:
+        return _("%(player)s, put the marked pawn on top of the cake.", player=player)
+    kind = kind_name(position.at(carry.to).kinds[0])
+    if carry.origin == SUPPLY:
+        return _("%(player)s, put a pawn on the glowing space: the %(kind)s.", player=player, kind=kind)
+    return _("%(player)s, carry the marked pawn to the glowing %(kind)s.", player=player, kind=kind)
+
+
+def asked(question: Question, position: Position, names: Names) -> str:
+    if question.topic is Topic.PUT_BACK and question.carries:
+        return errand(question.carries[0], position, names)
+    return {
+        Topic.WHICH_MOVE: _("I could not see that clearly. What happened?"),
+        Topic.PAWN_GONE: _("Where is the pawn from the marked space?"),
+        Topic.RING: _("Is there a new ring on the marked space?"),
+        Topic.RINGS_MISSING: _("I see a pawn, but not all twelve rings. Has the race begun?"),
+        Topic.RESUMED: _("The table is not as this game left it. Which one is right?"),
+    }.get(question.topic, _("The pawns stand differently. Put them back, or go on from here?"))
+
+
+def move_words(move: ev.Move, position: Position, names: Names) -> str:
+    player = names(move.player)
+    if move.to in (TOP, SUPPLY):
+        return _("%(player)s went on top", player=player) if move.to == TOP else _("%(player)s fell off", player=player)
+    return _("%(player)s moved to a %(kind)s", player=player, kind=kind_name(position.at(int(move.to)).kinds[0]))
+
+
+def answer(question: Question, batch: ev.Batch, position: Position, names: Names) -> str:
+    if not batch:
+        return _("No ring there") if question.topic is Topic.RING else _("They stand as the screen shows")
+    if batch == question.takeover:
+        return _("Go on from the table as it is")
+    if isinstance(ring := batch[0], ev.Ring):
+        return _("The ring of %(player)s", player=names(ring.player))
+    moves = [move_words(event, position, names) for event in batch if isinstance(event, ev.Move)]
+    return "; ".join(moves) or _("The last move was taken back")
+
+
+def doubt(move: ev.Move, names: Names) -> str:
+    """Why a move could not be checked."""
+    if move.passed:
+        who = ", ".join(map(names, move.passed))
+        return _("Was it not the turn of %(who)s? It may have ended with every pawn where it was.", who=who)
+    return {
+        Reason.SPARE_CARD: _("That move fits the last card, but an earlier card was not played."),
+        Reason.RING_UNKNOWN: _("That move is fine only with a ring that I do not have."),
+    }.get(move.reason, _("I did not see all of that move, so I cannot check it."))
+
+
+def unread(why: str) -> str:
+    return {
+        "square": _("I did not read this card: it lies square. Turn one corner to the cake, or tap the card here."),
+        "elsewhere": _("I did not read the last card: it does not lie on the pile."),
+        "late": _("I did not read the last card: I saw it only after the move."),
+        "hidden": _("I cannot see the pile, so I may miss a card."),
+    }.get(why, _("I could not read this card. Lay it flat in the light, or tap the card here."))
+
+
+def checked(move: ev.Move, game: Game, names: Names) -> str:
+    """The last move, and how far it was checked."""
+    what = move_words(move, game.position, names)
+    if move.verdict is Verdict.ILLEGAL:
+        return _("%(move)s. The table allowed it.", move=what)
+    if not move.assumes and move.verdict is Verdict.LEGAL:
+        return _("%(move)s, as the card said.", move=what)
+    if game.drawing is Drawing.POINTED:
+        return _("%(move)s. I saw no card for it, so its kind is not checked.", move=what)
+    return _("%(move)s. The card is not checked.", move=what)
+
+
+def first_time(game: Game) -> str | None:
+    """A rule that applies now, and has not applied before in this game."""
+    played, gift = game.played, game.position.gift
+    if game.ring_turn:
+        return _("Landing on your own ring is a gift forward. On somebody else's, a gift back.")
+    steps = [way[-1] for way in turns.targets(game).values()]
+    if any(step.to == SUPPLY for step in steps) and not any(p.move.to == SUPPLY for p in played):
+        return _("A pawn that falls off goes back to its player, and may start again.")
+    if gift and sum(gift.direction in p.gifts for p in played) <= 1:
+        back = gift.direction is Direction.BACKWARD
+        return _("Another player's ring sends a pawn back.") if back else _("Your own ring sends your pawn forward.")
+    if any(step.to == TOP for step in steps) and not game.position.top:
+        return _("A pawn that reaches a goal goes on top. Three on top win.")
+    if any(step.skipped for step in steps) and not any(p.move.skipped for p in played):
+        return _("A space that is taken is skipped.")
+    if played:
+        return None
+    if game.row:
+        return _("Move a new pawn, or one that is on its way.")
+    if game.drawing is Drawing.POINTED:
+        return _("Pinch a corner, turn the card, and lay it with that corner pointing at the cake.")
+    return _("The corner that you pick gives the kind to move to.")
+
+
+def weakened(game: Game, hidden: int) -> list[str]:
+    """What cannot be checked just now, and how to mend that."""
+    lines = []
+    if game.started and turns.possible_rings(game):
+        lines.append(_("A ring is missing, so I cannot check moves that it might explain. Add it under “Correct”."))
+    if hidden:
+        lines.append(_("I cannot see the hatched spaces, so I do not check moves across them. Clear the view."))
+    return lines
+
+
+def tally(wins: tuple[Player, ...], names: Names) -> str:
+    counts = ", ".join(f"{names(player)} {wins.count(player)}" for player in names.setup.players)
+    return _("Games won: %(counts)s", counts=counts)

@@ -1,0 +1,143 @@
+"""Find playing cards that lie face up near the board, and read the corner that points at the cake.
+
+A card is four decorations around the middle that the scout finds. Its edge is not used: on a pile of white cards
+there is hardly one. Weak where a finger hides a corner, and where a card shows more than four decorations.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from vision import matcher, network
+from vision.planes import READER_PITCH, SCOUT_RADIUS, MatcherPlane, ScoutPlane
+from vision.pose import Pose, Warp
+from vision.reference import Reference, transformed
+from vision.scout import Survey
+from vision.types import Array, Image
+
+_LEAST_MIDDLE, _LEAST_DECORATION = 0.3, 0.2
+"""The scout's chances below which nothing is there. Measured."""
+_MOST_SKEW = 0.3
+"""How far four decorations may be from a rectangle, as a share of its half diagonal. Measured."""
+_LEAST_LEAD = np.radians(24)
+"""The pointing corner is this much nearer to the cake's direction than the next: within 33° on a square card."""
+_SURE = 0.95
+_LEARNING = 0.2
+_MOST_PIXELS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """Points are on the canvas, which goes on over the table, and begin with the corner nearest the cake's direction."""
+
+    xy: Array
+    frame_xy: Array
+    radius: float
+    chances: Array
+    """(corners, kinds)."""
+    prints: Array
+    pointing: bool
+    picture: Image
+    """Turned so that the first corner is at the top."""
+
+    @property
+    def kind(self) -> int | None:
+        return int(self.chances[0].argmax()) if self.pointing and self.chances[0].max() > _SURE else None
+
+    @property
+    def reach(self) -> float:
+        """From its middle to a decoration's far side, on the canvas."""
+        return float(np.linalg.norm(self.xy - self.xy.mean(axis=0), axis=1).mean()) + self.radius
+
+    def is_alike(self, other: "Face") -> bool:
+        """Whether both show the same kinds in the same order, at any turn."""
+        return any((self.chances * np.roll(other.chances, turn, axis=0)).sum(axis=1).min() > 0.1 for turn in range(4))
+
+    def is_same(self, other: "Face") -> bool:
+        """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
+        for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
+            gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
+            unmoved = gaps.min(axis=1).max() < 0.1 * np.linalg.norm(ours[0] - ours[2])
+            if unmoved and (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1).min() > 0.02:
+                return True
+        return False
+
+
+def _rectangle(xy: Array, middle: Array, radius: float) -> Array | None:
+    """Of these decorations, the four that best frame `middle`, in order around it."""
+    distance = np.linalg.norm(xy - middle, axis=1)
+    near = [i for i in np.argsort(distance)[:8] if 0.8 * radius < distance[i] < 5 * radius]
+    best, least = None, _MOST_SKEW
+    for four in combinations(near, 4):
+        offsets = (xy[list(four)] - xy[list(four)].mean(axis=0)) @ np.array([1, 1j])
+        order = np.argsort(np.angle(offsets))
+        ring, size = offsets[order], float(np.abs(offsets).mean())
+        off_centre = np.linalg.norm(xy[list(four)].mean(axis=0) - middle)
+        skew = (abs(ring[0] + ring[2]) + np.ptp(np.abs(ring)) / 2 + off_centre / 2) / size
+        if skew < least and np.abs(ring - np.roll(ring, 1)).min() > 0.85 * size:
+            best, least = np.array(four)[order], skew
+    return best
+
+
+class FaceFinder:
+    def __init__(self, reference: Reference, kinds: list[int | None]) -> None:
+        """`kinds` is each space's, or None for a goal."""
+        self._reference, self._kinds = reference, np.array([-1 if kind is None else kind for kind in kinds])
+        self._cake = (reference.corners_xy.mean(axis=0) + reference.spaces_xy.mean(axis=0)) / 2
+        self._learned = np.zeros((4, MatcherPlane.PRINT.stop - MatcherPlane.PRINT.start))
+
+    def learn(self, face: Face) -> None:
+        """The cards' paper is not the cake's icing, so corners that were read surely are examples too."""
+        for chances, own in zip(face.chances, face.prints, strict=True):
+            if chances.max() > _SURE:
+                self._learned[chances.argmax()] += _LEARNING * (own - self._learned[chances.argmax()])
+
+    @cached_property
+    def _examples(self) -> Array:
+        """The mean print of each kind on the board."""
+        reference = self._reference
+        xy = transformed(reference.spaces_xy, np.linalg.inv(reference.from_picture))
+        prints = matcher.describe(reference.picture, xy, reference.radius / reference.scale)[:, MatcherPlane.PRINT]
+        return matcher.normalised((self._kinds == np.arange(4)[:, None]) @ prints)
+
+    def find(self, frame: Image, pose: Pose, low: Array, high: Array, radius: float) -> list[Face]:
+        """The cards between the corners `low` and `high` of the canvas whose decorations are about this `radius`."""
+        zoom = min(SCOUT_RADIUS / radius, _MOST_PIXELS / float((high - low).max()))
+        to_canvas = np.array([[1 / zoom, 0, low[0]], [0, 1 / zoom, low[1]], [0, 0, 1]])
+        size = tuple((-(-(high - low) * zoom // 8) * 8).astype(int).tolist())
+        picture = Warp(Pose(pose.homography @ to_canvas, size), frame.shape)(frame)
+        survey = Survey.of(picture, 1)
+        middles = network.peaks(survey.planes[ScoutPlane.FACE], least=_LEAST_MIDDLE, apart=3 * SCOUT_RADIUS)[0]
+        found = survey.decorations(_LEAST_DECORATION) if len(middles) else None
+        faces = []
+        for middle in middles[:8]:
+            assert found is not None
+            on_track = np.linalg.norm(self._reference.spaces_xy - transformed(middle, to_canvas), axis=1).min()
+            four = _rectangle(found.xy, middle, SCOUT_RADIUS) if on_track > READER_PITCH else None
+            if four is not None:
+                faces.append(self._read(picture, found.xy[four], float(np.median(found.radius[four])), to_canvas, pose))
+        return faces
+
+    def _read(self, picture: Image, xy: Array, radius: float, to_canvas: Array, pose: Pose) -> Face:
+        middle = xy.mean(axis=0)
+        offsets = (xy - middle) @ np.array([1, 1j])
+        misses = np.abs(np.angle(offsets / ((self._cake - transformed(middle, to_canvas)) @ np.array([1, 1j]))))
+        first = int(misses.argmin())
+        xy = np.roll(xy, -first, axis=0)
+        prints = matcher.describe(picture, xy, radius)[:, MatcherPlane.PRINT]
+        side = round(3.2 * (np.abs(offsets).mean() + radius)) * 2
+        place = cv2.getRotationMatrix2D(tuple(middle.tolist()), float(np.degrees(np.angle(offsets[first]))) + 90, 2)
+        place[:, 2] += side / 2 - middle
+        on_canvas = transformed(xy, to_canvas)
+        return Face(
+            on_canvas,
+            transformed(on_canvas, pose.homography),
+            radius * to_canvas[0, 0],
+            matcher.chances(prints, matcher.normalised(self._examples + self._learned)),
+            prints,
+            bool(np.sort(misses)[1] - misses[first] > _LEAST_LEAD),
+            cv2.warpAffine(picture, place, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
+        )
