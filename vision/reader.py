@@ -42,7 +42,7 @@ class Reader:
         valid = reference.valid if in_frame is None else reference.valid * in_frame
         if light.is_grey_copy(seen, blank, valid):
             blank = light.neutral(light.grey(blank))
-        seen = light.match_light(seen, blank, valid, pitch=READER_PITCH)
+        seen, blank = light.matched(seen, blank, valid, pitch=READER_PITCH)
         if in_frame is not None:
             seen[~in_frame] = blank[~in_frame]
         lean = cv2.transform(self._pixels, np.column_stack([np.eye(2), -eye[:2]]) / eye[2]).clip(-1.7, 1.7)

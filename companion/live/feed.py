@@ -56,6 +56,12 @@ class Feed:
                     _log.exception("A frame could not be read")
         self.state = "cut_off" if isinstance(source, VideoFile) and source.is_cut_off else "ended"
 
+    def stop(self, sender: str) -> None:
+        """That browser has stopped filming on purpose, so nobody waits for it to come back."""
+        with self._lock:
+            if sender == self._sender:
+                self.use(None)
+
     def post(self, sender: str, picture: Image, *, was: str | None, take_over: bool) -> None:
         """A frame from a browser. The first sender is the camera until it falls silent or another takes over.
 

@@ -20,6 +20,7 @@ from companion.referee.tuning import Wait
 from companion.rules.terms import Verdict
 from vision.images import encode_jpeg
 from vision.pile import Pile, PileWatcher
+from vision.reading import Look
 from vision.sources import Frame
 from vision.spares import Spares
 from vision.watcher import View, Visibility, Watcher
@@ -36,6 +37,7 @@ class Pipeline:
             self.referee.restore(match.left)
         self.cards, self.outlook = CardWatch(), Outlook(self._reference)
         self.view, self.pile = View(), Pile()
+        self.last_look: Look | None = None
         self._watcher = Watcher(self._reference)
         self._spares = Spares(self._watcher)
         self._piles: PileWatcher | None = None
@@ -69,7 +71,7 @@ class Pipeline:
         self.outlook.seen(frame, view, two_cards=self._spares.unclear)
         pile = self._see_pile(frame, view)
         with self.match.lock:
-            self.view, self.pile = view, pile
+            self.view, self.pile, self.last_look = view, pile, view.look or self.last_look
             if view.visibility is Visibility.LOST or self.match.history.paused:
                 self.referee.lose_sight()
                 self.cards.skip(pile)

@@ -67,9 +67,10 @@ class InkWatch:
             self._wiped[space - 1], self._darkened[space - 1] = True, False
             self._changes.forget(space - 1)
 
-    def is_fresh_sheet(self, game: Game, look: Look) -> bool:
-        """Whether the rings of this game are gone from the card in view."""
-        inked = [space - 1 for space in game.position.rings if not look.covered[space - 1]]
+    @staticmethod
+    def is_fresh_sheet(spaces: Iterable[int], look: Look) -> bool:
+        """Whether the rings on these spaces are gone from the card in view."""
+        inked = [space - 1 for space in spaces if not look.covered[space - 1]]
         bare = look.rings.present[inked] < Chance.FAINT
         return len(inked) >= _FEWEST_IN_A_RACE and bool(bare.all()) and not (look.pawns.present > Chance.LIKELY).any()
 

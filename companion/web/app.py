@@ -12,10 +12,10 @@ from companion.live.feed import CameraTaken
 from companion.live.table import Stale, Table
 from companion.record import drawing, report
 from companion.record.store import StoreError
-from companion.web import boards, camera, context, games, guard, play, start, teach
+from companion.web import boards, camera, context, games, guard, play, practice, review, start, teach
 from companion.web.phones import Phones
 from companion.words import LANGUAGES, _, error_text, language, system_language
-from companion.words.names import colour_names
+from companion.words.names import colour_names, drawing_names
 
 _MAX_BODY = 2**17
 
@@ -50,8 +50,9 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
 
 
 def create_app(table: Table, phones: Phones) -> Flask:
-    # Windows' registry may call scripts plain text, and browsers then refuse them as modules.
-    mimetypes.add_type("text/javascript", ".js")
+    # Windows' registry may give any of these another type, and browsers then refuse them.
+    for ending, mimetype in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(mimetype, ending)
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = _MAX_BODY
     app.extensions.update(table=table, phones=phones)
@@ -61,6 +62,8 @@ def create_app(table: Table, phones: Phones) -> Flask:
         LANGUAGES=LANGUAGES,
         MAX_UPLOAD=context.MAX_UPLOAD,
         colour_names=colour_names,
+        drawing_names=drawing_names,
+        running_game=lambda: table.match,
         date_text=report.date_text,
         title_of=report.title_of,
         symbols=drawing.symbols_svg,
@@ -71,6 +74,6 @@ def create_app(table: Table, phones: Phones) -> Flask:
     guard.protect(app)
     app.register_error_handler(InputError, _bad_input)
     app.register_error_handler(HTTPException, _http_error)
-    for module in (start, play, camera, games, boards, teach):
+    for module in (start, play, review, practice, camera, games, boards, teach):
         app.register_blueprint(module.pages)
     return app

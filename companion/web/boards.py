@@ -1,4 +1,4 @@
-"""The shelf of boards: list, import, export, print and delete."""
+"""The shelf of boards: list, import, export, print, rename and delete."""
 
 import re
 
@@ -15,12 +15,25 @@ pages = Blueprint("boards", __name__, url_prefix="/boards")
 
 @pages.get("")
 def listing() -> str:
-    return render_template("boards.html", boards=table().library.boards(), standin=STANDIN)
+    library = table().library
+    return render_template("boards.html", names=library.names(), damaged=library.damaged(), standin=STANDIN)
+
+
+@pages.get("/<key>/copies")
+def copies(key: str) -> str:
+    table().library.get(key)
+    return render_template("copies.html", key=key)
+
+
+@pages.post("/<key>/rename")
+def rename(key: str) -> Response:
+    table().library.rename(key, request.form["name"])
+    return done("/boards")
 
 
 @pages.get("/<key>/picture.jpg")
 def picture(key: str) -> Response:
-    return jpeg(encode_jpeg(fitted(table().library.get(key).picture, 520)))
+    return jpeg(encode_jpeg(fitted(table().library.get(key).picture, 1800 if "large" in request.args else 520)))
 
 
 @pages.get("/<key>/export")

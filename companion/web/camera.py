@@ -1,5 +1,6 @@
 """Choosing and aiming the camera, frames from a browser, and letting phones in."""
 
+import zlib
 from dataclasses import dataclass
 
 import msgspec
@@ -7,6 +8,7 @@ import segno
 from flask import Blueprint, Response, abort, render_template, request
 
 from common.errors import InputError
+from companion.live.lookout import Aim
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, table
 from companion.words.advice import camera_text, trouble_text
 from vision.images import decode_photo
@@ -25,7 +27,23 @@ class Status:
     sees_card: bool
     board_in_view: str | None
     board_name: str
+    new_cake: bool
+    aim: Aim | None
     phones_address: str | None
+    phone_came: bool
+    other_addresses: tuple[str, ...]
+
+    @property
+    def look(self) -> str:
+        """The status dot is green only while the card is seen."""
+        if self.state == "live":
+            return "seeing" if self.sees_card else "trouble" if self.text == trouble_text("no_card") else "waiting"
+        return "trouble" if self.state in ("silent", "failed", "cut_off") else "off"
+
+    @property
+    def code(self) -> str:
+        """Changes with the QR code."""
+        return f"{zlib.crc32((self.phones_address or '').encode()):x}"
 
 
 class _Choice(msgspec.Struct):
@@ -35,20 +53,25 @@ class _Choice(msgspec.Struct):
 class _Switch(msgspec.Struct):
     on: bool
     renew: bool = False
+    host: str | None = None
 
 
 def status() -> Status:
-    notices, pipeline, state = table().notices, table().pipeline, table().feed.state
-    sight = pipeline.glance.visibility if pipeline else None
-    in_view = table().library.boards().get(notices.board_in_view) if notices.board_in_view else None
+    lookout, pipeline, state = table().lookout, table().pipeline, table().feed.state
+    visibility = pipeline.view.visibility if pipeline else Visibility.CLEAR if lookout.board else None
+    troubles = lookout.aim.troubles if lookout.aim else pipeline.outlook.troubles if pipeline else ()
     return Status(
         state,
-        camera_text(state, sight),
-        tuple(map(trouble_text, notices.troubles)) if state == "live" else (),
-        sight not in (None, Visibility.LOST),
-        notices.board_in_view,
-        in_view.layout.name if in_view else "",
+        camera_text(state, visibility),
+        tuple(trouble_text(trouble) for trouble in troubles if trouble != "no_card") if state == "live" else (),
+        visibility not in (None, Visibility.LOST),
+        lookout.board,
+        table().library.names().get(lookout.board, "") if lookout.board else "",
+        lookout.new_cake,
+        lookout.aim,
         phones().address,
+        phones().came,
+        phones().others,
     )
 
 
@@ -68,6 +91,7 @@ def join() -> str:
 
 @pages.get("/camera/live")
 def live() -> Response:
+    table().lookout.wanted()
     now = status()
     return if_changed(now, lambda: render_template("camera_live.html", camera=now))
 
@@ -97,6 +121,12 @@ def frame() -> Response:
     return done()
 
 
+@pages.post("/camera/stop")
+def stop() -> Response:
+    table().feed.stop(request.args["sender"][:64])
+    return done()
+
+
 @pages.get("/camera/<any(whole, card):part>.jpg")
 def picture(part: str) -> Response:
     latest = table().feed.latest
@@ -111,10 +141,10 @@ def switch() -> Response:
     wish = body(_Switch)
     if wish.renew:
         phones().renew_secret()
-    if wish.on:
-        phones().open()
-    else:
+    if wish.host or not wish.on:
         phones().close()
+    if wish.on:
+        phones().open(wish.host)
     return done()
 
 

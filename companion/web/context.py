@@ -4,10 +4,12 @@ import hashlib
 import io
 from collections.abc import Callable
 from typing import TypeVar, cast
+from urllib.parse import quote
 
 import msgspec
 from flask import Response, abort, current_app, jsonify, request, send_file
 
+from calibration.board import Board
 from common.errors import InputError
 from companion.live.table import Table
 from companion.web.phones import Phones
@@ -25,6 +27,14 @@ def phones() -> Phones:
     return cast(Phones, current_app.extensions["phones"])
 
 
+def family_board() -> tuple[Board, str]:
+    """The board of the running game or else the newest one, and the address of its picture."""
+    if match := table().match:
+        return match.board, f"/games/{match.id}/card.jpg"
+    key, board = next(iter(table().library.boards().items()))
+    return board, f"/boards/{quote(key)}/picture.jpg?large"
+
+
 def over_network() -> bool:
     """Only the phones' listener speaks HTTPS, and no header can change the scheme."""
     return request.scheme == "https"
@@ -38,8 +48,8 @@ def only_at_the_computer() -> None:
 def body(shape: type[T]) -> T:
     try:
         return msgspec.json.decode(request.get_data(), type=shape)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError("not a valid request: %(why)s", why=error) from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise InputError("That is not a valid request.") from None
 
 
 def upload() -> tuple[bytes, str]:
@@ -51,9 +61,9 @@ def upload() -> tuple[bytes, str]:
     return file.read(), file.filename[-200:]
 
 
-def done(go: str | None = None) -> Response:
-    """Tell the page to go somewhere, or just to look again."""
-    return jsonify(go=go)
+def done(go: str | None = None, say: str | None = None) -> Response:
+    """Tell the page to go somewhere, and why, or just to look again."""
+    return jsonify(go=go, say=say)
 
 
 def if_changed(state: object, render: Callable[[], str | Response]) -> Response:

@@ -1,15 +1,15 @@
-"""Saved games: the list, the timeline, single moments and exports."""
+"""Saved games: the list, the timeline, single moments and exports. Only a POST changes which game is running."""
 
 import json
 
 import msgspec
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, abort, render_template, stream_with_context
 
-from companion.record import drawing, report
-from companion.record.match import Match, Moment
-from companion.rules.moves import target
-from companion.rules.terms import Kind
+from companion.game.corrections import cases_in
+from companion.record import drawing, keepsake, report
+from companion.record.shelf import shelf
 from companion.web.context import body, done, download, jpeg, table
+from companion.words import story
 from companion.words.names import Names
 from vision.images import encode_jpeg, fitted
 
@@ -18,33 +18,35 @@ pages = Blueprint("games", __name__, url_prefix="/games")
 
 class _Rematch(msgspec.Struct):
     request: str | None = None
-
-
-def _moment(match: Match, number: int) -> Moment:
-    return match.timeline()[number - 1] if 1 <= number <= match.version else abort(404)
+    same_rings: bool = False
 
 
 @pages.get("")
 def listing() -> str:
-    games = [(info, Names(info.setup), table().look_up(info.id).game) for info in table().store.games()]
-    return render_template("games.html", games=games)
+    table().keep_up()
+    return render_template("games.html", games=shelf(table().store), Names=Names)
 
 
 @pages.get("/<int:game>")
 def timeline(game: int) -> str:
     match = table().look_up(game)
     names = Names(match.setup)
-    moments = [(moment, report.lines_of(moment, names)) for moment in match.timeline()]
-    return render_template("timeline.html", match=match, names=names, moments=moments)
+    return render_template(
+        "timeline.html",
+        match=match,
+        names=names,
+        moments=[(moment, report.lines_of(moment, names)) for moment in match.timeline()],
+        story=story.story(match.history, names),
+        race=drawing.race_svg(match.history, names),
+        sheet=drawing.board_svg(match.board, match.game, names, drawing.Marks(), numbered=True),
+    )
 
 
 @pages.get("/<int:game>/<int:number>")
 def moment(game: int, number: int) -> str:
-    """With ?kind=heart, also where that kind would have taken each pawn instead."""
     match = table().look_up(game)
-    moment, names, kind = _moment(match, number), Names(match.setup), request.args.get("kind", type=Kind)
-    before, kinds = moment.before, [kind] if kind else []
-    origins = [] if before.ring_turn else before.position.movable()
+    moment = match.timeline()[number - 1] if 1 <= number <= match.version else abort(404)
+    names = Names(match.setup)
     return render_template(
         "moment.html",
         match=match,
@@ -52,10 +54,8 @@ def moment(game: int, number: int) -> str:
         names=names,
         lines=report.lines_of(moment, names),
         sheet=report.sheet_of(match, moment),
-        can_ask=bool(origins),
-        kind=kind,
-        answers=[(origin, target(before.position, origin, kind)) for origin in origins for kind in kinds],
-        what_if=drawing.board_svg(match.board, before, names, arrows=drawing.targets(before, kinds)),
+        cases=cases_in(moment.before, moment.entry.events, number),
+        pictures=[picture is not None for picture in match.store.pictures(game, number)],
     )
 
 
@@ -66,15 +66,29 @@ def evidence(game: int, number: int, side: str) -> Response:
 
 @pages.get("/<int:game>/card.jpg")
 def card(game: int) -> Response:
-    return jpeg(encode_jpeg(fitted(table().look_up(game).board.picture, 1400)))
+    return jpeg(encode_jpeg(fitted(table().look_up(game).board.picture, 1800)))
 
 
 @pages.get("/<int:game>/report.<any(html, json):form>")
 def export(game: int, form: str) -> Response:
     match, name = table().look_up(game), f"cakecam-game-{game}.{form}"
-    if form == "html":
-        return download(report.as_html(match).encode(), name, "text/html")
-    return download(json.dumps(report.as_json(match)).encode(), name, "application/json")
+    if form == "json":
+        return download(json.dumps(report.as_json(match)).encode(), name, "application/json")
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(stream_with_context(report.as_html(match)), mimetype="text/html", headers=headers)
+
+
+@pages.get("/<int:game>/cake.<any(jpg, gif):form>")
+def memento(game: int, form: str) -> Response:
+    make, mimetype = (keepsake.picture, "image/jpeg") if form == "jpg" else (keepsake.time_lapse, "image/gif")
+    return download(make(table().look_up(game)), f"cakecam-game-{game}.{form}", mimetype)
+
+
+@pages.get("/<int:game>/sheet.pdf")
+def sheet(game: int) -> Response:
+    from companion.record.printing import kit_pdf
+
+    return download(kit_pdf(table().look_up(game).board, "A5", pieces=False), "cakecam-A5.pdf", "application/pdf")
 
 
 @pages.post("/<int:game>/open")
@@ -85,11 +99,12 @@ def resume(game: int) -> Response:
 
 @pages.post("/<int:game>/rematch")
 def rematch(game: int) -> Response:
-    table().rematch(game, request=body(_Rematch).request)
+    wish = body(_Rematch)
+    table().rematch(game, request=wish.request, same_rings=wish.same_rings)
     return done("/")
 
 
 @pages.post("/<int:game>/delete")
 def delete(game: int) -> Response:
-    table().delete(table().store.info(game).id)
+    table().delete(game)
     return done("/games")

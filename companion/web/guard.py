@@ -63,6 +63,7 @@ def protect(app: Flask) -> None:
     def admit() -> ResponseReturnValue | None:
         if not _host_is_ours() or not _comes_from_our_page():
             return _refusal(_("This request does not come from cakecam's own page."), 403)
+        phones().came |= over_network()
         if over_network() and request.method == "GET" and phones().admits(request.args.get("key", "")):
             response = redirect("/join")
             response.set_cookie(_COOKIE, phones().secret, 30 * 86400, secure=True, httponly=True, samesite="Lax")

@@ -9,6 +9,7 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 from cheroot import wsgi
+from cheroot.errors import FatalSSLAlert
 from cheroot.server import HTTPConnection, HTTPRequest
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
@@ -23,9 +24,12 @@ class _LateHandshake(BuiltinSSLAdapter):
     """Cheroot shakes hands in the one thread that accepts, where a silent phone would stall all the others."""
 
     def wrap(self, sock: socket.socket) -> Any:
-        return self.context.wrap_socket(sock, server_side=True, do_handshake_on_connect=False), {
-            "wsgi.url_scheme": "https"
-        }
+        try:
+            secure = self.context.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
+        except OSError as error:
+            # The phone has hung up already. Cheroot drops a connection quietly on this error alone.
+            raise FatalSSLAlert(*error.args) from error
+        return secure, {"wsgi.url_scheme": "https"}
 
 
 class _Request(HTTPRequest):

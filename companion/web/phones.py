@@ -16,10 +16,21 @@ from common.files import write_whole
 from companion.web.listener import Listener
 
 _VIRTUAL = re.compile(r"docker|br-|veth|virbr|vmnet|vbox|vethernet|u?tun|tap|wg|tailscale|zt", re.IGNORECASE)
+_NOWHERE = "192.0.2.1"
+"""An address that is reserved for examples."""
+
+
+def _routed() -> str | None:
+    """The address of the default route. Connecting a UDP socket only looks the route up, and sends nothing."""
+    with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect((_NOWHERE, 9))
+        return str(probe.getsockname()[0])
+    return None
 
 
 def home_addresses() -> list[str]:
-    """This computer's addresses, the one most like a home router's first."""
+    """This computer's addresses. The default route's comes first, unless that is a tunnel's."""
+    routed = _routed()
     up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
     found = [
         (name, IPv4Address(entry.address))
@@ -28,7 +39,7 @@ def home_addresses() -> list[str]:
         if name in up and entry.family == socket.AF_INET
     ]
     ranked = [
-        (bool(_VIRTUAL.match(name)), not str(address).startswith("192.168."), str(address))
+        (bool(_VIRTUAL.match(name)), str(address) != routed, not str(address).startswith("192.168."), str(address))
         for name, address in found
         if not (address.is_loopback or address.is_link_local or address.is_global)
     ]
@@ -45,6 +56,9 @@ class Phones:
         self.host: str | None = None
         self._chosen_host: str | None = None
         self.secret = ""
+        self.came = False
+        """Whether a phone has got through to this address."""
+        self.others: tuple[str, ...] = ()
 
     def serve(self, app: WSGIApplication, ports: range) -> None:
         self._target = app, ports
@@ -60,12 +74,13 @@ class Phones:
         with self._lock:
             if self._listener or not self._target:
                 return
-            self._chosen_host = host or self._chosen_host
-            self.host = self._chosen_host or next(iter(home_addresses()), None)
+            self.host = host or self._chosen_host or next(iter(home_addresses()), None)
             if self.host is None:
                 raise InputError("This computer is in no home network, so phones cannot join.")
             if self.host not in ("127.0.0.1", *home_addresses()):
                 raise InputError("%(address)s is not an address of this computer in a home network", address=self.host)
+            self._chosen_host, self.came = host or self._chosen_host, False
+            self.others = tuple(address for address in home_addresses() if address != self.host)
             with suppress(OSError, ValueError):
                 self.secret = (self._folder / "secret").read_text("ascii").strip()
             if not re.fullmatch(r"[\w-]{22,}", self.secret):

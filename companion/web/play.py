@@ -3,12 +3,13 @@
 from typing import Annotated
 
 import msgspec
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, abort, render_template, request
 
 from companion.game.actions import Action
 from companion.web import camera, start
-from companion.web.context import body, done, if_changed, table
-from companion.web.screen import Screen
+from companion.web.context import body, done, download, if_changed, table
+from companion.web.screen import Screen, Settings
+from companion.words import _, error_text
 
 pages = Blueprint("play", __name__)
 
@@ -21,26 +22,26 @@ class _Tap(msgspec.Struct):
     question: str = ""
 
 
-class _Switch(msgspec.Struct):
-    on: bool
-
-
-def _screen() -> Screen | None:
-    match = table().match
-    return Screen(table(), match, with_hints=request.cookies.get("cakecam_hints") == "on") if match else None
+def _screen(*, correcting: bool) -> Screen | None:
+    table().keep_up()
+    pipeline = table().pipeline
+    return Screen(table(), pipeline, Settings.of(request.cookies), correcting=correcting) if pipeline else None
 
 
 @pages.get("/")
+@pages.get("/correct")
 def page() -> str:
-    screen = _screen()
+    screen = _screen(correcting=request.path == "/correct")
     return render_template("play.html", screen=screen, camera=camera.status()) if screen else start.new()
 
 
 @pages.get("/live/<int:game>")
 def live(game: int) -> Response:
-    screen, status = _screen(), camera.status()
-    if screen is None or screen.match.id != game:
-        return done("/")
+    screen, status, fault = _screen(correcting="correcting" in request.args), camera.status(), table().fault
+    if screen is None:
+        return done("/", error_text(fault) if fault else _("This game was deleted on another screen."))
+    if screen.match.id != game:
+        return done("/", _("Another game is on the table now. The one before is kept under “Games”."))
     return if_changed((screen.state, status), lambda: render_template("play_live.html", screen=screen, camera=status))
 
 
@@ -51,7 +52,7 @@ def act() -> Response:
     return done()
 
 
-@pages.post("/shown-cards")
-def shown_cards() -> Response:
-    table().reads_cards = body(_Switch).on
-    return done()
+@pages.get("/problem.zip")
+def problem() -> Response:
+    recorder = table().recorder or abort(404)
+    return download(recorder.report(), "cakecam-problem.zip", "application/zip")

@@ -1,89 +1,99 @@
 """What the game's screen shows, worked out for the template."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
 
 from markupsafe import Markup
 
 from companion.game import events as ev
+from companion.game import turns
 from companion.game.actions import available_words
 from companion.game.game import Game
+from companion.game.setup import Drawing
+from companion.live.pipeline import Pipeline
 from companion.live.table import Table, question_key
 from companion.record import drawing
-from companion.record.match import Match
+from companion.record.drawing import Marks, Way
+from companion.referee.questions import Topic
+from companion.referee.referee import State
 from companion.rules import hints
-from companion.rules.moves import Step, target
-from companion.rules.terms import Gift, Kind, Place, Player
-from companion.words import _, error_text, story
-from companion.words.names import Names, numbers
+from companion.rules.moves import target
+from companion.rules.rings import ring_order
+from companion.rules.terms import SUPPLY, TOP, Kind, Player, Tier, Verdict
+from companion.web.notes import Notes
+from companion.words import _, calls, story
+from companion.words.names import Names
+
+
+class Mode(StrEnum):
+    """The one thing that the screen is about. The first that holds wins."""
+
+    PAUSED = "paused"
+    CORRECTING = "correcting"
+    OVER = "over"
+    ERRAND = "errand"
+    QUESTION = "question"
+    DISPUTE = "dispute"
+    BAD_RING = "bad_ring"
+    RINGS = "rings"
+    WHOSE_TURN = "whose_turn"
+    RACE = "race"
 
 
 @dataclass(frozen=True)
-class Option:
-    """Where one kind takes one pawn."""
+class Settings:
+    """Each screen's own."""
 
-    step: Step
-    gift: Gift | None
-    best: bool
+    hints: bool = False
+    numbers: bool = False
+    turns: int = 0
 
-
-@dataclass(frozen=True)
-class Row:
-    origin: int
-    options: list[Option | None]
-    chances: list[tuple[Place, float]]
+    @classmethod
+    def of(cls, cookies: Mapping[str, str]) -> "Settings":
+        turns = {"1": 1, "2": 2, "3": 3}.get(cookies.get("cakecam_turns", ""), 0)
+        return cls(cookies.get("cakecam_hints") == "on", cookies.get("cakecam_numbers") == "on", turns)
 
 
 class Screen:
     """A snapshot, so that the camera cannot change the game halfway through a page."""
 
-    def __init__(self, table: Table, match: Match, *, with_hints: bool) -> None:
+    def __init__(self, table: Table, pipeline: Pipeline, settings: Settings, *, correcting: bool = False) -> None:
+        self.match = match = pipeline.match
         with match.lock:
             self.history, self.version, self.question = match.history, match.version, table.question
-        self.match, self.game, self.names = match, self.history.game, Names(match.setup)
-        self.with_hints, self.notices, self.reads_cards = with_hints, table.notices, table.reads_cards
-        self.question_key = question_key(self.question)
-        self.warnings = self._warnings(table)
+            self.errand, self._left = match.errand, match.left
+            self.notes = Notes.of(table, pipeline)
+            self._restoring = self.notes.filming and pipeline.referee.state is State.RESTORING
+        self.game, self.names = self.history.game, Names(match.setup)
+        self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
+        if self.question and self.question.topic is Topic.PUT_BACK:
+            self.errand, self._left = self.question.carries, self.game.after(self.question.takeover).position
 
     @property
     def state(self) -> object:
         """Everything that the markup depends on."""
-        return (
-            self.match.id,
-            self.version,
-            self.question_key,
-            self.with_hints,
-            self.notices,
-            self.reads_cards,
-            self.warnings,
+        return self.match.id, self.version, self.question_key, self.settings, self.notes, self.mode
+
+    @cached_property
+    def mode(self) -> Mode:
+        game = self.game
+        holds = (
+            self.history.paused,
+            self.correcting,
+            game.over,
+            self._restoring and self.errand,
+            self.question,
+            game.dispute,
+            game.bad_ring,
+            game.ring_turn,
+            not game.turn_known,
+            True,
         )
+        return next(mode for mode, held in zip(Mode, holds, strict=True) if held)
 
-    def _warnings(self, table: Table) -> list[str]:
-        warnings = [error_text(table.fault)] if table.fault else []
-        if table.feed.state != "live" or table.pipeline is None or self.game.position.winner:
-            return warnings
-        palette, players = table.pipeline.referee.palette, [self.names(p) for p in self.match.setup.players]
-        for a, b in palette.pawns.alike():
-            warnings.append(
-                _(
-                    "The pawns of %(one)s and %(other)s look alike. Swap one set if you can.",
-                    one=players[a],
-                    other=players[b],
-                )
-            )
-        for a, b in palette.pens.alike() if self.game.ring_turn else ():
-            warnings.append(
-                _(
-                    "The pens of %(one)s and %(other)s look alike, so I go by whose turn it is.",
-                    one=players[a],
-                    other=players[b],
-                )
-            )
-        if self.notices.toppled:
-            warnings.append(_("A pawn has fallen over near space %(spaces)s.", spaces=numbers(self.notices.toppled)))
-        return warnings
-
-    @property
+    @cached_property
     def words(self) -> set[str]:
         return available_words(self.history)
 
@@ -91,80 +101,152 @@ class Screen:
     def player(self) -> Player | None:
         """Who has to do something now."""
         game = self.game
-        if game.dispute:
-            return game.dispute.player
-        return game.position.winner or (
-            game.ring_turn.player if game.ring_turn else game.position.turn if game.turn_known else None
-        )
+        fault = game.dispute or game.bad_ring
+        return {
+            Mode.OVER: game.position.winner,
+            Mode.ERRAND: self.errand[0].player if self.errand else None,
+            Mode.DISPUTE: fault and fault.player,
+            Mode.BAD_RING: fault and fault.player,
+            Mode.RINGS: game.ring_turn and game.ring_turn.player,
+            Mode.RACE: game.position.turn,
+        }.get(self.mode)
+
+    def _before_ring(self, ring: ev.Ring) -> Game:
+        """The game without that ring, and without those drawn after it."""
+        rings = list(self.game.position.rings.items())
+        earlier = dict(rings[: [space for space, _ in rings].index(ring.space)])
+        return replace(self.game, position=replace(self.game.position, rings=earlier))
 
     @property
-    def racing(self) -> bool:
+    def sentence(self) -> str:
+        game, names = self.game, self.names
+        match self.mode:
+            case Mode.PAUSED:
+                return _("Paused")
+            case Mode.CORRECTING:
+                return _("Tap a pawn, then where it really is.") if not game.ring_turn else _("Tap a ring to change it.")
+            case Mode.ERRAND:
+                return calls.errand(self.errand[0], game.position, names)
+            case Mode.QUESTION if self.question:
+                return calls.asked(self.question, game.position, names)
+            case Mode.BAD_RING if ring := game.bad_ring:
+                if ring.verdict is Verdict.UNSURE:
+                    return _("Is the marked ring of %(player)s all right?", player=names(ring.player))
+                return calls.ring_fault(ring, self._before_ring(ring), names)
+        return calls.sentence(game, names)
+
+    @property
+    def detail(self) -> str:
+        """The line under the sentence."""
+        game, names = self.game, self.names
+        match self.mode:
+            case Mode.CORRECTING:
+                return _("Tap a space to give its ring to somebody else, or to strike it.")
+            case Mode.OVER:
+                wins = (*self.match.setup.wins, *filter(None, [game.position.winner]))
+                return calls.tally(wins, names) if self.match.setup.wins else ""
+            case Mode.DISPUTE | Mode.BAD_RING if fault := game.dispute or game.bad_ring:
+                return calls.rule(fault, game)
+            case Mode.RINGS if game.ring_turn and game.ring_turn.waived:
+                return _("No other kind was left, so the limit on kinds is waived.")
+            case Mode.WHOSE_TURN:
+                return _("Tap a name, or just play on: the next move will tell.")
+            case Mode.RACE if self.errand and not self.notes.filming:
+                return _("Put the pawns on the table back as the screen shows them.")
+            case Mode.RACE if game.doubted and game.last_move:
+                return calls.doubt(game.last_move, names)
+            case Mode.RACE | Mode.RINGS:
+                last = game.last_move
+                return calls.first_time(game) or self._odds or (calls.checked(last, game, names) if last else "")
+        return ""
+
+    @property
+    def _odds(self) -> str | None:
+        gift = self.game.position.gift
+        if not (self.settings.hints and gift) or self.game.row:
+            return None
+        ends = hints.outcomes(self.game.position, gift.space)
+        top, off = (round(100 * ends.get(place, 0)) for place in (TOP, SUPPLY))
+        return _("This gift ends on top in %(top)d of 100 cases, and off the cake in %(off)d.", top=top, off=off)
+
+    @property
+    def chime(self) -> str:
+        game, batch = self.game, self.history.past[-1].batch
+        if self.history.past[-1].entry != self.version or not batch:
+            return ""
+        if isinstance(last := batch[-1], ev.Win):
+            return "win"
+        if isinstance(last, ev.Move | ev.Ring) and last.verdict is Verdict.ILLEGAL:
+            return "slip"
+        return "card" if isinstance(last, ev.Card) else "gift" if isinstance(last, ev.Move) and game.position.gift else ""
+
+    @property
+    def must_shuffle(self) -> bool:
         game = self.game
-        return not (game.ring_turn or game.position.winner or self.history.paused) and game.turn_known
+        return game.deck.shuffle_due and not game.row and game.drawing is not Drawing.SCREEN
 
     @property
-    def kinds(self) -> list[Kind]:
-        return [self.game.kind] if self.game.kind else list(Kind)
+    def can_draw(self) -> bool:
+        """Whether the screen offers the next card."""
+        game = self.game
+        by_tap = game.drawing in (Drawing.TAPPED, Drawing.SCREEN)
+        return turns.can_draw(game) and (by_tap or (game.drawing is Drawing.POINTED and not self.notes.sees_card))
 
     @property
-    def shown(self) -> str | None:
-        return self.notices.shown if self.notices.shown_at == self.version and not self.game.card else None
+    def ring_kinds(self) -> list[Kind]:
+        turn, position = self.game.ring_turn, self.game.position
+        return [kind for kind in Kind if turn and any(kind in position.at(space).kinds for space in turn.spaces)]
 
-    def rows(self) -> list[Row]:
-        position = self.game.position
-        choice = self.with_hints and len(position.movable()) > 1
-        best = {kind: hints.best_pawn(position, kind) if choice else None for kind in self.kinds}
-        return [
-            Row(
-                origin,
-                [
-                    Option(step, position.gift_at(position.turn, step.to), best[kind] == origin) if step else None
-                    for kind, step in ((kind, target(position, origin, kind)) for kind in self.kinds)
-                ],
-                list(hints.outcomes(position, origin, self.game.kind).items()) if self.with_hints else [],
-            )
-            for origin in position.movable()
-        ]
-
-    def latest(self) -> tuple[ev.Event, Game] | None:
-        """The latest event that stands, and the game before it."""
-        return next(reversed(_told(self.history.past[-8:])), None)
+    def slots(self, player: Player) -> list[Kind | None]:
+        """The player's rings, lower tier first; None for one that is still to be drawn."""
+        position, slots = self.game.position, []
+        for tier in Tier:
+            own = [position.at(s) for s, owner in position.rings.items() if owner == player]
+            drawn: list[Kind | None] = [space.kinds[0] for space in own if space.tier is tier]
+            slots += drawn + [None] * (ring_order(position).count((player, tier)) - len(drawn))
+        return slots
 
     @property
-    def disputed_entry(self) -> int:
-        """The latest entry with a move, which has the pictures."""
-        entries = self.match.entries[: self.version]
-        return max((e.number for e in entries if any(isinstance(event, ev.Move) for event in e.events)), default=1)
-
-    def before(self, event: ev.Event) -> Game:
-        """The game on which an event that stands was judged."""
-        return next((game for told, game in _told(self.history.past) if told is event), self.game)
+    def has_moves(self) -> bool:
+        return bool(self.game.played or self.game.dispute)
 
     def story(self) -> tuple[list[str], Markup]:
         return story.story(self.history, self.names), drawing.race_svg(self.history, self.names)
 
+    def _ways(self) -> tuple[Way, ...]:
+        game, position = self.game, self.game.position
+        if chains := turns.targets(game):
+            kinds = [step.kind for step in next(iter(chains.values()))]
+            best = hints.best_pawn(position, *kinds) if self.settings.hints and len(chains) > 1 else None
+            return tuple(Way.of(position.turn, origin, chain, best=origin == best) for origin, chain in chains.items())
+        if game.drawing is Drawing.SCREEN or (game.row and game.row[0].kind):
+            return ()
+        steps = [(origin, target(position, origin, kind)) for origin in position.movable() for kind in Kind]
+        return tuple(Way.of(position.turn, origin, (step,)) for origin, step in steps if step)
+
+    def _picture(self) -> tuple[Game, Marks]:
+        game = self.game
+        match self.mode:
+            case Mode.ERRAND if self._left:
+                carry = self.errand[0]
+                marks = Marks((Way(carry.player, carry.origin, (carry.to,)),), ruling=True, alerts=(carry.origin,))
+                return replace(game, position=replace(self._left, gift=None), dispute=None), marks
+            case Mode.QUESTION if self.question:
+                return game, Marks(alerts=self.question.spaces)
+            case Mode.DISPUTE if game.dispute:
+                return game, drawing.marks_of(game.dispute, game)
+            case Mode.BAD_RING if game.bad_ring:
+                return game, Marks(ruling=True, alerts=(game.bad_ring.space,))
+            case Mode.RINGS if game.ring_turn:
+                return game, Marks(offers=game.ring_turn.spaces)
+            case Mode.RACE:
+                return game, Marks(self._ways())
+        return game, Marks()
+
     def sheet(self) -> Markup:
-        game, arrows = self.game, []
-        spots: list[Place] = list(game.ring_turn.spaces) if game.ring_turn else []
-        alerts = [*self.notices.glare, *(self.question.spaces if self.question else ())]
-        if game.bad_ring:
-            alerts.append(game.bad_ring.space)
-        if game.dispute:
-            arrows, alerts = drawing.arrows_of(game.dispute), [*alerts, *game.dispute.skipped]
-        elif self.racing:
-            options = drawing.targets(game, self.kinds)
-            spots = [arrow.to for arrow in options]
-            arrows = options if game.kind else drawing.arrows_of(game.last_move) if game.last_move else []
+        game, marks = self._picture()
+        marks = replace(marks, hidden=() if self.game.over else self.notes.hidden)
+        settings = self.settings
         return drawing.board_svg(
-            self.match.board, game, self.names, arrows=arrows, spots=spots, alerts=alerts, tappable=True
+            self.match.board, game, self.names, marks, tappable=True, numbered=settings.numbers, turns=settings.turns
         )
-
-
-def _told(past: tuple[tuple[Game, ev.Batch], ...]) -> list[tuple[ev.Event, Game]]:
-    told: list[tuple[ev.Event, Game]] = []
-    for (game, _earlier), (_later, batch) in pairwise(past):
-        for event in batch:
-            if not isinstance(event, ev.Card | ev.Win):
-                told.append((event, game))
-            game = game.after((event,))
-    return told

@@ -1,25 +1,46 @@
 """From nothing to playing, and the rules."""
 
+from contextlib import suppress
+
 from flask import Blueprint, Response, render_template, request
 
 from calibration.library import STANDIN
-from companion.game.setup import Seat, Setup, checked, parse_colour
-from companion.rules.terms import HouseRules
+from common.errors import InputError
+from companion.game.setup import Drawing, Seat, Setup, checked, parse_colour, track_of
+from companion.rules.rings import ring_order
+from companion.rules.terms import HouseRules, Position, Tier
 from companion.web import camera
-from companion.web.context import done, if_changed, table
+from companion.web.context import done, family_board, if_changed, table
+from companion.words import error_text
+from companion.words.advice import require_playable
+from companion.words.names import Names
 
 pages = Blueprint("start", __name__)
-_USUAL_SEATS = (Seat("red", "red"), Seat("blue", "blue"))
+
+
+def _last_setup() -> Setup:
+    if match := table().match:
+        return match.setup
+    for game in table().store.ids()[:1]:
+        with suppress(InputError):
+            return table().store.info(game).setup
+    return Setup((Seat("red", "red"), Seat("blue", "blue")), drawing=Drawing.POINTED)
 
 
 @pages.get("/new")
 def new() -> str:
-    boards, earlier = table().library.boards(), table().store.games()
-    setup = earlier[0].setup if earlier else Setup(_USUAL_SEATS)
+    names, setup, fault = table().library.names(), _last_setup(), table().fault
     chosen = request.args.get("board") or table().suggested
-    chosen = chosen if chosen in boards else next(iter(boards), STANDIN)
     return render_template(
-        "new.html", boards=boards, chosen=chosen, setup=setup, camera=camera.status(), webcams=camera.webcams()
+        "new.html",
+        boards=dict(reversed(names.items())),
+        chosen=chosen if chosen in names else next(reversed(names), STANDIN),
+        setup=setup,
+        drawing=table().suggested_drawing or setup.drawing,
+        camera=camera.status(),
+        webcams=camera.webcams(),
+        fault=error_text(fault) if fault and not table().match else None,
+        shown=family_board(),
     )
 
 
@@ -27,7 +48,7 @@ def new() -> str:
 def live() -> Response:
     if "waiting" in request.args and table().match:
         return done("/")
-    table().choosing_board()
+    table().lookout.wanted()
     status = camera.status()
     return if_changed(status, lambda: render_template("camera_live.html", camera=status))
 
@@ -42,10 +63,16 @@ def begin() -> Response:
         if pawns
     ]
     house = HouseRules(start_is_space="start_is_space" in form, must_take_gift="must_take_gift" in form)
-    table().start(table().library.get(form["board"]), Setup(checked(seats), house), request=form.get("request"))
+    board = table().library.get(form["board"])
+    require_playable(board.layout)
+    setup = Setup(checked(seats), house, drawing=form.get("drawing", Drawing.TAPPED, type=Drawing))
+    table().start(board, setup, request=form.get("request"))
     return done("/")
 
 
 @pages.get("/rules")
 def rules() -> str:
-    return render_template("rules.html")
+    setup, shown = _last_setup(), family_board()
+    order = ring_order(Position(track_of(shown[0].layout), setup.players, setup.players[0]))
+    tiers = {tier: [player for player, on in order if on is tier] for tier in Tier}
+    return render_template("rules.html", shown=shown, names=Names(setup), lower=tiers[Tier.LOWER], upper=tiers[Tier.UPPER])

@@ -78,13 +78,36 @@ def _camouflage(rng: Rng, pawns: list[Pawn], spaces: Array, sheet: Array, blank:
     """Print discs in the pawns' own colours: under most pawns, and as many on empty spaces."""
     radius, rim = _PITCH * rng.uniform(0.25, 0.44), ink(vivid(rng) if rng.random() < 0.5 else pale(rng))
     exposure, rimmed = np.array(cv2.mean(blank)[:3]) / np.add(cv2.mean(sheet)[:3], 1), rng.random() < 0.5
+    brighter, paler = rng.uniform(0.8, 1.15), rng.uniform(0, 25, 3)
     for xy in spaces[rng.random(len(spaces)) < 0.7] if pawns else ():
         nearest = min(pawns, key=lambda pawn: float(np.linalg.norm(pawn.xy - xy)))
-        colour = np.array(ink(nearest.colour)) * rng.uniform(0.9, 1.15) + rng.uniform(0, 25)
+        colour = np.array(ink(nearest.colour)) * brighter + paler
         for picture, gain in ((sheet, np.ones(3)), (blank, exposure)):
             if rimmed:
                 disc(picture, xy, 1.2 * radius, (gain * rim).tolist())
             disc(picture, xy, radius, (gain * colour).tolist())
+
+
+def _printed_rings(rng: Rng, kit: list[pens.Pen], spaces: Array, sheet: Array, blank: Array) -> None:
+    """Rings that the blank card has too. They are print, however the two pictures differ in sharpness and colour."""
+    marks = np.full_like(sheet, 255)
+    for xy in spaces[rng.random(len(spaces)) < 0.6]:
+        pens.mark(rng, marks, replace(kit[rng.integers(4)], fills=False), xy, _PITCH, 0.28 * _PITCH)
+    sheet[:] = cv2.multiply(sheet, marks, scale=1 / 255)
+    faded = cv2.addWeighted(soft(marks, rng.uniform(0.5, 2)), share := rng.uniform(0.7, 1), marks, 0, 255 * (1 - share))
+    blank[:] = cv2.multiply(blank, faded, scale=1 / 255)
+
+
+def _other_camera(rng: Rng, picture: Array) -> Array:
+    """Cameras differ in the hue and strength that they give each colour, and greys stay grey."""
+    hue, strength, level = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2HSV_FULL))
+    turn = np.arange(256) * 2 * np.pi / 256
+    waves = [np.sin(turn + rng.uniform(0, 7)) * rng.normal() + np.sin(2 * turn + rng.uniform(0, 7)) * rng.normal() for _ in range(3)]
+    vivid_share = strength / np.float32(255)
+    strength = (strength * np.exp(0.15 * waves[1] + rng.normal(0, 0.15))[hue]).clip(0, 255).astype(np.uint8)
+    level = (level * (1 + 0.1 * waves[2][hue] * vivid_share)).clip(0, 255).astype(np.uint8)
+    hue = ((hue + 4.5 * waves[0][hue]).round() % 256).astype(np.uint8)
+    return cv2.cvtColor(cv2.merge([hue, strength, level]), cv2.COLOR_HSV2BGR_FULL)
 
 
 def _share(mask: Array, points: Array) -> float:
@@ -129,7 +152,9 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     )
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
     pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
-    if rng.random() < 0.18:
+    if rng.random() < 0.12:
+        _printed_rings(rng, kit, np.delete(spaces, list(rings), axis=0), sheet, blank)
+    if rng.random() < 0.27:
         _camouflage(rng, pawns, np.delete(spaces, list(rings), axis=0), sheet, blank)
     lamp = replace(Lamp.pick(rng), contact=rng.uniform(0.4, 2))
     if rng.random() < 0.3:
@@ -152,7 +177,7 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         )
         owner[covered > 128] = 0
     if rng.random() < 0.25:
-        radiance += rng.uniform(0, 0.1) * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
+        radiance += rng.uniform(0, rng.choice([0.1, 0.25])) * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
     stage.uneven(rng, radiance, _PITCH)
 
     camera_pitch = float(np.exp(rng.uniform(*np.log((16, 30) if rng.random() < 0.16 else (28, 64)))))
@@ -161,11 +186,17 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     if rng.random() < 0.35:
         sensor.saturation, sensor.contrast = np.exp(rng.normal(0, (0.25, 0.15)))
         sensor.sharpen = rng.uniform(0, 1.5)
-    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5]))
+    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5, 0.7]))
     blank = cv2.resize(blank, (CROP, CROP), interpolation=cv2.INTER_AREA)
     blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
     valid = cv2.resize(on_card, (CROP, CROP))
-    out["seen"] = light.match_light(seen, blank, valid, pitch=READER_PITCH)
+    if rng.random() < 0.4:
+        blank = _other_camera(rng, blank)
+    if rng.random() < 0.15:
+        blank = soft(blank, rng.uniform(0.5, 1))
+    out["seen"], fitted = light.matched(seen, blank, valid, pitch=READER_PITCH)
+    # A crop fits colours more closely than a whole card can, so the fit is mostly taken only in part.
+    blank = cv2.addWeighted(fitted, share := min(1, rng.uniform(0, 1.3)), blank, 1 - share, 0)
     blank[valid < 128] = 0
     out["blank"], out["marks"] = blank, space_marks((CROP, CROP), (spaces - 0.5) / _OVER)
     out["eye"] = (eye + np.array([*rng.normal(0, 0.07 * height, 2), rng.normal(0, 0.15 * height)])) / _OVER
@@ -212,7 +243,7 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
 
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
     while True:
-        card = artwork.other_game(rng) if rng.random() < 0.2 else sheets.any_card(rng, 64, shelf, fonts)[0]
+        card = artwork.other_game(rng) if rng.random() < 0.22 else sheets.any_card(rng, 64, shelf, fonts)[0]
         copy, draw = artwork.photocopy(rng, card.picture), rng.random()
         printed = copy if draw < 0.14 else card.picture
         taught = _teach(rng, copy if draw < 0.1 or draw > 0.98 else card.picture, card.layout.pitch)

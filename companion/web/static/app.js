@@ -1,7 +1,10 @@
 // Links, forms and buttons that work alike on every page.
-import "./editor.js";
+import "./double.js";
 import "./filming.js";
+import "./forms.js";
 import "./play.js";
+import "./share.js";
+import "./teach.js";
 import "./wake.js";
 import { busy, post, toast } from "./net.js";
 import { keepLive, refresh, visit } from "./pages.js";
@@ -31,7 +34,8 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   if (event.target.getAttribute("method") !== "post") return;
   event.preventDefault();
-  send(event.target.getAttribute("action"), new FormData(event.target));
+  const question = event.target.dataset.confirm;
+  if (!question || confirm(question)) send(event.target.getAttribute("action"), new FormData(event.target));
 });
 
 document.addEventListener("change", (event) => {
@@ -41,15 +45,5 @@ document.addEventListener("change", (event) => {
   else event.target.form.requestSubmit();
   event.target.value = "";
 });
-
-// A board that comes into view is chosen, once, so that people can still choose another.
-let inView = "";
-document.addEventListener("live", () => {
-  const key = document.getElementById("camera-status")?.dataset.inView;
-  if (!key || key === inView) return;
-  inView = key;
-  for (const radio of document.getElementsByName("board")) if (radio.value === key) radio.checked = true;
-});
-document.addEventListener("page", () => (inView = ""));
 
 keepLive();

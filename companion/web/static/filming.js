@@ -6,6 +6,7 @@ const LONGEST_SIDE = 1600;
 const FRAME_MS = 120;
 const bar = document.getElementById("filming");
 const video = bar.querySelector("video");
+const lens = document.getElementById("lens");
 const canvas = document.createElement("canvas");
 let sender = null;
 
@@ -14,6 +15,7 @@ function show(text, { offerTakeOver = false } = {}) {
   bar.querySelector("span").textContent = text;
   bar.querySelector("[data-film='take-over']").hidden = !offerTakeOver;
   video.hidden = !video.srcObject;
+  lens.hidden = video.hidden || lens.length < 2;
   document.dispatchEvent(new Event("filming"));
 }
 
@@ -29,12 +31,21 @@ function stop(text = "", options = {}) {
   show(text, options);
 }
 
+/** Lenses have names only once the camera is allowed. */
+async function listLenses(stream) {
+  const current = stream.getVideoTracks()[0].getSettings().deviceId;
+  const cameras = (await navigator.mediaDevices.enumerateDevices()).filter((device) => device.kind === "videoinput");
+  lens.replaceChildren(...cameras.map(({ label, deviceId }, i) => new Option(label || i + 1, deviceId, false, deviceId === current)));
+}
+
 async function open(me) {
   show(bar.dataset.asking);
   const reminder = setTimeout(() => sender === me && show(bar.dataset.unanswered), 10000);
   try {
-    const wish = { facingMode: "environment", width: { ideal: 1920 }, height: { ideal: 1080 } };
-    const stream = await navigator.mediaDevices.getUserMedia({ video: wish });
+    const ask = (wish) => navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1920 }, height: { ideal: 1080 }, ...wish } });
+    const chosen = localStorage.getItem("lens");
+    const stream = (chosen && (await ask({ deviceId: { exact: chosen } }).catch(() => null))) || (await ask({ facingMode: "environment" }));
+    await listLenses(stream);
     if (sender !== me) return release(stream);
     video.srcObject = stream;
     show(bar.dataset.on);
@@ -86,9 +97,17 @@ async function film(takeOver) {
 
 document.addEventListener("click", (event) => {
   const { film: wish, then } = event.target.closest("[data-film]")?.dataset ?? {};
-  if (wish === "stop") stop();
-  else if (wish) film(wish === "take-over");
+  if (wish === "stop") {
+    if (sender) request(`/camera/stop?sender=${sender}`, { method: "POST" });
+    stop();
+  } else if (wish) film(wish === "take-over");
   if (then) visit(then);
+});
+
+document.addEventListener("shut-out", () => stop());
+lens.addEventListener("change", () => {
+  localStorage.setItem("lens", lens.value);
+  release(video.srcObject);
 });
 
 if (sessionStorage.getItem("filming")) film(false);

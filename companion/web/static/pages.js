@@ -6,6 +6,7 @@ const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 const announce = (name) => document.dispatchEvent(new Event(name));
 const tags = new WeakMap();
 const markup = new WeakMap();
+let shutOut = false;
 let visits = 0;
 let polls = 0;
 let newestPoll = 0;
@@ -39,10 +40,21 @@ function swap(fresh) {
   (again && !again.disabled ? again : fresh).focus({ preventScroll: true });
 }
 
+/** A phone that "New code" has shut out keeps nothing of the table, and asks no more. */
+function shut(text) {
+  const main = document.getElementById("main");
+  shutOut = true;
+  main.className = "";
+  for (const name of Object.keys(main.dataset)) delete main.dataset[name];
+  main.replaceChildren(Object.assign(document.createElement("h1"), { textContent: text }));
+  announce("page");
+  announce("shut-out");
+}
+
 /** The answer, unless it is the one that `owner` already has. */
 async function news(owner, url) {
   const answer = await request(url, { headers: tags.has(owner) ? { "If-None-Match": tags.get(owner) } : {} });
-  if (answer?.response.status === 403) toast(await answer.blob.text());
+  if (answer?.response.status === 403) shut(await answer.blob.text());
   return answer?.response.ok && owner.isConnected ? answer : null;
 }
 
@@ -54,7 +66,13 @@ export async function refresh() {
   const text = await answer.blob.text();
   if (mine < newestPoll) return;
   newestPoll = mine;
-  if (answer.blob.type.includes("json")) return visit(JSON.parse(text).go);
+  if (answer.blob.type.includes("json")) {
+    const { go, say } = JSON.parse(text);
+    // The screen that made the change is on its way there already, and needs no telling.
+    if (main.getAttribute("aria-busy") === "true") return;
+    if (say) toast(say);
+    return visit(go);
+  }
   tags.set(main, answer.response.headers.get("ETag"));
   [...parse(text).body.children].forEach(swap);
   announce("live");
@@ -73,12 +91,12 @@ async function stream(image) {
 }
 
 async function repeat(work, ms) {
-  for (;;) await Promise.allSettled([work(), sleep(ms)]);
+  while (!shutOut) await Promise.allSettled([work(), sleep(ms)]);
 }
 
 export function keepLive() {
   addEventListener("popstate", () => visit(location.href, { remember: false }));
   repeat(refresh, 300);
-  repeat(() => Promise.all(document.hidden ? [] : [...document.querySelectorAll("[data-stream]")].map(stream)), 300);
+  repeat(() => Promise.all(document.hidden ? [] : [...document.querySelectorAll("[data-stream]:not(dialog:not([open]) *)")].map(stream)), 300);
   announce("page");
 }

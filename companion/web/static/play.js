@@ -1,84 +1,97 @@
-// Taps and keys on the game's screen.
-import { busy, post, toast, token } from "./net.js";
-import { refresh } from "./pages.js";
-import { isOn, remember } from "./settings.js";
+// Taps and keys on the game's screen, in the practice and on "Was that right?".
+import { act } from "./act.js";
+import { chime } from "./chimes.js";
+import { correct } from "./correcting.js";
+import { toast } from "./net.js";
+import { refresh, visit } from "./pages.js";
+import { isOn, recall, remember } from "./settings.js";
 import { call } from "./voice.js";
+import { glide } from "./zoom.js";
 
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
+const placeOf = (element) => (element.dataset.place === "top" ? "top" : +element.dataset.place);
 let picked = null;
 let pickedAt = null;
-
-/** The version says which state the tap was meant for; the request's name lets it be sent again safely. */
-function act(action) {
-  const { game, version, question } = byId("sheet").dataset;
-  byId("correction").close();
-  return busy(async () => {
-    await post("/act", { action, game: +game, version: +version, question, request: token() }, { tries: 4, seconds: 5 });
-    await refresh();
-  });
-}
 
 function pick(origin) {
   picked = origin;
   pickedAt = byId("sheet").dataset.version;
-  for (const space of all(".space")) space.classList.toggle("picked", +space.dataset.place === picked);
-  for (const button of all("[data-pick]")) button.setAttribute("aria-pressed", +button.dataset.pick === picked);
+  for (const space of all(".space")) space.classList.toggle("picked", placeOf(space) === picked);
 }
 
-function correct(space) {
-  if (space) byId("correction-space").value = space;
-  byId("correction").showModal();
-}
+/** The pawns whose glowing way ends here. A goal stands for the top. */
+const originsOf = (element) => JSON.parse(("goal" in element.dataset || placeOf(element) === "top" ? byId("space-top") : element).dataset.from);
 
 function tapPlace(element) {
-  const { phase, gift, wrongFrom, wrongTo } = byId("sheet").dataset;
-  const to = element.dataset.place === "top" ? "top" : +element.dataset.place;
-  if (phase === "over") return;
-  if (phase === "rings") return to === "top" ? null : "ring" in element.dataset ? correct(to) : act({ do: "ring", space: to });
-  if (element.dataset.pawn) return pick(picked === to ? null : to);
-  const goal = "goal" in element.dataset ? "top" : to;
-  const origins = (selector) => [...new Set(all(selector).map((button) => +button.dataset.from))];
-  const only = [origins(`[data-to="${goal}"]`), origins("[data-from]")].find((found) => found.length === 1);
-  const from = wrongTo && picked === +wrongTo ? +wrongFrom : (picked ?? (+gift || only?.[0]));
-  if (wrongTo && from === to) return act({ do: "say", word: "put_back" });
+  const { mode, gift, movable, wrongFrom, wrongTo } = byId("sheet").dataset;
+  const to = placeOf(element);
+  if (mode === "correcting") return correct(element);
+  if (mode === "rings") return to === "top" || !to || "ring" in element.dataset ? null : act({ do: "ring", space: to });
+  if (!["race", "dispute", "whose_turn"].includes(mode)) return;
+  const origins = originsOf(element);
+  if (mode === "dispute") {
+    if (String(to) === wrongFrom) return act({ do: "say", word: "put_back" });
+    return String(to) === wrongTo ? null : act({ do: "move", from: +wrongFrom, to });
+  }
+  if (origins.includes(to)) return act({ do: "move", from: to, to });
+  const falls = to === 0 && (origins.length || gift);
+  if (to !== "top" && !falls && (element.dataset.pawn || to === 0)) return pick(picked === to ? null : to);
+  const from = picked ?? [origins, JSON.parse(movable)].find((found) => found.length === 1)?.[0];
   return from === undefined ? toast(byId("main").dataset.whichPawn) : act({ do: "move", from, to });
+}
+
+function tapLesson(element) {
+  const { next, notThere } = byId("main").dataset;
+  return originsOf(element).length ? visit(next) : toast(notThere);
 }
 
 function update() {
   const sheet = byId("sheet");
   if (!sheet) return;
-  pick(pickedAt === sheet.dataset.version ? picked : null);
-  byId("voice").setAttribute("aria-pressed", isOn("voice"));
-  call(sheet.dataset.call, [sheet.dataset.version, sheet.dataset.question].join());
+  const { game, version, question, mode } = sheet.dataset;
+  if (mode !== "correcting") pick(pickedAt === version ? picked : null);
+  for (const button of all("[data-setting]")) button.setAttribute("aria-pressed", isOn(button.dataset.setting));
+  byId("full-screen").hidden = !document.fullscreenEnabled;
+  glide(sheet.firstElementChild);
+  chime(sheet.dataset.chime, [game, version].join());
+  call(sheet.dataset.call, [game, version, question, mode].join());
 }
 
-document.addEventListener("click", async (event) => {
-  if (!byId("sheet")) return;
-  const place = event.target.closest("[data-place]");
-  const button = event.target.closest("button");
-  if (place) return tapPlace(place);
-  if (!button) return;
+async function press(button) {
   const data = button.dataset;
-  if (data.act) act(JSON.parse(data.act));
-  if (data.correct) act({ ...JSON.parse(data.correct), space: +byId("correction-space").value });
-  if (data.pick) pick(picked === +data.pick ? null : +data.pick);
-  if (button.id === "correct") correct(picked);
-  if (data.setting) {
-    remember(data.setting, isOn(data.setting) ? "off" : "on");
+  if (data.act) return act(JSON.parse(data.act));
+  if (data.shows) for (const group of all(".change")) group.hidden = group.id !== data.shows;
+  if (button.id === "open-menu") byId("menu").showModal();
+  if (button.id === "full-screen") {
+    byId("menu").close();
+    await (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen());
+  }
+  if (button.id === "turn-cake") remember("turns", ((+recall("turns") || 0) + 1) % 4);
+  if (data.setting) remember(data.setting, isOn(data.setting) ? "off" : "on");
+  if (data.setting || button.id === "turn-cake") {
     update();
     await refresh();
   }
+}
+
+const tap = (element) => (byId("sheet") ? tapPlace(element) : byId("lesson") && tapLesson(element));
+
+document.addEventListener("click", (event) => {
+  const place = event.target.closest("[data-place]");
+  const button = event.target.closest("button");
+  if (place) tap(place);
+  else if (button) press(button);
 });
 
 document.addEventListener("keydown", (event) => {
-  if (!byId("sheet") || byId("correction").open || event.altKey || event.repeat && !event.key.startsWith("Arrow")) return;
+  if (!document.querySelector(".table") || byId("menu")?.open || event.altKey || (event.repeat && !event.key.startsWith("Arrow"))) return;
   const key = event.key.toLowerCase();
   const space = event.target.closest(".space");
   const step = { arrowright: 1, arrowup: 1, arrowleft: -1, arrowdown: -1 }[key];
-  if (event.ctrlKey || event.metaKey) return key === "z" && byId(event.shiftKey ? "say-redo" : "say-undo").click();
+  if (event.ctrlKey || event.metaKey) return key === "z" && byId(event.shiftKey ? "say-redo" : "say-undo")?.click();
   if (space && step) byId(`space-${+space.dataset.place + step}`)?.focus();
-  else if (space && (key === "enter" || key === " ")) tapPlace(space);
+  else if (space && (key === "enter" || key === " ")) tap(space);
   else return all("[data-key]").find((button) => button.dataset.key === key)?.click();
   event.preventDefault();
 });

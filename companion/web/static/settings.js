@@ -4,4 +4,5 @@ export function remember(name, value) {
   document.cookie = `cakecam_${name}=${value}; path=/; max-age=31536000; samesite=lax`;
 }
 
-export const isOn = (name) => document.cookie.split("; ").includes(`cakecam_${name}=on`);
+export const recall = (name) => document.cookie.split("; ").find((pair) => pair.startsWith(`cakecam_${name}=`))?.split("=")[1];
+export const isOn = (name) => recall(name) === "on";

@@ -1,0 +1,71 @@
+"""A minute's practice on the family's own card. No game is stored or changed."""
+
+from dataclasses import dataclass, replace
+
+from flask import Blueprint, abort, render_template, request
+
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.game.setup import Seat, Setup, track_of
+from companion.game.turns import targets
+from companion.record import drawing
+from companion.record.drawing import Marks, Way
+from companion.rules.terms import Kind, Position
+from companion.web.context import family_board, table
+from companion.words import _, calls
+from companion.words.names import Names
+
+pages = Blueprint("practice", __name__)
+_PICTURES = ("pinch", "lay")
+
+
+@dataclass(frozen=True)
+class Exercise:
+    rule: str
+    game: Game
+
+
+def exercises(new: Game) -> list[Exercise]:
+    """A move, a skip, both gifts, a fall and a goal."""
+    empty = new.position
+    me, other = empty.players[:2]
+    goal, kind_at = len(empty.track) - 1, lambda space: empty.at(space).kinds[0]
+
+    def lesson(rule: str, position: Position, kind: Kind, gift_at: int | None = None) -> Exercise:
+        position = replace(position, gift=position.gift_at(me, gift_at) if gift_at else None)
+        return Exercise(rule, replace(new, position=position, started=True, row=(ev.Card(kind),)))
+
+    def on(space: int, ring: str | None = None) -> Position:
+        return replace(empty, pawns={space: me}, rings={space: ring} if ring else {})
+
+    nowhere_behind = next(kind for kind in Kind if kind not in (kind_at(1), kind_at(2)))
+    return [
+        lesson(_("Move a new pawn, or one that is on its way."), empty, kind_at(3)),
+        lesson(_("A space that is taken is skipped."), replace(empty, pawns={2: other}), kind_at(2)),
+        lesson(_("Your own ring sends your pawn forward."), on(6, me), kind_at(8), 6),
+        lesson(_("Another player's ring sends a pawn back."), on(8, other), kind_at(6), 8),
+        lesson(_("A pawn that falls off goes back to its player, and may start again."), on(3, other), nowhere_behind, 3),
+        lesson(_("A pawn that reaches a goal goes on top. Three on top win."), replace(on(goal - 1), top={me: 2}), kind_at(goal)),
+    ]
+
+
+@pages.get("/practice")
+def page() -> str:
+    (board, picture), match = family_board(), table().match
+    setup = Setup(match.setup.seats if match else (Seat("red", "red"), Seat("blue", "blue")))
+    names, step = Names(setup), request.args.get("step", 0, type=int)
+    lessons = exercises(Game.new(track_of(board.layout), setup))
+    count = len(_PICTURES) + len(lessons)
+    if not 0 <= step <= count:
+        abort(404)
+    values = {"board": board, "picture": picture, "step": step, "count": count, "names": names}
+    if step < len(_PICTURES) or step == count:
+        return render_template("practice.html", shows=_PICTURES[step] if step < count else "done", **values)
+    lesson = lessons[step - len(_PICTURES)]
+    game = lesson.game
+    origin, chain = max(targets(game).items(), default=(0, ()))
+    marks = Marks((Way.of(game.position.turn, origin, chain),) if chain else ())
+    sheet = drawing.board_svg(board, game, names, marks, tappable=True)
+    return render_template(
+        "practice.html", shows="board", sheet=sheet, lesson=lesson, sentence=calls.sentence(game, names), **values
+    )
