@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from calibration.layout import Layout, Space
@@ -26,6 +27,15 @@ class Board:
     @property
     def size(self) -> tuple[int, int]:
         return self.picture.shape[1], self.picture.shape[0]
+
+    @cached_property
+    def bright(self) -> Image:
+        """The picture with a photographed card's paper white again, for screens and copies."""
+        small = cv2.resize(self.picture, (96, 96), interpolation=cv2.INTER_AREA).reshape(-1, 3)
+        white = np.maximum(np.percentile(small, 98, axis=0), 20)
+        # A card with nothing white on it must not lose its colour.
+        gain = 250 / np.maximum(white, 0.88 * white.max())
+        return self.picture if white.min() > 240 else cv2.transform(self.picture, np.diag(np.minimum(gain, 2)))
 
     @cached_property
     def spaces_xy(self) -> Array:

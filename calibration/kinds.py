@@ -1,74 +1,57 @@
 """Name the decorations of one card.
 
 A card repeats four drawings, so its decorations are sorted into four groups by likeness and named together. That
-holds even where the scout, which sees one at a time, takes a butterfly for a flower.
+holds even where the networks, which see one at a time, take a butterfly for a flower.
 """
 
 from itertools import combinations, product
 
-import cv2
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import log_softmax, softmax
 
-from vision import align, network
-from vision.planes import ScoutPlane as Plane
+from calibration.finds import Finds
+from vision import matcher
+from vision.planes import MatcherPlane
 from vision.reference import spacing
-from vision.scout import Decorations
-from vision.types import Array, Image
+from vision.types import Array
 
-_SIDE = 24
 _GROUPS = 7
-_LIKENESS_WEIGHT = 14
-_GOAL_SIZES = (0.6, 0.68, 0.77, 0.87, 0.98)
+_LIKENESS, _NAME = 22.0, 0.5
+"""What a decoration's likeness to its group weighs, and the log of the chance of its name. Measured."""
+_ALL_FOUR = 5.0
+"""The logit by which goals that cover all four kinds are expected. The rules do not promise it."""
+_GOAL_PAIRS, _GOAL_WEIGHT = 12, 0.6
+"""How many pairs the route may end on, and how many spaces of detour a logit of their merit is worth. Measured."""
+_PAIRS = list(combinations(range(4), 2))
 
 
-def find_goals(found: Decorations) -> tuple[int, int]:
-    """The two neighbours, high up beside the plain spaces, that look most like pairs of decorations."""
-    plain = found.xy[found.chance >= min(0.6, np.median(found.chance))]
+def find_goals(finds: Finds, examples: Array, given: tuple[int, ...] = ()) -> dict[tuple[int, int], float]:
+    """The neighbours, high up beside the plain spaces, that look most like pairs of decorations, and their merit."""
+    plain = finds.xy[finds.chance >= min(0.6, np.median(finds.chance))]
     pitch = spacing(plain)
-    apart = np.linalg.norm(found.xy[:, None] - found.xy, axis=2) / pitch
-    to_plain = np.sort(np.linalg.norm(found.xy[:, None] - plain, axis=2), axis=1) / pitch
-    height = np.abs(found.xy[:, 1] - np.sort(plain[:, 1])[2]) / pitch
-    merit = found.values[:, Plane.GOAL].clip(-7, 3) + 2 * np.log(found.chance) - height
-    merit -= 5 * np.maximum(to_plain[:, 2] - 2, 0)
-    pairs = merit[:, None] + merit - 4 * np.maximum(apart - 1.5, 0) - 25 * np.maximum(0.85 - apart, 0)
-    first, second = np.unravel_index((pairs - 100 * np.eye(len(found))).argmax(), pairs.shape)
-    return int(first), int(second)
+    apart = np.linalg.norm(finds.xy[:, None] - finds.xy, axis=2) / pitch
+    to_plain = np.sort(np.linalg.norm(finds.xy[:, None] - plain, axis=2), axis=1) / pitch
+    height = (finds.xy[:, 1] - np.sort(plain[:, 1])[2]) / pitch
+    merit = goal_likeness(finds, examples) + 1.5 * np.log(finds.chance + 0.02) - np.maximum(np.abs(height) - 1.3, 0)
+    merit -= 5 * np.maximum(to_plain[:, 2] - 2.2, 0)
+    pairs = merit[:, None] + merit - 4 * np.maximum(apart - 1.6, 0) - 25 * np.maximum(0.8 - apart, 0)
+    firsts, seconds = np.triu_indices(len(finds), 1)
+    fitting = np.isin(firsts, given).astype(int) + np.isin(seconds, given) == len(given)
+    firsts, seconds = firsts[fitting], seconds[fitting]
+    merits = pairs[firsts, seconds]
+    best = np.argsort(-merits)[:_GOAL_PAIRS]
+    return {(int(firsts[i]), int(seconds[i])): _GOAL_WEIGHT * float(merits[i] - merits.max()) for i in best}
 
 
-def _edges(picture: Image, centre: Array, radius: float, angle: float = 0, half: int = _SIDE) -> Array:
-    """A decoration's edges, which do not depend on its colour, at a fixed size."""
-    place = cv2.getRotationMatrix2D(tuple(centre), angle, _SIDE / (1.15 * radius))
-    place[:, 2] += half - centre
-    patch = cv2.warpAffine(picture, place, (2 * half,) * 2, borderMode=cv2.BORDER_REPLICATE)
-    patch = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), 1)
-    strength = np.sqrt((cv2.Sobel(patch, -1, 1, 0) ** 2 + cv2.Sobel(patch, -1, 0, 1) ** 2).sum(axis=2))
-    return cv2.GaussianBlur(strength, (0, 0), 1.4)[::2, ::2]
+def _mixes(examples: Array) -> Array:
+    return matcher.normalised(np.array([examples[a] + examples[b] for a, b in _PAIRS]))
 
 
-def likeness(picture: Image, found: Decorations) -> Array:
-    """How alike each two decorations are, up to a small turn and shift; 1 at most."""
-    radius = float(np.median(found.radius))
-
-    def shapes(angle: float, shift: tuple[int, int] = (0, 0)) -> Array:
-        centres = found.xy + np.array(shift) * 0.08 * radius
-        return align.unit(np.array([_edges(picture, xy, radius, angle) for xy in centres]))
-
-    moved = [shapes(angle, shift) for angle in (0, -14, 14, -28, 28) for shift in ((0, 0), (1, 0), (0, 1))]
-    alike = np.max([moved[0] @ other.T for other in moved], axis=0)
-    return np.maximum(alike, alike.T)
-
-
-def _kinship(picture: Image, found: Decorations, alike: Array, kinds: Array, clean: Array) -> Array:
-    """(decorations, 4): how well each fits the `clean` others of a kind, in shape and, if kinds keep one, colour."""
-    members = (kinds == np.arange(4)[:, None, None]) & clean & ~np.eye(len(kinds), dtype=bool)
-    counts = np.maximum(members.sum(axis=2), 1).T
-    half = max(1, round(0.7 * float(np.median(found.radius))))
-    colours = align.patches(picture, found.xy, half, max(1, half // 6)).mean(axis=(1, 2))
-    gaps = np.linalg.norm(colours[:, None] - np.einsum("kij,jc->ikc", members, colours) / counts[..., None], axis=2)
-    spread = np.median(gaps[np.arange(len(kinds)), kinds]) + 6
-    return _LIKENESS_WEIGHT * (members * alike).sum(axis=2).T / counts - 1.5 * np.log1p((gaps / spread / 2) ** 2)
+def goal_likeness(finds: Finds, examples: Array) -> Array:
+    """A logit. A goal is nearer to a mix of two of the card's drawings than to any one of them."""
+    lead = (finds.prints @ _mixes(examples).T).max(axis=1) - (finds.prints @ examples.T).max(axis=1)
+    return finds.goal + 20 * (lead + 0.02).clip(-0.15, 0.1)
 
 
 def _grouped(names: Array, alike: Array) -> Array:
@@ -81,40 +64,39 @@ def _grouped(names: Array, alike: Array) -> Array:
     between = member.T @ (alike * (1 - np.eye(len(alike)))) @ member
     together = (namings * (between @ namings)).sum(axis=1) / np.maximum(sizes - 1, 1)
     scarce = np.maximum(0.14 * len(alike) - sizes, 0)
-    scores = (namings * (member.T @ names)).sum(axis=(1, 2)) + (_LIKENESS_WEIGHT * together - 6 * scarce).sum(axis=1)
+    scores = (namings * (member.T @ names)).sum(axis=(1, 2)) + (_LIKENESS * together - 6 * scarce).sum(axis=1)
     return namings[scores.argmax()].argmax(axis=1)[groups]
 
 
-def _goal_evidence(picture: Image, found: Decorations, kinds: Array) -> Array:
-    """(2, 4): how well the card's own drawing of each kind fits somewhere in each goal, at a smaller size."""
-    radius = float(np.median(found.radius))
-    drawings = np.array([_edges(picture, xy, radius) for xy in found.xy[:-2]])[:, 2:-2, 2:-2]
-    fits = np.zeros((len(_GOAL_SIZES), 2, 4))
-    for (s, size), goal in product(enumerate(_GOAL_SIZES), range(2)):
-        window = _edges(picture, found.xy[goal - 2], radius * size, half=int(2.1 * _SIDE))
-        for kind in set(kinds.tolist()):
-            drawing = drawings[kinds == kind].mean(axis=0)
-            fits[s, goal, kind] = cv2.matchTemplate(np.ascontiguousarray(window), drawing, cv2.TM_CCOEFF_NORMED).max()
-    best = fits.max(axis=0)
-    return best - best.mean(axis=0)
+def examples_of(finds: Finds, kinds: Array) -> Array:
+    """(4, print): each kind's mean print. Ink hides a drawing, so filled spaces count for little."""
+    return matcher.normalised(((kinds == np.arange(4)[:, None]) * (1.05 - finds.ink[:, 1])) @ finds.prints)
 
 
-def name_kinds(picture: Image, found: Decorations, alike: Array) -> tuple[list[tuple[int, ...]], Array]:
-    """The kinds of each decoration in track order, the last two being goals, and the chance that each is right."""
-    logits, plain = found.values[:, Plane.KIND].clip(-7, 7), np.arange(len(found) - 2)
-    names, alike = 0.5 * log_softmax(logits[:-2], axis=1).clip(-8), alike[:-2, :-2]
-    clean = found.values[:-2, Plane.FILLED] < max(-0.8, np.median(found.values[:-2, Plane.FILLED]) + 0.01)
-    kinds = names.argmax(axis=1)
-    kinds[clean] = _grouped(names[clean], alike[np.ix_(clean, clean)])
-    for _ in range(3):
-        votes = names + _kinship(picture, found[plain], alike, kinds, clean) * np.where(clean, 1, 0.3)[:, None]
-        kinds = votes.argmax(axis=1)
-    goals = logits[-2:] + 20 * _goal_evidence(picture, found, kinds)
-    # The goals are expected to cover all four kinds, but the rules do not promise it.
-    choices = {
-        (a, b): goals[0, list(a)].sum() + goals[1, list(b)].sum() + 6 * (len({*a, *b}) == 4)
-        for a, b in product(combinations(range(4), 2), repeat=2)
-    }
-    runner_up, best = sorted(choices, key=lambda choice: choices[choice])[-2:]
-    margin = network.chance(np.full(2, choices[best] - choices[runner_up]))
-    return [(int(kind),) for kind in kinds] + list(best), np.concatenate([softmax(votes, axis=1).max(axis=1), margin])
+def find_examples(finds: Finds) -> Array:
+    """The four drawings among the surest plain finds."""
+    plainness = finds.chance * (finds.goal < 0) * (finds.ink[:, 1] < 0.5)
+    sure = finds[np.argsort(-plainness)[: max(8, int((plainness > 0.6).sum()))]]
+    names = _NAME * log_softmax(sure.kinds, axis=1)
+    examples = examples_of(sure, _grouped(names, sure.prints @ sure.prints.T))
+    for _ in range(2):
+        examples = examples_of(sure, chances(sure, examples).argmax(axis=1))
+    return examples
+
+
+def chances(finds: Finds, examples: Array) -> Array:
+    """(finds, 4), if each is one of the plain drawings. A kind's name helps as far as it fits that kind's group."""
+    alike = np.log(matcher.chances(finds.prints, examples) + 1e-9)
+    groups = np.eye(4)[alike.argmax(axis=1)]
+    named = softmax(finds.kinds, axis=1)
+    usual = (groups.T @ named + 0.25) / (groups.sum(axis=0) + 1)[:, None]
+    return softmax(alike + _NAME * np.log(named @ usual.T), axis=1)
+
+
+def goal_kinds(goals: Finds, examples: Array) -> tuple[list[tuple[int, ...]], float]:
+    """The kinds of two goals, and the chance that both are right."""
+    fits = 3 * MatcherPlane.SHARPNESS * goals.prints @ _mixes(examples).T
+    fits += np.array([goals.kinds[:, list(pair)].sum(axis=1) for pair in _PAIRS]).T
+    scores = fits[0][:, None] + fits[1] + _ALL_FOUR * np.array([[len({*a, *b}) == 4 for b in _PAIRS] for a in _PAIRS])
+    first, second = np.unravel_index(scores.argmax(), scores.shape)
+    return [_PAIRS[first], _PAIRS[second]], float(softmax(scores / 2).max())

@@ -1,11 +1,10 @@
-"""The printable kit: a clean sheet of a board at true size, and our own cards and folding pawns."""
+"""The printable kit: a clean sheet of a board and our own cards and folding pawns."""
 
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
-import cv2
-import numpy as np
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
@@ -14,9 +13,11 @@ from reportlab.pdfgen.canvas import Canvas
 from calibration import symbols
 from calibration.board import Board
 from vision.images import encode_jpeg
-from vision.types import Image
 
-SIZES_MM = {"A6": (148, 105), "A5": (210, 148), "A4": (297, 210)}
+MARGIN_MM = 7
+"""Printers leave up to a quarter of an inch blank."""
+SIZES_MM = {"A6": (297 / 2 - MARGIN_MM, 210 / 2 - MARGIN_MM), "A5": (210, 148), "A4": (297 - 2 * MARGIN_MM, 210 - 2 * MARGIN_MM)}
+"""The room for a board. Four A6 sheets, or one of A4, would reach the paper's edge, and are a little smaller."""
 _PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
 _CARD = 40 * mm
 
@@ -30,12 +31,6 @@ class Pieces:
     pawns_caption: str
 
 
-def _fresh(picture: Image) -> Image:
-    """Make a photographed card's paper white again, so that a copy is not greyer than the card."""
-    white = np.percentile(cv2.resize(picture, (96, 96), interpolation=cv2.INTER_AREA).reshape(-1, 3), 98, axis=0)
-    return picture if white.min() > 240 else cv2.transform(picture, np.diag(250 / np.maximum(white, 20)))
-
-
 def printed_size_mm(board: Board, size: str) -> tuple[float, float]:
     """The board as large as it fits on a sheet of `size`, in its own proportions."""
     scale = min(SIZES_MM[size][0] / max(board.size), SIZES_MM[size][1] / min(board.size))
@@ -46,11 +41,13 @@ def _board_page(pdf: Canvas, board: Board, size: str, caption: str) -> None:
     width, height = (side * mm for side in printed_size_mm(board, size))
     page = A4[::-1] if width > height else A4
     pdf.setPageSize(page)
-    left, bottom = (page[0] - width) / 2, (page[1] - height) / 2
-    pdf.drawImage(ImageReader(io.BytesIO(encode_jpeg(_fresh(board.picture), 94))), left, bottom, width, height)
-    if size != "A4":
-        pdf.setLineWidth(0.3)
+    picture, across = ImageReader(io.BytesIO(encode_jpeg(board.bright, 94))), 2 if size == "A6" else 1
+    pdf.setLineWidth(0.3)
+    for column, row in product(range(across), repeat=2):
+        left, bottom = page[0] / 2 + (column - across / 2) * width, page[1] / 2 + (row - across / 2) * height
+        pdf.drawImage(picture, left, bottom, width, height)
         pdf.rect(left, bottom, width, height)
+    if size == "A5":
         pdf.setFont("Helvetica", 9)
         pdf.drawString(20 * mm, 16 * mm, caption)
         pdf.setLineWidth(1.5)

@@ -30,14 +30,14 @@ class Library:
     """Each board has a folder named by its content, so importing one twice keeps one."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._opened: dict[str, Board] = {}
         self._locators: dict[str, Locator] = {}
 
     def _path(self, key: str) -> Path:
         if not _KEY.fullmatch(key):
             raise InputError("There is no such board. It may have been deleted.")
-        return standin_folder() if key == STANDIN else self._folder / key
+        return standin_folder() if key == STANDIN else self.folder / key
 
     def get(self, key: str) -> Board:
         if not self._path(key).is_dir():
@@ -47,7 +47,7 @@ class Library:
         return self._opened[key]
 
     def _keys(self) -> list[str]:
-        folders = sorted(self._folder.glob("*/"), key=lambda folder: -folder.stat().st_mtime)
+        folders = sorted(self.folder.glob("*/"), key=lambda folder: -folder.stat().st_mtime)
         return [folder.name for folder in folders if _KEY.fullmatch(folder.name)]
 
     def boards(self) -> dict[str, Board]:
@@ -93,13 +93,13 @@ class Library:
         if key == STANDIN:
             raise InputError("The stand-in cannot be changed.")
         # Moving it away either works or changes nothing.
-        bin_ = self._folder / f".{secrets.token_hex(4)}"
+        bin_ = self.folder / f".{secrets.token_hex(4)}"
         try:
             self._path(key).rename(bin_)
         except FileNotFoundError:
             raise InputError("There is no such board. It may have been deleted.") from None
         except OSError as error:
-            raise InputError("%(file)s: cannot be written (%(why)s)", file=self._folder, why=error.strerror) from None
+            raise InputError("%(file)s: cannot be written (%(why)s)", file=self.folder, why=error.strerror) from None
         shutil.rmtree(bin_, ignore_errors=True)
         self._opened.pop(key, None)
         self._locators.pop(key, None)

@@ -11,7 +11,7 @@ from vision.images import resized
 from vision.reference import spacing
 from vision.types import Array, Image
 
-_SLOPES = np.linspace(-0.36, 0.36, 73)
+_SLOPES = np.linspace(-0.3, 0.3, 61)
 _STEP = 4
 _CANDIDATES = 6
 _POSTCARD = 148 / 105
@@ -66,11 +66,11 @@ def _side_candidates(picture: Image, edges: Array, spaces_xy: Array, along: Arra
     return [*found, _Edge(offset, -along[axis] / out[axis], np.arange(len(ticks)) * worth)]
 
 
-def _row_direction(spaces_xy: Array) -> float:
-    """The angle, modulo a quarter turn, along which neighbours line up."""
-    offsets = (spaces_xy[:, None] - spaces_xy) @ np.array([1, 1j])
-    near = offsets[(np.abs(offsets) > 0) & (np.abs(offsets) < 1.28 * spacing(spaces_xy))]
-    return float(np.angle(((near / np.abs(near)) ** 4).sum()) / 4)
+def _edge_direction(edges: Array) -> float:
+    """The angle, modulo a quarter turn, in which the scout's edges run."""
+    smooth = cv2.GaussianBlur(edges, (0, 0), 2)
+    slope = cv2.Sobel(smooth, -1, 1, 0)[::2, ::2] + 1j * cv2.Sobel(smooth, -1, 0, 1)[::2, ::2]
+    return float(np.angle((slope**4 / (np.abs(slope) + 1e-6)).sum()) / 4)
 
 
 def find_corners(picture: Image, edges: Array, spaces_xy: Array) -> Array:
@@ -78,7 +78,7 @@ def find_corners(picture: Image, edges: Array, spaces_xy: Array) -> Array:
 
     An edge is good if it is supported from corner to corner and no further, which a tablecloth's lines are not.
     """
-    turn, middle, pitch = _row_direction(spaces_xy), spaces_xy.mean(axis=0), spacing(spaces_xy)
+    turn, middle, pitch = _edge_direction(edges), spaces_xy.mean(axis=0), spacing(spaces_xy)
     axes = [np.array([np.cos(turn + i * np.pi / 2), np.sin(turn + i * np.pi / 2)]) for i in range(4)]
     sides = [_side_candidates(picture, edges, spaces_xy, axes[i], axes[i - 1]) for i in range(4)]
     best_score, best = -np.inf, np.zeros((4, 2))

@@ -1,157 +1,141 @@
 """From one photo to a proposed board."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from msgspec import structs
 
-from calibration import kinds, outline, route
-from calibration.draft import Corners, Draft, DraftSpace, Point, as_points
+from calibration import kinds, outline, route, tiers
+from calibration.cake import LEAST_SPACES, find_card
+from calibration.draft import Corners, Draft, DraftSpace, as_points
+from calibration.finds import Card, Finds
 from calibration.layout import KindName
 from common.names import KIND_NAMES
-from vision import network
-from vision.images import resized
+from vision.images import Photo
 from vision.planes import SCOUT_RADIUS
-from vision.planes import ScoutPlane as Plane
-from vision.reference import spacing, transformed
-from vision.scout import Decorations, Survey
+from vision.reference import spacing
+from vision.scout import Survey
 from vision.types import Array, Image
 
-_FIRST_LOOKS = (340, 500, 740, 1100)
-_LEAST_SPACES = _RINGS = 12
+GOAL_SIZE = 1.35
+_RINGS = 12
+_SURE = 0.95
+_SHARES = (0.015, 0.021, 0.03)
+"""The radius of a decoration over the card's diagonal, where nothing is known of it."""
 
 
-@dataclass(frozen=True)
-class _Sighting:
-    found: Decorations
-    merit: float
+def names(indices: Sequence[int]) -> tuple[KindName, ...]:
+    return tuple(cast(KindName, KIND_NAMES[index]) for index in indices)
 
 
-def _track_among(found: Decorations) -> _Sighting:
-    """The group of neighbours with the most hearts, flowers and butterflies. A spotted cloth has only circles."""
-    if len(found) < 3:
-        return _Sighting(found, 0)
-    reach = 6.5 * np.minimum(found.radius[:, None], found.radius)
-    _, group = connected_components(np.linalg.norm(found.xy[:, None] - found.xy, axis=2) < reach)
-    merits = np.bincount(group, found.chance * found.kinds[:, 1:].max(axis=1))
-    return _Sighting(found[group == merits.argmax()], float(merits.max()))
+def _pen_marks(track: Finds) -> Array:
+    """(spaces, 2): which are circled, and which filled. A card has no rings, or about twelve.
 
-
-def _without_strays(found: Decorations) -> Decorations:
-    """Drop lone dots of the tablecloth that lie near the card, for finding its edges."""
-    fancy = found.kinds[:, 1:].max(axis=1) > 0.5
-    if fancy.sum() < 3:
-        return found
-    gaps = np.linalg.norm(found.xy[:, None] - found.xy[fancy], axis=2)
-    return found[np.sort(gaps, axis=1)[:, 1] < 1.7 * spacing(found.xy)]
-
-
-def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) -> Array:
-    """Turn the corners so that the drawings stand up, the goals are at the top and the cake is widest below."""
-
-    def merit(turned: Array) -> float:
-        size = outline.card_size(turned, photo_size)
-        xy, tip = (
-            transformed(p, outline.to_card(turned, size)) for p in (found.xy, found.xy + found.values[:, Plane.UP])
-        )
-        x, y = ((xy - xy.mean(axis=0)) / xy.std(axis=0)).T
-        stands = (xy - tip)[:, 1].mean() * spacing(found.xy) / spacing(xy)
-        goals = -y[list(np.argsort(-found.values[:, Plane.GOAL])[:2])].mean()
-        return float(3 * stands + 0.5 * goals + 2 * (np.abs(x) * y).mean() + 4 * (xy[:, 1].mean() / size[1] - 0.5))
-
-    return max((np.roll(corners, turn, axis=0) for turn in range(4)), key=merit)
-
-
-def _find_card(photo: Image) -> tuple[Array, float] | None:
-    """The card's corners, upright, and the radius of its decorations as a share of the card's diagonal."""
-    looks = [_track_among(Survey.of(photo, side / max(photo.shape[:2])).decorations(0.5)) for side in _FIRST_LOOKS]
-    best = max(looks, key=lambda look: look.merit)
-    if best.merit < _LEAST_SPACES / 2:
-        return None
-    zoom = SCOUT_RADIUS / float(np.median(best.found.radius))
-    margin = 8 * spacing(best.found.xy)
-    low, high = (
-        np.maximum(best.found.xy.min(axis=0) - margin, 0).astype(int),
-        (best.found.xy.max(axis=0) + margin).astype(int),
-    )
-    close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
-    survey = Survey.of(close, 1, careful=True)
-    found = _without_strays(_track_among(survey.decorations(0.5)).found)
-    if len(found) < _LEAST_SPACES:
-        return None
-    corners = outline.find_corners(close, survey.plane(Plane.EDGE, close.shape[1::-1]), found.xy)
-    corners = _upright(corners, found, close.shape[1::-1])
-    share = float(np.median(found.radius) / np.linalg.norm(corners[2:] - corners[:2], axis=1).mean())
-    return (corners + 0.5) / zoom - 0.5 + low, share
-
-
-def _pen_marks(track: Decorations) -> Array:
-    """(spaces, 2): which are circled, and which filled. A card mostly has no rings, or all twelve."""
-    chances = network.chance(track.values[:, Plane.CIRCLED : Plane.FILLED + 1])
+    What every decoration has, such as the rim of a plaque, is print.
+    """
+    chances = track.ink
     chances[-2:] = 0
     inked = chances.max(axis=1)
     clear = (inked > 0.5).sum()
-    least = 0.95 if clear < 3 else 0.5 if clear < 8 else np.clip(np.sort(inked)[-_RINGS], 0.002, 0.5)
-    return (chances >= least) & (chances == inked[:, None])
+    least = 0.97 if clear < 3 else 0.6 if clear < 7 else np.clip(np.sort(inked)[-_RINGS], 0.01, 0.9)
+    return (chances >= least) & (chances == inked[:, None]) & (clear < 0.7 * len(inked))
 
 
-def _spaces_on(card: Image, radius: float) -> tuple[DraftSpace, ...]:
-    survey = Survey.of(card, 1.08 * SCOUT_RADIUS / radius, careful=True)
-    found = _track_among(survey.decorations(0.12)).found
-    found = found[np.argsort(-found.chance)[:120]]
-    if (found.chance > 0.5).sum() < _LEAST_SPACES:
-        return ()
-    alike, radius = kinds.likeness(card, found), float(np.median(found.radius))
-    twins = np.sort(alike, axis=1)[:, -3]
-    worth = 0.5 + 4 * found.chance + 4 * np.clip(twins - 0.6, -0.1, 0.3) - 4 * np.abs(np.log(found.radius / radius))
-    goals = kinds.find_goals(found)
-    # A goal's two drawings are sometimes found again on their own.
-    to_goal = np.linalg.norm(found.xy[:, None] - found.xy[list(goals)], axis=2).min(axis=1)
-    worth[(to_goal > 0) & (to_goal < 0.72 * spacing(found.xy))] = -10
-    links = survey.plane(Plane.LINK, card.shape[1::-1])
-    order = np.array(route.find_route(found.xy, worth, found.kinds[:, 0], goals, links), int)
-    if len(order) < _LEAST_SPACES:
-        return ()
-    found = found[order]
-    named, sure = kinds.name_kinds(card, found, alike[np.ix_(order, order)])
-    lower, (circled, filled) = route.lower_tier_count(card, found.xy), _pen_marks(found).T
+def likeness(finds: Finds, examples: Array) -> Array:
+    """How like one of the four drawings each is: 1 as most are, 0 as the drawings are like each other."""
+    fits = (finds.prints @ examples.T).max(axis=1)
+    usual, stranger = np.quantile(fits, 0.7), (examples @ examples.T)[np.triu_indices(4, 1)].mean()
+    return (fits - stranger) / max(usual - stranger, 0.1)
+
+
+def worth(finds: Finds, examples: Array) -> Array:
+    """How long a detour, in spaces, the route should make for each."""
+    changed = np.maximum(finds.ink.max(axis=1), finds.goal > 0)
+    alike = np.maximum(likeness(finds, examples), 0.75 * changed).clip(0, 0.95)
+    sure = finds.xy[finds.chance >= min(0.5, np.median(finds.chance))]
+    apart = np.sort(np.linalg.norm(finds.xy[:, None] - sure, axis=2), axis=1)[:, min(2, len(sure) - 1)] / spacing(sure)
+    strange = 4 * np.maximum(np.abs(np.log(finds.size)) - 0.12, 0) + 2 * np.clip(apart - 1.5, 0, 1)
+    return 4.5 * finds.chance + 7 * (alike - 0.75) - strange
+
+
+def spaces_of(card: Card, track: Finds, examples: Array) -> tuple[DraftSpace, ...]:
+    """The finds, which are in track order and end with the goals, as spaces."""
+    chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), kinds.goal_kinds(track[-2:], examples)
+    lower, (circled, filled) = tiers.lower_count(card, track.xy), _pen_marks(track).T
+    named = [(int(kind),) for kind in chances.argmax(axis=1)] + pairs
+    alike, looks_like_goal = likeness(track, examples), kinds.goal_likeness(track, examples) > 0
+    sure = np.append((chances.max(axis=1) > _SURE) & (alike[:-2] > 0.55), [goals_right > _SURE] * 2)
+    sure &= (track.chance > 0.4) & ~filled & (looks_like_goal == (np.arange(len(track)) >= len(track) - 2))
     return tuple(
         DraftSpace(
             x,
             y,
-            round(radius * (1 if len(named[i]) == 1 else 1.35), 1),
+            round(card.radius * (1 if len(named[i]) == 1 else GOAL_SIZE), 1),
             "lower" if i < lower else "upper",
-            tuple(cast(KindName, KIND_NAMES[kind]) for kind in named[i]),
-            unsure=bool(min(sure[i], found.chance[i] + 0.3) < 0.9 or filled[i]),
+            names(named[i]),
+            unsure=not sure[i],
             circled=bool(circled[i]),
             filled=bool(filled[i]),
         )
-        for i, (x, y) in enumerate(as_points(found.xy.clip(0, card.shape[1::-1])))
+        for i, (x, y) in enumerate(as_points(track.xy.clip(0, card.picture.shape[1::-1])))
     )
 
 
-def _top_above(spaces: tuple[DraftSpace, ...], size: tuple[int, int]) -> tuple[Point, ...]:
-    """A generous box over the upper tier: too large a top costs nothing, too small a one loses a pawn."""
-    if spaces:
-        pitch = spacing(np.array([(s.x, s.y) for s in spaces]))
-        upper = np.array([(s.x, s.y) for s in spaces if s.tier == "upper"])
-        left, bottom = upper.min(axis=0) - (0.8 * pitch, 0.55 * pitch)
-        right, top = upper[:, 0].max() + 0.8 * pitch, bottom - 2.4 * pitch
-    else:
-        left, top, right, bottom = np.array([0.3, 0.03, 0.7, 0.25]) * (*size, *size)
-    return as_points(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]).clip(0, size))
+def completed(draft: Draft, card: Card, spaces: tuple[DraftSpace, ...], examples: Array, *, keep_top: bool = False) -> Draft:
+    """The draft with these spaces, a top over them, and the look-alikes that they leave unused."""
+    xy = np.array([(space.x, space.y) for space in spaces]).reshape(-1, 2)
+    pitch, finds, spare = spacing(xy) if len(xy) > 1 else 3 * card.radius, card.finds, np.zeros((0, 2))
+    if len(xy) and len(finds):
+        apart = np.linalg.norm(finds.xy[:, None] - xy, axis=2).min(axis=1) / pitch
+        spare = finds.xy[(apart > 0.7) & (finds.chance > 0.4) & (worth(finds, examples) > 2.5)]
+    top = tiers.top_above(xy[[space.tier == "upper" for space in spaces]], pitch, draft.size)
+    return structs.replace(draft, spaces=spaces, top=draft.top if keep_top else as_points(top), spare=as_points(spare))
+
+
+def _with_track(draft: Draft, card: Card) -> Draft:
+    finds = card.finds
+    if (finds.chance > 0.5).sum() < LEAST_SPACES:
+        return draft
+    examples = kinds.find_examples(finds)
+    goals, worths = kinds.find_goals(finds, examples), worth(finds, examples)
+    order, is_printed = route.find_route(card, finds.xy, worths, kinds.chances(finds, examples)[:, 0], goals)
+    if len(order) < LEAST_SPACES:
+        return draft
+    track = finds[np.array(order)]
+    examples = kinds.find_examples(track[:-2])
+    return completed(structs.replace(draft, route_unsure=not is_printed), card, spaces_of(card, track, examples), examples)
+
+
+def survey_card(picture: Image, radius: float | None) -> Card:
+    """With no `radius` for its decorations, a few are tried."""
+    if radius is None:
+        diagonal = float(np.hypot(*picture.shape[:2]))
+        tried = [Survey.of(picture, SCOUT_RADIUS / (share * diagonal)).decorations(0.5) for share in _SHARES]
+        best = max(tried, key=lambda found: found.chance.sum())
+        radius = float(np.median(best.radius)) if len(best) else _SHARES[1] * diagonal
+    return Card.of(picture, radius)
 
 
 def propose(photo: Image, corners: Array | None = None) -> Draft:
     """Find the card, unless its `corners` are given, and its track. The draft has no spaces if none were found."""
-    photo_size, shares = photo.shape[1::-1], [0.015, 0.021, 0.03]
-    if corners is None and (card := _find_card(photo)):
-        corners, shares = card[0], [card[1]]
-    elif corners is None:
-        corners, shares = outline.whole(photo_size), []
-    size = outline.card_size(corners, photo_size)
-    picture = outline.straightened(photo, corners, size)
-    attempts = [_spaces_on(picture, share * float(np.hypot(*size))) for share in shares]
-    spaces = max(attempts, key=lambda spaces: sum(not space.unsure for space in spaces), default=())
-    return Draft(cast(Corners, as_points(corners)), size, spaces, _top_above(spaces, size))
+    photo_size, found = photo.shape[1::-1], find_card(photo) if corners is None else None
+    outer = found[0] if found else outline.whole(photo_size) if corners is None else corners
+    size = outline.card_size(outer, photo_size)
+    empty = Draft(cast(Corners, as_points(outer)), size, (), as_points(tiers.top_above(np.zeros((0, 2)), 1, size)))
+    if found is None and corners is None:
+        return empty
+    radius = found[1] * float(np.hypot(*size)) if found else None
+    return _with_track(empty, survey_card(outline.straightened(photo, outer, size), radius))
+
+
+def best_proposal(pages: Iterable[Photo]) -> tuple[Photo, Draft]:
+    """From the first page that shows a track, or else the first."""
+    first = None
+    for page in pages:
+        draft = propose(page.picture)
+        if draft.spaces:
+            return page, draft
+        first = first or (page, draft)
+    assert first is not None
+    return first

@@ -1,94 +1,130 @@
-"""Put the decorations of an upright card in track order, and split them into tiers."""
+"""Put the decorations of an upright card in track order."""
 
-import cv2
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from vision import align
+from calibration.finds import Card
+from vision.planes import ScoutPlane
 from vision.reference import spacing
-from vision.types import Array, Image
+from vision.types import Array
 
-_NEIGHBOURS = 11
+_NEIGHBOURS, _LONGEST = 8, 6.0
+"""A step goes to one of the nearest or, over the ledge, no further than so many spaces."""
+_UNPRINTED, _OVER_THE_LEDGE, _TURN = 2.2, 2.0, 0.45
+"""What a step costs, in spaces, with no printed path and for changing tier; and what a right angle costs. Measured."""
+_ROWS, _STYLES = 0.25, (0.0, 1.6, -1.1)
+"""What a step straight up costs, since most tracks run in rows; and on top of that for any route, rows, columns."""
+_CLEAR_LEAD = 2.0
+_TOO_CLOSE = 0.66
+"""Of two finds nearer than so many spaces, one is a part of the other."""
+
+Goals = Mapping[tuple[int, int], float]
+"""Pairs that may be the goals, and what each is worth."""
 
 
-def _step_costs(xy: Array, links: Array) -> Array:
-    """Short, level steps along a printed path are cheap."""
-    offsets = (xy[:, None] - xy) / spacing(xy)
-    lengths = np.linalg.norm(offsets, axis=2) + 1e-6
-    way = xy[:, None] + np.linspace(0.25, 0.75, 5)[:, None, None, None] * (xy - xy[:, None])
-    printed = align.patches(links, way.reshape(-1, 2), 0).reshape(5, len(xy), len(xy)).mean(axis=0)
-    return lengths + 0.8 * (offsets[..., 1] / lengths) ** 2 + 1.6 * (1 - printed) + 1.5 * np.maximum(0.75 - lengths, 0)
+@dataclass(frozen=True)
+class _Tour:
+    """A small travelling-salesman problem, closed through an extra node and solved exactly."""
+
+    steps: list[tuple[int, int]]
+    start: Array
+    worth: Array
+    goals: Goals
+    clashes: Array
+
+    def solve(self, costs: Array) -> list[int]:
+        count, pairs = len(self.worth), list(self.goals)
+        # Unknowns: each step, each start, each way to finish (a pair of goals, in one order), each visit.
+        endings = [(a, b) for pair in pairs for a, b in (pair, pair[::-1])]
+        edges = np.array([*self.steps, *((a, count) for a in range(count)), *((b, count) for _, b in endings)])
+        merits = np.repeat([self.goals[pair] for pair in pairs], 2)
+        price = np.concatenate([costs[tuple(np.array(self.steps).T)], self.start, -merits, -self.worth])
+        unknowns, starts, ends, visits = len(price), len(self.steps), len(self.steps) + count, len(edges)
+        degree = np.zeros((count + 1, unknowns))
+        for end in edges.T:
+            degree[end, np.arange(visits)] = 1
+        degree[np.arange(count), visits + np.arange(count)] = -2
+        once, at_most = np.zeros((2, unknowns)), np.zeros((len(endings) + len(self.clashes), unknowns))
+        once[0, starts:ends] = once[1, ends:visits] = 1
+        for row, (a, b) in enumerate(endings):
+            at_most[row, [ends + row, self.steps.index((min(a, b), max(a, b)))]] = 1, -1
+        for row, clash in enumerate(self.clashes, len(endings)):
+            at_most[row, visits + clash] = 1
+        limits = np.arange(len(at_most)) >= len(endings)
+        rules = [LinearConstraint(degree[:count], 0, 0), LinearConstraint(once, 1, 1), LinearConstraint(at_most, ub=limits)]
+        for _ in range(40):
+            solution = milp(price, constraints=rules, integrality=1, bounds=Bounds(0, 1), options={"node_limit": 200}).x
+            if solution is None:
+                return []
+            used = edges[solution[:visits] > 0.5]
+            _, group = connected_components(coo_array((np.ones(len(used)), used.T), (count + 1,) * 2), directed=False)
+            loops = set(group[used[:, 0]]) - {group[count]}
+            if not loops:
+                break
+            for loop in loops:
+                # Among these, there are fewer steps than visits.
+                members = np.flatnonzero(group == loop)
+                inside = np.concatenate([(group[edges] == loop).all(axis=1), np.zeros(count)])
+                inside[visits + members[1:]] = -1
+                rules.append(LinearConstraint(inside, ub=0))
+        path = [count, int(solution[starts:ends].argmax())]
+        while path[-1] != count:
+            onward = (a + b - path[-1] for a, b in used.tolist() if path[-1] in (a, b) and path[-2] not in (a, b))
+            path.append(next(onward, count))
+        return path[1:-1]
 
 
-def find_route(xy: Array, worth: Array, is_circle: Array, goals: tuple[int, int], links: Array) -> list[int]:
-    """The cheapest path from a circle at the bottom left to the two goals, as indices into `xy`.
+def find_route(card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goals, first: int | None = None) -> tuple[list[int], bool]:
+    """The best path to two goals from the `first` space, or else from a circle at the bottom left, as indices, and
+    whether a printed path bears it out.
 
-    A find is left out if visiting it costs more than its `worth`. `links` is the chance of a printed path at each
-    pixel. This is a small travelling-salesman problem, closed through an extra node and solved exactly.
+    A find is left out if visiting it costs more than its `worth`. Turns cannot be priced step by step, so the
+    cheapest route is found in a few styles, and the one that is also straightest wins. Weak where nothing is printed
+    between the spaces and they lie in an even grid: rows are then assumed.
     """
-    count, costs, pitch = len(xy), _step_costs(xy, links), spacing(xy)
-    near = np.argsort(np.linalg.norm(xy[:, None] - xy, axis=2), axis=1)[:, 1 : _NEIGHBOURS + 1]
-    steps = sorted(
-        {(min(a, b), max(a, b)) for a in range(count) for b in near[a].tolist()} | {(min(goals), max(goals))}
-    )
-    start = (0.25 * (xy[:, 0] - xy[:, 0].min()) + 1.2 * (xy[:, 1].max() - xy[:, 1])) / pitch + 2 * (1 - is_circle)
-    start[list(goals)] = 0
-    edges = np.array(steps + [(a, count) for a in range(count)])
-    price = np.concatenate([costs[tuple(np.array(steps).T)], start, -worth, [0]])
-    unknowns, everyone = len(price), np.arange(count + 1)
-    degree = np.zeros((count + 1, unknowns))
-    for end in edges.T:
-        degree[end, np.arange(len(edges))] = 1
-    degree[everyone, len(edges) + everyone] = -2
-    finish = np.zeros(unknowns)
-    finish[len(steps) + np.array(goals)] = 1
-    low = np.zeros(unknowns)
-    low[[steps.index((min(goals), max(goals))), -1]] = 1
-    constraints = [LinearConstraint(degree, 0, 0), LinearConstraint(finish, 1, 1)]
-    for _ in range(60):
-        solution = milp(
-            price, constraints=constraints, integrality=1, bounds=Bounds(low, 1), options={"time_limit": 2}
-        ).x
-        if solution is None:
-            return []
-        used = edges[solution[: len(edges)] > 0.5]
-        _, group = connected_components(coo_array((np.ones(len(used)), used.T), (count + 1,) * 2), directed=False)
-        loops = set(group[used[:, 0]]) - {group[count]}
-        if not loops:
-            break
-        for loop in loops:
-            inside = np.concatenate([(group[edges] == loop).all(axis=1), np.zeros(count + 1)])
-            constraints.append(LinearConstraint(inside, 0, (group == loop).sum() - 1))
-    path = [count, next(a for a, b in used.tolist() if b == count and a not in goals)]
-    while path[-1] != count:
-        path.append(next(a + b - path[-1] for a, b in used.tolist() if path[-1] in (a, b) and path[-2] not in (a, b)))
-    return path[1:-1]
+    likely = xy[worth >= min(2, np.median(worth))]
+    count, pitch = len(xy), spacing(likely)
+    offsets = (xy[:, None] - xy) / pitch
+    lengths = np.linalg.norm(offsets, axis=2) + 1e-6
+    printed = card.along(ScoutPlane.LINK, xy[:, None], xy[None], np.linspace(0.25, 0.75, 5)).mean(axis=0)
+    ledge = card.along(ScoutPlane.LEDGE, xy[:, None], xy[None], np.linspace(0.2, 0.8, 9)).max(axis=0)
+    near = np.argsort(lengths, axis=1)[:, 1 : _NEIGHBOURS + 1]
+    # Where no path is printed, the scout only guesses at one.
+    is_printed = np.clip(2.5 * np.median(np.sort(np.take_along_axis(printed, near[:, :4], 1))[:, -2:]) - 1, 0.25, 1)
+    upright = (offsets[..., 1] / lengths) ** 2
+    # The way from one tier to the other may be long, and must not tempt the route to props beside it.
+    climbs = (ledge > 0.3) & (np.minimum(worth[:, None], worth) > 2) & (lengths < _LONGEST)
+    costs = np.where(climbs & (lengths > 1), 0.5 + 0.5 * lengths + _OVER_THE_LEDGE, lengths + _OVER_THE_LEDGE * ledge)
+    costs += _UNPRINTED * is_printed * (1 - printed) + _ROWS * upright
+    pairs = [
+        *goals,
+        *np.transpose(minimum_spanning_tree(costs).nonzero()).tolist(),
+        *np.argwhere(climbs).tolist(),
+        *((a, b) for a in range(count) for b in near[a].tolist()),
+    ]
+    start = (0.5 * (xy[:, 0] - likely[:, 0].min()) + 0.8 * np.abs(likely[:, 1].max() - xy[:, 1])) / pitch
+    start = start + 2 * (1 - is_circle) if first is None else 1000.0 * (np.arange(count) != first)
+    clashes = np.argwhere(np.triu(lengths < _TOO_CLOSE, 1) & (np.minimum(worth[:, None], worth) < 20))
+    steps = sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b})
 
+    def price(path: list[int]) -> float:
+        if len(path) < 3:
+            return np.inf
+        heading = np.diff(xy[path], axis=0) @ np.array([1, 1j])
+        turns = 1 - np.cos(np.angle(heading[1:] / heading[:-1]))
+        merit = goals.get((path[-2], path[-1]), goals.get((path[-1], path[-2]), 0))
+        return float(costs[path[:-1], path[1:]].sum() + _TURN * turns.sum() + start[path[0]] - worth[path].sum() - merit)
 
-def lower_tier_count(picture: Image, xy: Array) -> int:
-    """How many spaces the lower tier has: the cake narrows there, the icing changes, and the rows lie further apart."""
-    pitch = spacing(xy)
-    shade = np.log(cv2.medianBlur(picture, 7) + np.float32(20))
-    around = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1], [1.3, 0.5], [-1.3, 0.5], [1.3, -0.5], [-1.3, -0.5]]) * 0.36
-    icing = np.median([align.patches(shade, xy + offset * pitch, 0)[:, 0, 0] for offset in around], axis=0)
-    scores = {}
-    for cut in range(min(9, len(xy) // 2), max(len(xy) - 5, len(xy) // 2 + 1)):
-        lower, upper = xy[:cut], xy[cut:]
-        above = np.abs(lower[:, None, 0] - upper[:, 0]) < 0.75 * pitch
-        rise = np.where(above, lower[:, None, 1] - upper[:, 1], np.inf) / pitch
-        touching = rise < rise.min() + 0.5
-        if not above.any() or rise.min() < 0.3:
-            continue
-        below_row, above_row = touching.any(axis=1), touching.any(axis=0)
-        step = np.median(icing[:cut][below_row], axis=0) - np.median(icing[cut:][above_row], axis=0)
-        level = np.abs(lower[:, None, 1] - upper[:, 1]) < 0.35 * pitch
-        scores[cut] = (
-            min((np.ptp(lower[:, 0]) - np.ptp(upper[:, 0])) / pitch, 1)
-            + min(8 * float(np.abs(step).max()), 1)
-            + min(2 * float(np.median(rise[touching]) - 1), 1)
-            - 3 * abs(cut / len(xy) - 0.66)
-            - 2 * level.any()
-        )
-    return max(scores, key=lambda cut: scores[cut], default=round(0.66 * len(xy)))
+    # What a style adds to an ordinary step is added to each find's worth, so that it leaves none out.
+    attempts = [
+        _Tour(steps, start, worth + 0.3 * abs(style), goals, clashes).solve(costs + style * upright - min(style, 0))
+        for style in _STYLES
+    ]
+    best = min(attempts, key=price)
+    rival = min((price(path) for path in attempts if path != best), default=np.inf)
+    return best, bool(len(best) > 2 and rival - price(best) > _CLEAR_LEAD and np.quantile(printed[best[:-1], best[1:]], 0.1) > 0.3)

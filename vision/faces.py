@@ -24,6 +24,8 @@ _MOST_SKEW = 0.3
 """How far four decorations may be from a rectangle, as a share of its half diagonal. Measured."""
 _LEAST_LEAD = np.radians(24)
 """The pointing corner is this much nearer to the cake's direction than the next: within 33° on a square card."""
+_UNMOVED = 0.055
+"""Two looks at one card differ by less than this share of its diagonal. Measured."""
 _SURE = 0.95
 _LEARNING = 0.2
 _MOST_PIXELS = 1000
@@ -60,7 +62,7 @@ class Face:
         """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
             gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
-            unmoved = gaps.min(axis=1).max() < 0.1 * np.linalg.norm(ours[0] - ours[2])
+            unmoved = gaps.min(axis=1).max() < _UNMOVED * np.linalg.norm(ours[0] - ours[2])
             if unmoved and (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1).min() > 0.02:
                 return True
         return False

@@ -16,12 +16,14 @@ from common.errors import InputError
 from common.files import read_bytes
 from vision.types import Array, Image
 
-MAX_MEGAPIXELS = 50
-_PIXEL_LIMIT = 50_400_000  # Sensors sold as 50 megapixels give 8192 x 6144.
+MAX_MEGAPIXELS, MAX_JPEG_MEGAPIXELS = 50, 210
+_MEGAPIXEL = 1_008_000  # Sensors sold as 50 megapixels give 8192 x 6144.
+_MOST_PAGES = 6
 _WORKING_SIDE = 2600
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF"]
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _PDFIUM = threading.Lock()
+Pillow.MAX_IMAGE_PIXELS = None  # Our own limits, by format, are checked before anything is decoded.
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,35 @@ def load_photo(path: Path) -> Photo:
     return decode_photo(read_bytes(path), str(path))
 
 
+def _is_pdf(data: bytes) -> bool:
+    return data[:1024].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-")
+
+
+def decode_pages(data: bytes, name: str) -> Iterator[Photo]:
+    """The picture, or the first few pages of a PDF, one at a time."""
+    yield decode_photo(data, name)
+    for number in range(1, _MOST_PAGES if _is_pdf(data) else 0):
+        if (page := _page(data, name, number)) is not None:
+            yield Photo(page)
+
+
 def decode_photo(data: bytes, name: str) -> Photo:
     """Decode by content, whatever `name` says; `name` is only for messages."""
     if not data:
         raise InputError("%(file)s: the file is empty", file=name)
-    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"):
-        return Photo(_first_page(data, name))
+    if _is_pdf(data):
+        if (page := _page(data, name, 0)) is None:
+            raise InputError("%(file)s: the PDF is damaged, empty or locked", file=name)
+        return Photo(page)
+    limit = MAX_MEGAPIXELS
     formats = [_heic_format(name)] if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS else _FORMATS
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Pillow.open(io.BytesIO(data), formats=formats)
-            if image.width * image.height > _PIXEL_LIMIT:
+            # A plain JPEG is decoded at an eighth of its size if need be; a progressive one is held whole meanwhile.
+            shrinks = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+            limit = MAX_JPEG_MEGAPIXELS if shrinks else limit
+            if image.width * image.height > limit * _MEGAPIXEL:
                 raise Pillow.DecompressionBombError
             side = max(image.size)
             shrink = -(-side // _WORKING_SIDE)
@@ -59,7 +79,7 @@ def decode_photo(data: bytes, name: str) -> Photo:
             small.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
             picture = cv2.cvtColor(np.asarray(ImageOps.exif_transpose(small)), cv2.COLOR_RGB2BGR)
     except Pillow.DecompressionBombError:
-        raise InputError("%(file)s: more than %(limit)d megapixels", file=name, limit=MAX_MEGAPIXELS) from None
+        raise InputError("%(file)s: more than %(limit)d megapixels", file=name, limit=limit) from None
     except Pillow.UnidentifiedImageError:
         raise InputError("%(file)s: not a JPEG, PNG, WebP, HEIC or PDF picture", file=name) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
@@ -103,17 +123,19 @@ def _heic_format(name: str) -> str:
     try:
         import pillow_heif
     except ImportError:
-        raise InputError('%(file)s: HEIC needs the extra "heic": pip install ".[heic]"', file=name) from None
+        raise InputError("%(file)s: HEIC needs an extra. Run “python3 run.py heic” once, or save it as JPEG", file=name) from None
     pillow_heif.register_heif_opener()
     return "HEIF"
 
 
-def _first_page(data: bytes, name: str) -> Image:
+def _page(data: bytes, name: str, number: int) -> Image | None:
     import pypdfium2
 
     try:
         with _PDFIUM, pypdfium2.PdfDocument(data) as document:
-            page = document[0]
+            if number >= len(document):
+                return None
+            page = document[number]
             return np.array(page.render(scale=_WORKING_SIDE / max(page.get_size())).to_numpy()[..., :3])
     except (pypdfium2.PdfiumError, ValueError):
         raise InputError("%(file)s: the PDF is damaged, empty or locked", file=name) from None

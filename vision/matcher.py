@@ -29,6 +29,8 @@ def chances(prints: Array, examples: Array) -> Array:
 
 def describe(picture: Image, xy: Array, radius: float, *, turns: int = 4) -> Array:
     """The matcher's outputs for the decorations at `xy`, averaged over some `turns`. Each PRINT has length 1."""
+    if not len(xy):
+        return np.zeros((0, Plane.COUNT), np.float32)
     zoom = PATCH_RADIUS / radius
     scaled = resized(picture, zoom) if zoom < 0.8 else picture
     shrink = scaled.shape[1] / picture.shape[1]

@@ -1,7 +1,7 @@
 """Follow the pile of turned cards from frame to frame.
 
-The networks run only where the table has changed and lies still. Every face that was ever on top is remembered, so
-that a stray card, or an older one that is uncovered again, is never news.
+The networks run only where the table has changed and lies still. Stray cards and the card under the top one
+are remembered, so that neither is ever news.
 """
 
 from collections import deque
@@ -25,7 +25,7 @@ _BUSY_STEP, _TABLE_STEP, _PATIENCE = 0.3, 0.5, 1.0
 """Seconds: between looks at a pile that is not still, and at the rest of the table; and until a doubt is final."""
 _GONE = 1.0
 """Seconds for which the pile's place must lie empty."""
-_REMEMBERED = 30
+_MOST_STRAYS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class Laid:
     picture: Image
     since: float
     """When the pile was last seen without it."""
+    hidden_for: float = 0
+    """Seconds from then until it was read."""
     alike: bool = False
     """It shows what the card before it showed, and may be that card moved."""
     elsewhere: bool = False
@@ -63,8 +65,9 @@ def _box(mask: Array, margin: int) -> tuple[slice, slice]:
 class PileWatcher:
     def __init__(self, reference: Reference, kinds: list[int | None]) -> None:
         self._reference, self._finder = reference, FaceFinder(reference, kinds)
-        self._known: deque[Face] = deque(maxlen=_REMEMBERED)
+        self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
         self._top: Face | None = None
+        self._under: Face | None = None
         self._stray: Face | None = None
         self._height = 0
         self._radius: float | None = None
@@ -103,7 +106,8 @@ class PileWatcher:
         moving = self._changed(now, self._previous)
         self._previous, self._t = now, t
         faces = self._scan_pile(frame, pose, moving) + self._scan_table(frame, pose, moving, hands_off)
-        self._consider([face for face in faces if not any(map(face.is_same, self._known))], bool(faces))
+        known = [face for face in (*self._strays, self._top, self._under) if face]
+        self._consider([face for face in faces if not any(map(face.is_same, known))], bool(faces))
         if self._top is None:
             self._top_seen_at = self._top_seen_at if self._new else t
             return Pile(self._laid, in_view=self._new is None)
@@ -113,7 +117,7 @@ class PileWatcher:
         gone = not self._top_shows and self._new is None and t - self._pile_moved_at > _GONE
         bare = gone and self._changed(now[place], self._bare[place]).mean() < 0.05
         if bare:
-            self._top, self._height = None, 0
+            self._top, self._under, self._height = None, None, 0
         return Pile(self._laid, bool(in_view), gone, bool(bare))
 
     def _begin(self, frame: Image, pose: Pose, t: float) -> None:
@@ -123,7 +127,7 @@ class PileWatcher:
         self._scanned, self._at_top, self._bare = (self._previous.copy() for _ in range(3))
         self._top, self._new, self._height = None, None, 0
         self._pile_scan_at = self._table_scan_at = self._table_moved_at = self._pile_moved_at = self._top_seen_at = t
-        self._known += self._scan(frame, pose, np.s_[0 : len(self._previous), 0 : self._previous.shape[1]], every=True)
+        self._strays += self._scan(frame, pose, np.s_[0 : len(self._previous), 0 : self._previous.shape[1]], every=True)
 
     def _scan(self, frame: Image, pose: Pose, cells: tuple[slice, slice], *, every: bool = False) -> list[Face]:
         rows, columns = (np.clip([s.start, s.stop], 0, n) for s, n in zip(cells, self._previous.shape, strict=False))
@@ -154,10 +158,10 @@ class PileWatcher:
         if not self._new and (self._t - self._pile_scan_at < step or (self._top_shows and not changed)):
             return []
         self._pile_scan_at, faces = self._t, self._scan(frame, pose, cells)
-        shown = next((face for face in faces if self._top and face.is_same(self._top)), None)
+        ours = [face for face in (self._top, self._under) if face]
+        shown = next((face for face in faces if any(map(face.is_same, ours))), None)
         self._top_shows = shown is not None
         if shown:
-            self._known = deque([*(face for face in self._known if face is not self._top), shown], _REMEMBERED)
             self._top, self._at_top = shown, self._previous
         self._new = self._new if any(self._new and face.is_same(self._new[0]) for face in faces) else None
         return faces
@@ -213,7 +217,6 @@ class PileWatcher:
 
     def _lay(self, face: Face, kind: str | None) -> None:
         top, self._new = self._top, None
-        self._known.append(face)
         self._finder.learn(face)
         alike = top is not None and face.is_alike(top)
         apart = top is not None and _apart(face, top) > 2 and self._top_shows
@@ -221,10 +224,16 @@ class PileWatcher:
         elsewhere = apart and self._height > 1 and not (self._stray and _apart(face, self._stray) < 2)
         unread = self._laid is not None and self._laid.kind is None
         if top is None or apart or not alike or (unread and kind) or not self._was_only_moved(face, top):
-            self._laid = Laid(kind, not face.pointing, face.picture, self._top_seen_at, alike and not apart, elsewhere)
+            since = self._top_seen_at
+            self._laid = Laid(kind, not face.pointing, face.picture, since, self._t - since, alike and not apart, elsewhere)
+        if apart and top:
+            self._stray = face if elsewhere else None
+            self._strays.append(face if elsewhere else top)
         if elsewhere:
-            self._stray = face
             return
+        # What lay on this spot at first is covered now.
+        self._strays = deque((stray for stray in self._strays if _apart(face, stray) > 1), _MOST_STRAYS)
+        self._under = None if apart else top
         self._height = 1 if apart else self._height + 1
         self._top, self._at_top, self._top_shows, self._radius = face, self._previous, True, face.radius
 

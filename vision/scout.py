@@ -24,7 +24,7 @@ class Decorations:
     def __len__(self) -> int:
         return len(self.xy)
 
-    def __getitem__(self, which: Array) -> "Decorations":
+    def __getitem__(self, which: Array | slice) -> "Decorations":
         return Decorations(self.xy[which], self.chance[which], self.radius[which], self.values[which])
 
     @property

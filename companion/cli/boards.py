@@ -1,16 +1,17 @@
 """Teaching, keeping and printing boards."""
 
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from common.errors import InputError
-from common.files import write_whole
+from common.files import read_bytes, write_whole
 from companion.cli.common import BOARD_HELP, PATH, complain, emit, json_option, open_board, open_library, saved_key
 from companion.game.setup import track_of
 from companion.rules.survey import survey
 from companion.words import _
-from companion.words.advice import flaw_text, require_playable
+from companion.words.advice import doubt_text, flaw_text, require_playable
 
 
 @click.command(help=_("Learn a board from one photo, scan or PDF of the card."))
@@ -20,15 +21,17 @@ from companion.words.advice import flaw_text, require_playable
 @json_option
 def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) -> None:
     from calibration.boardfile import save_board
-    from vision.images import load_photo
+    from calibration.doubts import doubts
+    from vision.images import decode_pages
 
     if out and photo.resolve() == (out / "board.jpg").resolve():
         raise InputError("%(file)s: that would overwrite the picture itself", file=photo)
-    loaded = load_photo(photo)
+    pages = decode_pages(read_bytes(photo), str(photo))
+    first = next(pages)
     # Only now, so that SciPy and a 50-megapixel picture are not in memory together.
-    from calibration.propose import propose
+    from calibration.propose import best_proposal
 
-    draft = propose(loaded.picture)
+    loaded, draft = best_proposal(chain([first], pages))
     flaws = survey(track_of(draft.layout("")))
     if any(flaw.is_fatal for flaw in flaws):
         raise InputError(
@@ -39,14 +42,15 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
         save_board(board, out)
     saved = str(out) if out else open_library().add(board)
     unsure = [number for number, space in enumerate(draft.spaces, 1) if space.unsure]
-    for flaw in flaws:
-        complain(flaw_text(flaw))
+    open_doubts = doubts(draft)
+    for text in [*map(flaw_text, flaws), *map(doubt_text, open_doubts)]:
+        complain(text)
     if as_json:
         points = loaded.to_file_xy(draft.to_photo(draft.spaces_xy())).round(1).tolist()
         spaces = [
             {"photo_xy": xy, "kinds": s.kinds, "tier": s.tier} for xy, s in zip(points, draft.spaces, strict=True)
         ]
-        emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws})
+        emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws, "doubts": open_doubts})
         return
     click.echo(
         _("Learned %(count)d spaces. Play with: cakecam serve --board %(board)s", count=len(draft.spaces), board=saved)

@@ -114,6 +114,8 @@ class Card(_Event, frozen=True, tag="card"):
     by: By | None = None
     again: bool = False
     """This is the last card of the row once more, now laid so that it can be read."""
+    after_gap: bool = False
+    """The pile was out of view for so long that another card may lie under this one unseen."""
 
     @property
     def in_order(self) -> bool:

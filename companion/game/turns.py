@@ -24,7 +24,7 @@ def _positions(game: Game, player: Player, origin: int) -> Iterator[Position]:
 
 @dataclass(frozen=True)
 class _Share:
-    """Which cards of the row a move plays. `doubtful` says that a card which was read went unused."""
+    """Which cards of the row a move plays. `doubtful` says that the row must have been misread."""
 
     cards: Cards
     left: int = 0
@@ -39,6 +39,9 @@ def _shares(game: Game, cards: Cards) -> Iterator[_Share]:
     yield from (_Share(Cards(cards.kinds[:cut], complete=True), len(cards.kinds) - cut) for cut in reversed(cuts))
     read = [cut for cut in cuts if any(cards.kinds[:cut]) and all(c.by is ev.By.CAMERA for c in game.row[:cut])]
     yield from (_Share(cards.after(cut), doubtful=True) for cut in read)
+    for index, card in enumerate(game.row[: len(cards.kinds)]):
+        if isinstance(card, ev.Card) and card.after_gap:
+            yield _Share(replace(cards, kinds=(*cards.kinds[:index], None, *cards.kinds[index:])), doubtful=True)
 
 
 def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = None) -> dict[Place, ev.Move]:

@@ -160,11 +160,15 @@ def board_svg(
         shown = [point for way in marks.ways for point in points(way)] + pointed
     low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
     size = np.maximum(high - low, _LEAST_VIEW)
+    whole_low, whole_high = np.min([*where.values()], axis=0) - _MARGIN, np.max([*where.values()], axis=0) + _MARGIN
+    corner = np.maximum(np.minimum((low + high - size) / 2, whole_high - size), whole_low)
+    rim = np.median(np.vstack([board.bright[4, ::40], board.bright[::40, 4], board.bright[::40, -5]]), axis=0)
     finished = [player for player in standing.players for _ in range(standing.top.get(player, 0))]
     step = min(72, np.ptp(top @ spin[0]) / max(len(finished), 1))
     return _render(
         "board.svg",
-        view=[round(v) for v in (*((low + high - size) / 2), *size)],
+        view=[round(v) for v in (*corner, *size)],
+        rim="#" + bytes(rim[::-1].astype(np.uint8)).hex(),
         angle=90 * (turns % 4),
         where={place: point.round().astype(int).tolist() for place, point in where.items()},
         top=_path(top) + "Z",

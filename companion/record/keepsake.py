@@ -35,7 +35,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
 
 def _drawn(match: Match, state: State) -> Pillow.Image:
     board, position = match.board, state.game.position
-    picture = Pillow.fromarray(cv2.cvtColor(board.picture, cv2.COLOR_BGR2RGB))
+    picture = Pillow.fromarray(cv2.cvtColor(board.bright, cv2.COLOR_BGR2RGB))
     draw, unit = ImageDraw.Draw(picture), board.pitch
     pens = {seat.colour: seat.pen for seat in match.setup.seats}
     for space, player in position.rings.items():

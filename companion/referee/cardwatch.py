@@ -64,7 +64,7 @@ class CardWatch:
             why = Why.ELSEWHERE if laid.elsewhere else Why.SQUARE if laid.square else Why.UNCLEAR
             card: ev.Drawn = ev.Unread(why, again)
         else:
-            card = ev.Card(Kind(laid.kind), by=ev.By.CAMERA, again=again)
+            card = ev.Card(Kind(laid.kind), by=ev.By.CAMERA, again=again, after_gap=laid.hidden_for > Wait.TWO_CARDS)
         return turns.with_card(game, card) if table_agrees else (card,)
 
     def done(self, pile: Pile, events: ev.Batch) -> None:

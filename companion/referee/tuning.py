@@ -40,6 +40,8 @@ class Wait:
     """Judged."""
     GAP = 9.0
     """Without a clear view for this long, whole turns may have been missed. Judged."""
+    TWO_CARDS = 5.0
+    """If the pile was hidden for longer, two cards may have been laid. Judged."""
     TURN = 1.5
     """Laying a card and moving a pawn take at least this long. Judged."""
 

@@ -68,6 +68,7 @@ def create_app(table: Table, phones: Phones) -> Flask:
         title_of=report.title_of,
         symbols=drawing.symbols_svg,
         over_network=context.over_network,
+        zip=zip,
         token=secrets.token_hex,
     )
     app.before_request(_choose_language)

@@ -33,7 +33,7 @@ def rename(key: str) -> Response:
 
 @pages.get("/<key>/picture.jpg")
 def picture(key: str) -> Response:
-    return jpeg(encode_jpeg(fitted(table().library.get(key).picture, 1800 if "large" in request.args else 520)))
+    return jpeg(encode_jpeg(fitted(table().library.get(key).bright, 1800 if "large" in request.args else 520)))
 
 
 @pages.get("/<key>/export")

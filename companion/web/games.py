@@ -66,7 +66,7 @@ def evidence(game: int, number: int, side: str) -> Response:
 
 @pages.get("/<int:game>/card.jpg")
 def card(game: int) -> Response:
-    return jpeg(encode_jpeg(fitted(table().look_up(game).board.picture, 1800)))
+    return jpeg(encode_jpeg(fitted(table().look_up(game).board.bright, 1800)))
 
 
 @pages.get("/<int:game>/report.<any(html, json):form>")

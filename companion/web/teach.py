@@ -1,73 +1,59 @@
-"""Teaching a card on the page. The browser holds the draft; the server holds only the photo."""
+"""Teaching a card on the page. The browser edits the draft; the server keeps it, checks it and looks for it."""
 
-import secrets
 import threading
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import cv2
 import msgspec
 import numpy as np
-from flask import Blueprint, Response, abort, current_app, jsonify, render_template, request
+from flask import Blueprint, Response, abort, jsonify, render_template, request
 
 from calibration import outline
-from calibration.draft import Corners, Draft
+from calibration.doubts import Doubt, doubts
+from calibration.draft import Corners, Draft, Point
+from calibration.layout import KindName, printable
+from calibration.lessons import Lesson, Lessons
 from common.errors import InputError
 from companion.game.setup import track_of
 from companion.rules.survey import survey
 from companion.web import camera
 from companion.web.context import body, done, jpeg, table, upload
-from companion.words.advice import flaw_text, require_playable
-from vision.images import decode_photo, encode_jpeg, fitted
-from vision.types import Array, Image
+from companion.words import _
+from companion.words.advice import doubt_text, flaw_text, require_playable
+from vision.images import Photo, decode_pages, encode_jpeg, fitted
+from vision.types import Array
+
+if TYPE_CHECKING:
+    from calibration.amend import Amendment
+    from calibration.finds import Card
 
 pages = Blueprint("teach", __name__, url_prefix="/teach")
-_KEPT = 3
 _ONE_AT_A_TIME = threading.Lock()
 
 
-@dataclass(frozen=True)
-class _Lesson:
-    photo: Image
+class _Wish(msgspec.Struct):
     draft: Draft
-    name: str
+    name: Annotated[str, msgspec.Meta(max_length=200)] = ""
+    by_hand: bool = False
+    corners: Corners | None = None
+    at: Point | None = None
+    kind: KindName | None = None
+    goals: Annotated[tuple[Point, ...], msgspec.Meta(max_length=2)] = ()
 
 
-class _Recut(msgspec.Struct):
-    draft: Draft
-    corners: Corners
-    afresh: bool = False
+def _lessons() -> Lessons:
+    return Lessons(table().library.folder.with_name("lessons"))
 
 
-class _Save(msgspec.Struct):
-    draft: Draft
-    name: Annotated[str, msgspec.Meta(max_length=200)]
-
-
-def _lessons() -> dict[str, _Lesson]:
-    return current_app.extensions.setdefault("lessons", {})
-
-
-def _lesson(key: str) -> _Lesson:
-    if lesson := _lessons().get(key):
-        return lesson
-    raise InputError("That photo is no longer here. Please choose it again.")
-
-
-def _proposal(photo: Image, corners: Array | None = None) -> Draft:
-    from calibration.propose import propose
+def _begin(photos: Iterable[Photo], name: str) -> Response:
+    from calibration.propose import best_proposal
 
     with _ONE_AT_A_TIME:
-        return propose(photo, corners)
-
-
-def _begin(lesson: _Lesson) -> Response:
-    key, lessons = secrets.token_hex(8), _lessons()
-    for old in list(lessons)[: 1 - _KEPT]:
-        lessons.pop(old, None)
-    lessons[key] = lesson
-    return done(f"/teach/{key}")
+        photo, draft = best_proposal(photos)
+    return done(f"/teach/{_lessons().begin(photo.picture, Lesson(draft, printable(name)))}")
 
 
 def _checked(corners: Corners) -> Array:
@@ -77,16 +63,39 @@ def _checked(corners: Corners) -> Array:
     return points
 
 
+def _wish() -> _Wish:
+    wish = body(_Wish)
+    _checked(wish.draft.corners)
+    return wish
+
+
+@lru_cache(maxsize=1)
+def _card(key: str, corners: Corners, size: tuple[int, int], radius: int | None) -> "Card":
+    from calibration.propose import survey_card
+
+    return survey_card(outline.straightened(_lessons().photo(key), np.array(corners), size), radius)
+
+
+def _amendment(key: str, draft: Draft) -> "Amendment":
+    from calibration.amend import Amendment
+
+    radius = max(8, round(float(np.median([space.r for space in draft.spaces])))) if draft.spaces else None
+    return Amendment(_card(key, draft.corners, draft.size, radius and min(radius, min(draft.size) // 6)), draft)
+
+
+def _answer(draft: Draft | None, say: str | None = None) -> Response:
+    return jsonify(draft=msgspec.to_builtins(draft), say=say)
+
+
 @pages.get("")
 def page() -> str:
-    return render_template("teach.html", camera=camera.status())
+    return render_template("teach.html", camera=camera.status(), unfinished=_lessons().unfinished())
 
 
 @pages.post("")
 def from_file() -> Response:
     data, name = upload()
-    photo = decode_photo(data, name).picture
-    return _begin(_Lesson(photo, _proposal(photo), PurePath(name).stem))
+    return _begin(decode_pages(data, name), PurePath(name).stem)
 
 
 @pages.post("/snapshot")
@@ -94,24 +103,24 @@ def from_camera() -> Response:
     frame = table().feed.latest
     if frame is None:
         raise InputError("No camera is sending pictures.")
-    return _begin(_Lesson(frame.picture, _proposal(frame.picture), ""))
+    return _begin([Photo(frame.picture)], "")
 
 
 @pages.post("/board/<key>")
 def from_board(key: str) -> Response:
     board = table().library.get(key)
-    return _begin(_Lesson(board.picture, Draft.of(board), board.layout.name))
+    return done(f"/teach/{_lessons().begin(board.picture, Lesson(Draft.of(board), board.layout.name, by_hand=True))}")
 
 
 @pages.get("/<key>")
-def editor(key: str) -> str:
-    lesson = _lesson(key)
-    return render_template("editor.html", key=key, lesson=lesson, draft=msgspec.to_builtins(lesson.draft))
+def steps(key: str) -> str:
+    lesson, size = _lessons().get(key), _lessons().photo(key).shape[1::-1]
+    return render_template("steps.html", key=key, lesson=lesson, size=size, draft=msgspec.to_builtins(lesson.draft))
 
 
 @pages.get("/<key>/photo.jpg")
 def photo(key: str) -> Response:
-    return jpeg(encode_jpeg(fitted(_lesson(key).photo, 1600)))
+    return jpeg(encode_jpeg(fitted(_lessons().photo(key), 1600)))
 
 
 @pages.get("/<key>/card.jpg")
@@ -120,31 +129,75 @@ def card(key: str) -> Response:
         corners = _checked(msgspec.json.decode(request.args["corners"], type=Corners))
     except msgspec.DecodeError:
         abort(400)
-    picture = _lesson(key).photo
+    picture = _lessons().photo(key)
     return jpeg(encode_jpeg(outline.straightened(picture, corners, outline.card_size(corners, picture.shape[1::-1]))))
+
+
+@pages.get("/<key>/clean.jpg")
+def clean(key: str) -> Response:
+    return jpeg(encode_jpeg(_lessons().get(key).draft.board(_lessons().photo(key), _("Our card")).picture))
 
 
 @pages.post("/<key>/recut")
 def recut(key: str) -> Response:
-    wish, picture = body(_Recut), _lesson(key).photo
-    corners = _checked(wish.corners)
-    _checked(wish.draft.corners)
-    draft = _proposal(picture, corners) if wish.afresh else wish.draft.recut(corners, picture.shape[1::-1])
-    return jsonify(draft=msgspec.to_builtins(draft))
+    wish = _wish()
+    return _answer(wish.draft.recut(_checked(wish.corners or abort(400)), _lessons().photo(key).shape[1::-1]))
 
 
-@pages.post("/check")
-def check() -> Response:
-    flaws = survey(track_of(body(Draft).layout("")))
-    return jsonify(flaws=[{"text": flaw_text(flaw), "fatal": flaw.is_fatal} for flaw in flaws])
+@pages.post("/<key>/again")
+def again(key: str) -> Response:
+    from calibration.propose import propose
+
+    old = _wish().draft
+    with _ONE_AT_A_TIME:
+        new = propose(_lessons().photo(key), _checked(old.corners))
+    if not new.spaces:
+        return _answer(None, _("I found no track this time, so nothing has changed."))
+    say = _("I found %(count)d spaces. Undo brings back what you had.", count=len(new.spaces))
+    return _answer(msgspec.structs.replace(new, width_mm=old.width_mm), say)
+
+
+@pages.post("/<key>/alike")
+def alike(key: str) -> Response:
+    wish = _wish()
+    with _ONE_AT_A_TIME:
+        return _answer(_amendment(key, wish.draft).with_alike(np.array(wish.at or abort(400)), wish.kind))
+
+
+@pages.post("/<key>/ends")
+def ends(key: str) -> Response:
+    wish = _wish()
+    if not (wish.at or wish.goals):
+        abort(400)
+    with _ONE_AT_A_TIME:
+        return _answer(_amendment(key, wish.draft).with_ends(wish.at and np.array(wish.at), np.array(wish.goals)))
+
+
+@pages.post("/<key>/keep")
+def keep(key: str) -> Response:
+    """Returns what speaks against the draft."""
+    wish = _wish()
+    _lessons().keep(key, Lesson(wish.draft, wish.name, wish.by_hand))
+    flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal} for flaw in survey(track_of(wish.draft.layout("")))]
+    open_doubts = [{"text": doubt_text(doubt), "fatal": doubt is Doubt.OUTSIDE, "doubt": doubt} for doubt in doubts(wish.draft)]
+    return jsonify(flaws=flaws + open_doubts)
 
 
 @pages.post("/<key>/save")
 def save(key: str) -> Response:
-    wish = body(_Save)
-    _checked(wish.draft.corners)
+    wish = _wish()
     name = " ".join(wish.name.split())
     if not name:
         raise InputError("Give the board a name.")
     require_playable(wish.draft.layout(name))
-    return done(f"/new?board={table().library.add(wish.draft.board(_lesson(key).photo, name))}")
+    if Doubt.OUTSIDE in doubts(wish.draft):
+        raise InputError("This board cannot be played. %(why)s", why=doubt_text(Doubt.OUTSIDE))
+    table().suggested = saved = table().library.add(wish.draft.board(_lessons().photo(key), name))
+    _lessons().drop(key)
+    return done(f"/boards/{saved}/copies")
+
+
+@pages.post("/<key>/drop")
+def drop(key: str) -> Response:
+    _lessons().drop(key)
+    return done("/teach")

@@ -51,6 +51,17 @@ def flaw_text(flaw: Flaw) -> str:
     }[flaw]
 
 
+def doubt_text(doubt: str) -> str:
+    return {
+        "outside": _("Some spaces lie outside the card's corners."),
+        "kinds": _("I am not sure about the decorations with a question mark."),
+        "spare": _("Some decorations look like spaces, and are not on the track."),
+        "goals": _("I am not sure about the goals."),
+        "route": _("No printed path shows me the way up, so it is a guess."),
+        "leap": _("The way makes a long leap. It may leave the cake, or miss some spaces."),
+    }[doubt]
+
+
 def require_playable(layout: Layout) -> None:
     for flaw in survey(track_of(layout)):
         if flaw.is_fatal:

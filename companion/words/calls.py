@@ -188,7 +188,7 @@ def doubt(move: ev.Move, names: Names) -> str:
         who = ", ".join(map(names, move.passed))
         return _("Was it not the turn of %(who)s? It may have ended with every pawn where it was.", who=who)
     return {
-        Reason.SPARE_CARD: _("That move fits the last card, but an earlier card was not played."),
+        Reason.SPARE_CARD: _("That move fits only if I have missed a card, or counted one too many."),
         Reason.RING_UNKNOWN: _("That move is fine only with a ring that I do not have."),
     }.get(move.reason, _("I did not see all of that move, so I cannot check it."))
 

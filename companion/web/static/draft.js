@@ -1,59 +1,63 @@
-// Edits to a board in the making. Pure: each takes a draft and returns a new one.
+// Changes to a draft board. Each returns a new draft.
 
-export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 const withSpaces = (draft, spaces) => ({ ...draft, spaces });
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+const length = (spaces) => spaces.slice(1).reduce((sum, space, i) => sum + distance(space, spaces[i]), 0);
 
-/** The usual distance between neighbours, or a guess while there are few. */
-export function pitch({ spaces, size }) {
-  const guess = Math.max(...size) / 12;
-  if (spaces.length < 20) return guess;
-  return Math.max(guess / 4, median(spaces.map((a) => Math.min(...spaces.filter((b) => b !== a).map((b) => distance(a, b))))));
+export const isGoal = (space) => space.kinds.length === 2;
+export const change = (draft, index, fields) => withSpaces(draft, draft.spaces.with(index, { ...draft.spaces[index], ...fields }));
+export const changeAll = (draft, test, fields) => withSpaces(draft, draft.spaces.map((space) => (test(space) ? { ...space, ...fields } : space)));
+export const remove = (draft, index) => withSpaces(draft, draft.spaces.toSpliced(index, 1));
+export const startUpperTier = (draft, index) => withSpaces(draft, draft.spaces.map((space, i) => ({ ...space, tier: i < index ? "lower" : "upper" })));
+
+export function radius(draft) {
+  const radii = draft.spaces.map((space) => space.r).sort((a, b) => a - b);
+  return radii[radii.length >> 1] ?? Math.max(...draft.size) / 40;
 }
 
-export function change(draft, index, fields) {
-  return withSpaces(draft, draft.spaces.map((space, i) => (i === index ? { ...space, unsure: false, ...fields } : space)));
+/** The index of the space at this point, or -1. */
+export function spaceAt(draft, point, reach = 1.5) {
+  const gaps = draft.spaces.map((space) => distance(space, point));
+  const least = Math.min(...gaps);
+  return least < reach * radius(draft) ? gaps.indexOf(least) : -1;
 }
 
-export const remove = (draft, index) => withSpaces(draft, draft.spaces.filter((_, i) => i !== index));
-
-export function insert(draft, index, space) {
-  return withSpaces(draft, [...draft.spaces.slice(0, index), space, ...draft.spaces.slice(index)]);
-}
-
-export const renumber = (draft, from, to) => insert(remove(draft, from), to, draft.spaces[from]);
-
-/** The place in the route at which `point` makes the shortest detour. */
-export function cheapestIndex({ spaces }, point) {
-  const detours = [...spaces, null].map((after, i) => {
-    const before = spaces[i - 1];
-    if (before && after) return distance(before, point) + distance(point, after) - distance(before, after);
-    return before || after ? distance(before ?? after, point) : 0;
-  });
-  return detours.lastIndexOf(Math.min(...detours));
-}
-
-export function add(draft, index, { x, y }, kind) {
-  const neighbour = draft.spaces[index - 1] ?? draft.spaces[index];
-  const r = median(draft.spaces.map((space) => space.r)) ?? Math.round(0.3 * pitch(draft));
-  return insert(draft, index, { x, y, r, tier: neighbour?.tier ?? "lower", kinds: [kind] });
-}
-
-/** Slot 0 is a space's kind. Slot 1 is a goal's second kind, and choosing it again takes it away. */
 export function setKind(draft, index, slot, kind) {
   const [first, second] = draft.spaces[index].kinds;
-  const kinds = slot === 0 ? [kind, second] : [first, second === kind ? null : kind];
-  return change(draft, index, { kinds: [...new Set(kinds.filter(Boolean))] });
+  const kinds = slot === 0 ? [kind, second] : [first, second === kind ? undefined : kind];
+  return change(draft, index, { kinds: [...new Set(kinds.filter(Boolean))], unsure: false });
 }
 
-export function startUpperTier(draft, index) {
-  return withSpaces(draft, draft.spaces.map((space, i) => ({ ...space, tier: i < index ? "lower" : "upper" })));
+/** The kind joins the goal, in place of the one that was chosen longest ago. */
+export function pair(draft, index, kind) {
+  const { kinds } = draft.spaces[index];
+  return change(draft, index, { kinds: [kinds.findLast((other) => other !== kind), kind].filter(Boolean), unsure: false });
 }
 
-/** The spaces from index `done` on that a stroke from `a` to `b` touches, in the order in which it does. */
-export function touched(draft, done, a, b) {
-  const [dx, dy, reach] = [b.x - a.x, b.y - a.y, 0.4 * pitch(draft)];
-  const along = (space) => Math.min(1, Math.max(0, ((space.x - a.x) * dx + (space.y - a.y) * dy) / (dx * dx + dy * dy || 1)));
-  const near = (space) => distance(space, { x: a.x + along(space) * dx, y: a.y + along(space) * dy }) < reach;
-  return draft.spaces.slice(done).filter(near).sort((p, q) => along(p) - along(q));
+/** A space that moves along the track keeps its tier, unless both its new neighbours have the other. */
+export function renumber(draft, from, to) {
+  const rest = draft.spaces.toSpliced(from, 1);
+  const tiers = new Set([rest[to - 1], rest[to]].filter(Boolean).map((space) => space.tier));
+  return withSpaces(draft, rest.toSpliced(to, 0, { ...draft.spaces[from], ...(tiers.size === 1 && { tier: [...tiers][0] }) }));
+}
+
+/** Where it makes the least detour, on the tier of its nearer neighbour. Returns the draft and its index. */
+export function add(draft, point, kind, { atEnd = false } = {}) {
+  const { spaces } = draft;
+  const lengths = [...spaces, null].map((_, i) => length(spaces.toSpliced(i, 0, point)));
+  const index = atEnd ? spaces.length : lengths.lastIndexOf(Math.min(...lengths));
+  const [neighbour] = [spaces[index - 1], spaces[index]].filter(Boolean).sort((a, b) => distance(a, point) - distance(b, point));
+  const space = { ...point, r: radius(draft), tier: neighbour?.tier ?? "lower", kinds: [kind] };
+  return [withSpaces(draft, spaces.toSpliced(index, 0, space)), index];
+}
+
+/** The spaces that a stroke has touched follow each other, from where the earliest of them was. */
+export function redraw(draft, touched) {
+  const stretch = touched.map((index) => draft.spaces[index]);
+  const rest = draft.spaces.filter((space) => !stretch.includes(space));
+  const at = Math.min(...touched);
+  const [drawn, reversed] = [stretch, stretch.toReversed()].map((order) => rest.toSpliced(at, 0, ...order));
+  // A stroke may be drawn against the track's direction, unless it says where the track begins.
+  const backwards = at > 0 && length(reversed) < length(drawn) - radius(draft);
+  return { ...withSpaces(draft, backwards ? reversed : drawn), route_unsure: false };
 }

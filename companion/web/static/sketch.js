@@ -1,67 +1,86 @@
-// Draws a draft onto the editor's canvas.
-import { pitch } from "./draft.js";
+// A draft board as SVG: the photo with its corners, or the upright card with what one step is about.
+import { isGoal, radius } from "./draft.js";
 
 const INK = "#46283c";
-const TIER_COLOURS = { lower: "#08682f", upper: "#7b3fb8" };
+const COLOURS = { circle: "#0b7f90", flower: "#b96a00", heart: "#c2185b", butterfly: "#6a3fc0" };
 
-function make(name, attributes, ...children) {
+function node(name, attributes = {}, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
+  for (const [key, value] of Object.entries(attributes)) if (value !== false) element.setAttribute(key, value);
   element.append(...children);
   return element;
 }
 
-const label = (text, x, y, size) =>
-  make("text", { x, y, "font-size": size, "font-weight": 700, "text-anchor": "middle", fill: INK, stroke: "#fff", "stroke-width": 6, "paint-order": "stroke" }, text);
+const points = (list) => list.map((point) => point.join()).join(" ");
+const label = (text, size, attributes = {}) =>
+  node("text", { "font-size": size, "font-weight": 700, "text-anchor": "middle", fill: INK, stroke: "#fff", "stroke-width": size / 4, "paint-order": "stroke", ...attributes }, text);
+const handle = (name, [x, y], text, grip, ...children) =>
+  node("g", { "data-handle": name, class: grip && "grip", transform: `translate(${x} ${y})`, tabindex: 0, role: "button", "aria-label": text }, ...children);
+const grip = (name, point, text, size, mark = "") =>
+  handle(name, point, text, true, node("circle", { r: size, fill: "#ffffff88", stroke: "#b81f55", "stroke-width": size / 6 }), label(mark, size, { y: size / 3 }));
 
-function handle(id, name, [x, y], unit, ...children) {
-  const transform = `translate(${x} ${y}) scale(${unit / 100})`;
-  return make("g", { id, "data-handle": id, role: "button", tabindex: 0, "aria-label": name, transform }, ...children);
+/** A round or square piece of the upright card. */
+export const cutOut = ({ x, y }, reach) => node("svg", { viewBox: `${x - reach} ${y - reach} ${2 * reach} ${2 * reach}`, "aria-hidden": true }, node("use", { href: "#upright" }));
+
+export const describe = (space, index, words) =>
+  [`${index + 1}: ${space.kinds.map((kind) => words[kind]).join(" ")}`, space.tier === "upper" && words.upper, space.unsure && words.unsure].filter(Boolean).join(", ");
+
+function corners(draft, words, unit) {
+  const outline = node("polygon", { points: points(draft.corners), fill: "none", stroke: "#b81f55", "stroke-width": unit / 6 });
+  return [outline, ...draft.corners.map((point, i) => grip(`corner ${i}`, point, `${words.corner} ${i + 1}`, unit))];
 }
 
-function outline(points, sort, name, unit) {
-  const ring = () => make("circle", { r: 26, fill: "#fff", "fill-opacity": 0.55, stroke: "#b81f55", "stroke-width": 7 });
+function route(draft, view, words, unit) {
+  const r = radius(draft);
+  const way = points(draft.spaces.slice(0, view.routed || undefined).map(({ x, y }) => [x, y]));
+  const upper = draft.spaces.find((space) => space.tier === "upper");
+  const [x, y] = [0, 1].map((axis) => draft.top.reduce((sum, point) => sum + point[axis], 0) / draft.top.length);
+  const pawn = node("path", { class: "hopper", d: "M-.8 .8L-.3-.4A.5.5 0 1 1 .3-.4L.8 .8z", transform: `scale(${r})`, fill: "#cf2237", stroke: "#fff", "stroke-width": 0.14 });
   return [
-    make("polygon", { points: points.join(" "), fill: "none", stroke: "#b81f55", "stroke-width": unit / 25, "stroke-dasharray": unit / 8 }),
-    ...points.map((xy, i) => handle(`${sort}-${i}`, `${name} ${i + 1}`, xy, unit, ring(), label(sort === "corners" ? i + 1 : "", 0, 11, 32))),
+    node("polygon", { points: points(draft.top), fill: "#ffe14d44", stroke: INK, "stroke-width": r / 6, "stroke-dasharray": r / 2 }),
+    label(words.onTop, 1.3 * r, { x, y }),
+    ...[["#fff", 2.6], [INK, 5]].map(([stroke, thin]) => node("polyline", { points: way, fill: "none", stroke, "stroke-width": r / thin, "stroke-linejoin": "round" })),
+    upper && node("path", { id: "flag", d: "M0 0V-2.6L1.6-2 0-1.4", transform: `translate(${upper.x} ${upper.y}) scale(${r})`, fill: "#ffe14d", stroke: INK, "stroke-width": 0.16 }),
+    view.step === "route" && way && node("g", { "pointer-events": "none" }, pawn, node("animateMotion", { path: `M${way}`, dur: `${draft.spaces.length / 4}s`, repeatCount: "indefinite" })),
+    view.stroke && node("polyline", { points: points(view.stroke), fill: "none", stroke: "#1f5fd0", "stroke-width": r / 2, "stroke-linecap": "round" }),
+    ...(view.tool === "move" || view.step === "route" ? draft.top.map((point, i) => grip(`top ${i}`, point, `${words.top} ${i + 1}`, 0.7 * unit)) : []),
   ];
 }
 
-function spaceHandle(space, index, unit, words, selected) {
-  const name = [`${index + 1}: ${space.kinds.map((kind) => words[kind]).join(", ")}`, space.tier === "upper" && words.upper, space.unsure && words.unsure];
-  const style = { stroke: selected ? "#1f5fd0" : TIER_COLOURS[space.tier], "stroke-width": selected ? 10 : 4 };
-  return handle(
-    `spaces-${index}`, name.filter(Boolean).join(", "), [space.x, space.y], unit,
-    make("circle", { r: 42, fill: "transparent", "stroke-dasharray": space.tier === "upper" ? "14 7" : "none", ...style }),
-    ...space.kinds.flatMap((kind, slot) => [
-      make("circle", { cx: 30, cy: 30 - 58 * slot, r: 19, fill: "#fff", stroke: INK }),
-      make("use", { href: `#${kind}`, x: 14, y: 14 - 58 * slot, width: 32, height: 32 }),
-    ]),
-    label(`${index + 1}${space.unsure ? "?" : ""}`, -24, -22, 30),
-    label(space.circled || space.filled ? "✎" : "", -30, 44, 30),
-  );
+function spaces(draft, view, words) {
+  const { step } = view;
+  return draft.spaces.map((space, i) => {
+    const r = 1.25 * space.r;
+    const chosen = i === view.selected;
+    const shown = { kinds: true, all: true, name: true, ends: i === 0 || isGoal(space), ink: space.circled || space.filled }[step];
+    const stroke = chosen ? "#1f5fd0" : step === "ends" ? "#b81f55" : COLOURS[space.kinds[0]];
+    return handle(`space ${i}`, [space.x, space.y], describe(space, i, words), chosen && step === "all",
+      node("circle", { r, fill: "transparent", stroke: shown ? stroke : "none", "stroke-width": r / (chosen || step === "ends" ? 3.5 : 7), "stroke-dasharray": step === "ink" && r / 3 }),
+      step === "all" ? label(`${i + 1}`, 0.8 * r, { x: -0.7 * r, y: 1.1 * r }) : "",
+      step === "all" ? label(space.kinds.map((kind) => words[kind].slice(0, 2)).join("+"), 0.55 * r, { y: -0.85 * r }) : "",
+      shown && space.unsure ? label("?", 1.1 * r, { x: 0.9 * r, y: -0.4 * r, fill: "#b81f55" }) : "");
+  });
 }
 
-export function sketch(canvas, draft, { tool, selected, routed }, words) {
-  const onPhoto = tool === "corners";
+/** `words` is the page's dataset, and `picture` the address of what lies under the marks. */
+export function sketch(canvas, draft, view, words, picture) {
+  const onPhoto = view.step === "corners";
   const [width, height] = onPhoto ? words.photo.split(" ").map(Number) : draft.size;
-  const margin = Math.max(width, height) * (onPhoto ? 0.04 : 0.01);
-  const href = onPhoto ? `${words.url}/photo.jpg` : `${words.url}/card.jpg?corners=${encodeURIComponent(JSON.stringify(draft.corners))}`;
+  const margin = Math.max(width, height) / (onPhoto ? 18 : 100);
   const [image, layer] = canvas.children;
-  canvas.setAttribute("viewBox", [-margin, -margin, width + 2 * margin, height + 2 * margin].join(" "));
-  canvas.setAttribute("class", tool);
-  for (const [key, value] of Object.entries({ href, width, height })) if (image.getAttribute(key) !== String(value)) image.setAttribute(key, value);
-  const focused = layer.contains(document.activeElement) && document.activeElement.id;
-  if (onPhoto) {
-    layer.replaceChildren(...outline(draft.corners, "corners", words.corner, Math.max(width, height) / 9));
-  } else {
-    const unit = pitch(draft);
-    const route = (tool === "route" && routed ? draft.spaces.slice(0, routed) : draft.spaces).map((space) => [space.x, space.y]);
-    layer.replaceChildren(
-      make("polyline", { points: route.join(" "), fill: "none", stroke: INK, "stroke-opacity": 0.55, "stroke-width": unit / 22 }),
-      ...outline(draft.top, "top", words.top, unit),
-      ...draft.spaces.map((space, i) => spaceHandle(space, i, unit, words, i === selected)),
-    );
-  }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  const room = canvas.parentElement.getBoundingClientRect();
+  const focused = document.activeElement?.dataset?.handle;
+  const box = [width + 2 * margin, height + 2 * margin];
+  const scale = view.zoom * Math.min(room.width / box[0], room.height / box[1]);
+  const unit = 19 / scale;
+  const size = { viewBox: `${-margin} ${-margin} ${box.join(" ")}`, width: Math.max(room.width, box[0] * scale), height: Math.max(room.height, box[1] * scale) };
+  for (const [key, value] of Object.entries(size)) canvas.setAttribute(key, value);
+  for (const [key, value] of Object.entries({ href: picture, width, height })) if (image.getAttribute(key) !== String(value)) image.setAttribute(key, value);
+  canvas.classList.toggle("strokes", view.step === "route");
+  const spares = (view.step === "kinds" ? (draft.spare ?? []) : []).map(([cx, cy]) =>
+    node("circle", { cx, cy, r: 1.4 * radius(draft), fill: "none", stroke: "#b81f55", "stroke-width": unit / 5, "stroke-dasharray": unit / 3 }));
+  const drawn = ["route", "all", "name"].includes(view.step) ? route(draft, view, words, unit) : [];
+  const [grips, lines] = [true, false].map((wanted) => drawn.filter((part) => part && part.matches(".grip") === wanted));
+  layer.replaceChildren(...(onPhoto ? corners(draft, words, unit) : [...lines, ...spares, ...spaces(draft, view, words), ...grips]));
+  if (focused) canvas.querySelector(`[data-handle="${focused}"]`)?.focus({ preventScroll: true });
 }

@@ -1,215 +1,229 @@
-// Checking and mending a proposed board, by finger, mouse or keyboard.
+// Checking and mending a proposed board in short steps, with all tools one tap away.
+import { missingKind, showControls, showFlaws } from "./controls.js";
 import * as edits from "./draft.js";
+import { listen } from "./gestures.js";
+import { Lesson } from "./lesson.js";
 import { busy, post } from "./net.js";
 import { visit } from "./pages.js";
 import { sketch } from "./sketch.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const STEPS = ["corners", "kinds", "ends", "route", "ink", "name"];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+const isInked = (space) => space.circled || space.filled;
 
-class Editor {
+class Teacher {
   constructor(root) {
     this.root = root;
-    this.url = root.dataset.url;
     this.canvas = root.querySelector("#canvas");
-    this.draft = JSON.parse(sessionStorage.getItem(this.url) ?? root.dataset.draft);
-    this.past = [];
-    this.future = [];
-    this.view = { tool: this.draft.spaces.length ? "move" : "corners", selected: null, routed: 0, brush: "circle" };
-    this.gesture = null;
+    this.view = { step: "corners", zoom: 1, tool: null, selected: null, asked: null, routed: 0, brush: "circle", goals: [], stroke: null };
+    this.lesson = new Lesson(root, this.view, (options) => this.draw(options));
+    this.lookedAt = this.draft.spaces.length ? this.draft.corners : null;
+    this.before = null;
+    const number = root.querySelector("#number");
     root.addEventListener("click", (event) => this.press(event.target.closest("button")?.dataset ?? {}));
-    root.addEventListener("keydown", (event) => this.key(event));
-    root.querySelector("#number").addEventListener("change", (event) => this.renumber(+event.target.value));
+    // A tap on the card comes before the field's own change, and would choose another space first.
+    this.canvas.addEventListener("pointerdown", () => number.blur());
+    number.addEventListener("change", () => this.renumber(number.value));
     root.querySelector("#save").addEventListener("submit", (event) => this.save(event));
-    this.canvas.addEventListener("pointerdown", (event) => this.down(event));
-    this.canvas.addEventListener("pointermove", (event) => this.drag(event));
-    this.canvas.addEventListener("pointerup", () => this.up());
-    this.canvas.addEventListener("pointercancel", () => this.up({ cancelled: true }));
-    // The touched handle is redrawn under the finger, after which only this keeps the page from scrolling.
-    this.canvas.addEventListener("touchstart", (event) => this.gesture && this.view.tool !== "add" && event.preventDefault(), { passive: false });
-    this.settle();
+    root.querySelector("#save").addEventListener("change", () => this.lesson.keep());
+    listen(this.canvas, this);
+    new ResizeObserver(() => this.root.isConnected && this.drawCard()).observe(root.querySelector("#stage"));
+    this.lesson.keep();
   }
 
-  draw() {
-    const { tool, selected, brush } = this.view;
-    const space = this.draft.spaces[selected];
-    const mark = (selector, test) => this.root.querySelectorAll(selector).forEach((button) => button.setAttribute("aria-pressed", Boolean(test(button.dataset))));
-    sketch(this.canvas, this.draft, this.view, this.root.dataset);
-    for (const panel of this.root.querySelectorAll("[data-for]")) panel.hidden = panel.dataset.for !== tool;
-    this.root.querySelector("#selection").hidden = !space;
-    this.root.querySelector("#number").value = selected + 1;
-    this.root.querySelector("[data-edit='undo']").disabled = !this.past.length;
-    this.root.querySelector("[data-edit='redo']").disabled = !this.future.length;
-    mark("[data-tool]", (data) => data.tool === tool);
-    mark("[data-brush]", (data) => data.brush === brush);
-    mark("[data-kind]", (data) => space?.kinds[data.slot] === data.kind);
-    mark("[data-ink]", (data) => space?.[data.ink]);
+  get draft() {
+    return this.lesson.draft;
   }
 
-  /** Draw, keep the draft over a reload, and have it checked against the rules. */
-  async settle() {
-    const draft = this.draft;
+  drawCard() {
+    const { url, kept } = this.lesson;
+    const { step } = this.view;
+    const upright = `${url}/card.jpg?corners=${encodeURIComponent(JSON.stringify((this.before ?? this.draft).corners))}`;
+    const image = this.root.querySelector("#upright");
+    for (const [key, value] of Object.entries({ href: upright, width: this.draft.size[0], height: this.draft.size[1] })) {
+      if (image.getAttribute(key) !== String(value)) image.setAttribute(key, value);
+    }
+    sketch(this.canvas, this.draft, this.view, this.root.dataset, step === "corners" ? `${url}/photo.jpg` : step === "ink" ? `${url}/clean.jpg?${kept}` : upright);
+  }
+
+  draw({ onlyFlaws = false } = {}) {
+    showFlaws(this.root, this.lesson.flaws);
+    if (!onlyFlaws) showControls(this.root, this.lesson, this.view);
+    if (!onlyFlaws || this.view.step === "ink") this.drawCard();
+  }
+
+  set(fields) {
+    Object.assign(this.view, fields);
     this.draw();
-    sessionStorage.setItem(this.url, JSON.stringify(draft));
-    const answer = await post("/teach/check", draft);
-    if (!answer || draft !== this.draft) return;
-    const box = this.root.querySelector("#flaws");
-    const lines = answer.flaws.length ? answer.flaws : [{ text: box.dataset.fine, fine: true }];
-    box.replaceChildren(...lines.map(({ text, fatal, fine }) =>
-      Object.assign(document.createElement("p"), { textContent: text, className: `notice ${fatal ? "bad" : fine ? "good" : ""}` })));
   }
 
-  commit(draft, before = this.draft) {
-    this.past.push(before);
-    this.future = [];
-    this.draft = draft;
-    this.settle();
+  async go(step) {
+    const { lesson } = this;
+    if (this.view.step === "corners" && !lesson.byHand && this.lookedAt?.join() !== this.draft.corners.join()) await this.lookAgain();
+    this.set({ step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, goals: [] });
   }
 
-  travel(from, to) {
-    if (!from.length) return;
-    to.push(this.draft);
-    this.draft = from.pop();
-    Object.assign(this.view, { selected: null, routed: 0 });
-    this.settle();
+  turnPage(by) {
+    const { step } = this.view;
+    const steps = STEPS.filter((name) => name !== "ink" || step === "ink" || this.draft.spaces.some(isInked));
+    const next = step === "all" ? (by > 0 ? "name" : "kinds") : steps[steps.indexOf(step) + by];
+    return next ? this.go(next) : visit("/teach");
   }
 
-  recut(corners, { before = this.draft, afresh = false } = {}) {
-    this.draft = before;
-    return busy(async () => {
-      const answer = await post(`${this.url}/recut`, { draft: before, corners, afresh });
-      if (answer && afresh && answer.draft.spaces.length) this.view.tool = "move";
-      if (answer) this.commit(answer.draft);
-      else this.draw();
-    });
+  lookAgain() {
+    this.lookedAt = this.draft.corners;
+    return this.lesson.ask("again", {}, { byHand: false });
   }
 
-  renumber(number) {
+  recut(corners) {
+    return this.lesson.ask("recut", { corners }, { byHand: false });
+  }
+
+  async addAlike(point, kind) {
+    this.set({ selected: null, asked: null });
+    const answer = await this.lesson.ask("alike", { at: [point.x, point.y], kind });
+    if (answer && !answer.draft) this.set({ asked: point });
+  }
+
+  /** A tap low on the cake names the start. The last two taps higher up, if they are neighbours, name the goals. */
+  setEnd(point) {
+    const heights = this.draft.spaces.map((space) => space.y);
+    if (point.y > (Math.min(...heights) + Math.max(...heights)) / 2) return this.lesson.ask("ends", { at: [point.x, point.y] });
+    const near = this.view.goals.slice(-1).filter(([x, y]) => Math.hypot(x - point.x, y - point.y) < 7 * edits.radius(this.draft));
+    this.view.goals = [...near, [point.x, point.y]];
+    return this.lesson.ask("ends", { goals: this.view.goals });
+  }
+
+  tap(point) {
+    const { draft, lesson, view } = this;
+    const index = edits.spaceAt(draft, point);
+    const space = draft.spaces[index];
+    if (point.x < 0 || point.y < 0 || point.x > draft.size[0] || point.y > draft.size[1]) return;
+    if (view.step === "kinds") return space ? this.set({ selected: index === view.selected ? null : index, asked: null }) : this.addAlike(point, missingKind(draft));
+    if (view.step === "ends") return this.setEnd(point);
+    if (view.tool === "move") return this.set({ selected: space ? index : null });
+    if (view.tool === "add" && !space) return lesson.commit(edits.add(draft, point, view.brush)[0]);
+    if (!space) return;
+    if (view.step === "route") lesson.commit(edits.startUpperTier(draft, index));
+    if (view.step === "ink") lesson.commit(edits.change(draft, index, { circled: !isInked(space), filled: Boolean(space.circled) }));
+    if (view.tool === "route" && index >= view.routed) lesson.commit(edits.renumber(draft, index, view.routed), { routed: view.routed + 1 });
+  }
+
+  drag(handle, point, done) {
+    const [what, index] = handle.split(" ");
+    const before = (this.before ??= this.draft);
+    const limits = what === "corner" ? this.root.dataset.photo.split(" ").map(Number) : before.size;
+    const slack = what === "corner" ? 0.05 * Math.max(...limits) : 0;
+    const [x, y] = [point.x, point.y].map((value, axis) => clamp(value, -slack, limits[axis] + slack));
+    const list = what === "corner" ? "corners" : "top";
+    const moved = what === "space" ? edits.change(before, +index, { x, y }) : { ...before, [list]: before[list].with(+index, [x, y]) };
+    this.lesson.draft = done ? before : moved;
+    if (!done) return this.drawCard();
+    this.before = null;
+    return what === "corner" ? this.recut(moved.corners) : this.lesson.commit(moved);
+  }
+
+  stroke(points, done) {
+    this.view.stroke = done ? null : points.map(({ x, y }) => [x, y]);
+    // A quick finger reports few points, so the way between them is filled in.
+    const dense = points.slice(1).flatMap((b, i) => Array.from({ length: 12 }, (_, k) => ({ x: b.x + ((points[i].x - b.x) * (11 - k)) / 11, y: b.y + ((points[i].y - b.y) * (11 - k)) / 11 })));
+    const touched = done ? [...new Set(dense.map((point) => edits.spaceAt(this.draft, point, 1.1)))].filter((index) => index >= 0) : [];
+    if (touched.length > 1) this.lesson.commit(edits.redraw(this.draft, touched));
+    else this.drawCard();
+  }
+
+  cancel() {
+    this.lesson.draft = this.before ?? this.draft;
+    this.before = null;
+    this.set({ stroke: null });
+  }
+
+  renumber(text) {
     const from = this.view.selected;
-    this.view.selected = clamp(Math.round(number) || 1, 1, this.draft.spaces.length) - 1;
-    this.commit(edits.renumber(this.draft, from, this.view.selected));
+    if (from === null || !text.trim()) return this.draw();
+    this.view.selected = clamp(Math.round(+text), 1, this.draft.spaces.length) - 1;
+    this.lesson.commit(edits.renumber(this.draft, from, this.view.selected));
   }
 
-  press({ tool, brush, kind, slot, ink, edit }) {
-    const { draft, view } = this;
+  zoom(factor) {
+    const box = this.canvas.parentElement;
+    const middle = [(box.scrollLeft + box.clientWidth / 2) / box.scrollWidth, (box.scrollTop + box.clientHeight / 2) / box.scrollHeight];
+    this.set({ zoom: clamp(this.view.zoom * factor, 1, 6) });
+    box.scrollTo(middle[0] * box.scrollWidth - box.clientWidth / 2, middle[1] * box.scrollHeight - box.clientHeight / 2);
+  }
+
+  remove() {
+    const index = this.view.selected;
+    this.set({ selected: null, asked: null });
+    if (index !== null) this.lesson.commit(edits.remove(this.draft, index));
+  }
+
+  append() {
+    const last = this.draft.spaces.at(-1) ?? { x: this.draft.size[0] / 2, y: this.draft.size[1] / 2 };
+    const point = { x: Math.min(last.x + 3 * edits.radius(this.draft), this.draft.size[0]), y: last.y };
+    const [draft, index] = edits.add(this.draft, point, this.view.brush, { atEnd: true });
+    Object.assign(this.view, { tool: "move", selected: index });
+    this.lesson.commit(draft);
+    this.canvas.querySelector(`[data-handle="space ${index}"]`).focus();
+  }
+
+  press(data) {
+    const { draft, lesson, view } = this;
     const index = view.selected;
-    if (tool) Object.assign(view, { tool, selected: null, routed: 0 });
-    if (brush) view.brush = brush;
-    if (tool || brush) this.draw();
-    if (kind) this.commit(edits.setKind(draft, index, +slot, kind));
-    if (ink) this.commit(edits.change(draft, index, { [ink]: !draft.spaces[index][ink] }));
-    if (edit === "undo") this.travel(this.past, this.future);
-    if (edit === "redo") this.travel(this.future, this.past);
-    if (edit === "tier") this.commit(edits.startUpperTier(draft, index));
-    if (edit === "turn") this.recut([...draft.corners.slice(1), draft.corners[0]]);
-    if (edit === "afresh") this.recut(draft.corners, { afresh: true });
-    if (edit === "delete") {
+    if (data.go) this.go(data.go);
+    if (data.tool) this.set({ tool: data.tool, selected: null, routed: 0 });
+    if (data.brush) this.set({ brush: data.brush });
+    if (data.select && view.step === "kinds") this.set({ selected: +data.select === index ? null : +data.select, asked: null });
+    if (data.spare) this.addAlike({ x: draft.spare[data.spare][0], y: draft.spare[data.spare][1] });
+    if (data.is && view.asked) this.addAlike(view.asked, data.is);
+    else if (data.is) {
       view.selected = null;
-      this.commit(edits.remove(draft, index));
+      lesson.commit(edits.change(draft, index, { kinds: [data.is], unsure: false }));
     }
-    if (edit === "append") {
-      this.commit(edits.add(draft, draft.spaces.length, { x: draft.size[0] / 2, y: draft.size[1] / 2 }, view.brush));
-      document.getElementById(`spaces-${draft.spaces.length}`).focus();
-    }
-  }
-
-  where(id) {
-    const [sort, index] = id.split("-");
-    const thing = this.draft[sort][index];
-    return sort === "spaces" ? thing : { x: thing[0], y: thing[1] };
-  }
-
-  place(id, { x, y }) {
-    const [sort, index] = id.split("-");
-    if (sort !== "corners") [x, y] = [clamp(x, 0, this.draft.size[0]), clamp(y, 0, this.draft.size[1])];
-    if (sort === "spaces") this.draft = edits.change(this.draft, +index, { x, y });
-    else this.draft = { ...this.draft, [sort]: this.draft[sort].map((xy, i) => (i === +index ? [x, y] : xy)) };
-  }
-
-  finish(before) {
-    if (this.draft === before) this.draw();
-    else if (this.draft.corners !== before.corners) this.recut(this.draft.corners, { before });
-    else this.commit(this.draft, before);
-  }
-
-  trace(from, to) {
-    for (const space of edits.touched(this.draft, this.view.routed, from, to)) {
-      this.draft = edits.renumber(this.draft, this.draft.spaces.indexOf(space), this.view.routed++);
-    }
-  }
-
-  select(id) {
-    if (this.view.tool === "move") this.view.selected = id?.startsWith("spaces") ? +id.split("-")[1] : null;
-  }
-
-  point(event) {
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.canvas.getScreenCTM().inverse());
-    return { x, y };
-  }
-
-  down(event) {
-    if (!event.isPrimary || event.button) return;
-    const [id, start] = [event.target.closest("[data-handle]")?.id, this.point(event)];
-    this.select(id);
-    if (!id && !["add", "route"].includes(this.view.tool)) return this.draw();
-    this.gesture = { id, start, last: start, origin: id && this.where(id), before: this.draft };
-    this.canvas.setPointerCapture(event.pointerId);
-    if (this.view.tool === "route") this.trace(start, start);
-  }
-
-  drag(event) {
-    if (!this.gesture || !event.isPrimary) return;
-    const { id, start, last, origin, before } = this.gesture;
-    const point = (this.gesture.last = this.point(event));
-    const deliberate = this.draft !== before || edits.distance(start, point) > 0.12 * edits.pitch(before);
-    if (this.view.tool === "route") this.trace(last, point);
-    else if (id && deliberate) this.place(id, { x: origin.x + point.x - start.x, y: origin.y + point.y - start.y });
-    this.draw();
-  }
-
-  up({ cancelled = false } = {}) {
-    if (!this.gesture) return;
-    const { id, start, before } = this.gesture;
-    this.gesture = null;
-    if (this.view.tool === "add" && !id && !cancelled) {
-      const index = edits.cheapestIndex(before, start);
-      this.draft = edits.add(before, index, start, this.view.brush);
-      this.place(`spaces-${index}`, start);
-    }
-    this.finish(before);
-    if (id) document.getElementById(id)?.focus({ preventScroll: true });
+    if (data.kind) lesson.commit(edits.setKind(draft, index, +data.slot, data.kind));
+    if (data.pair && draft.spaces.length > 2) lesson.commit(edits.pair(draft, draft.spaces.length + +data.slot, data.pair));
+    if (data.ink) lesson.commit(edits.change(draft, index, { [data.ink]: !draft.spaces[index][data.ink] }));
+    ({
+      next: () => this.turnPage(1),
+      back: () => this.turnPage(-1),
+      all: () => this.go("all"),
+      undo: () => lesson.travel(lesson.past, lesson.future),
+      redo: () => lesson.travel(lesson.future, lesson.past),
+      "zoom-in": () => this.zoom(1.6),
+      "zoom-out": () => this.zoom(1 / 1.6),
+      turn: () => this.recut([...draft.corners.slice(1), draft.corners[0]]),
+      again: () => this.lookAgain(),
+      delete: () => this.remove(),
+      append: () => this.append(),
+      tier: () => lesson.commit(edits.startUpperTier(draft, index)),
+      blank: () => lesson.commit(edits.changeAll(draft, isInked, { circled: false, filled: false })),
+      "no-spares": () => lesson.commit({ ...draft, spare: [] }),
+      "kinds-right": () => lesson.commit(edits.changeAll(draft, (space) => !edits.isGoal(space), { unsure: false })),
+      "goals-right": () => lesson.commit(edits.changeAll(draft, edits.isGoal, { unsure: false })),
+      "route-right": () => lesson.commit({ ...draft, route_unsure: false }),
+    })[data.do]?.();
   }
 
   key(event) {
-    const [id, before] = [event.target.closest("[data-handle]")?.id, this.draft];
-    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !event.target.matches("input")) {
-      return this.press({ edit: event.shiftKey ? "redo" : "undo" });
-    }
-    if (!id || !(event.key in ARROWS || ["Enter", " ", "Delete", "Backspace"].includes(event.key))) return;
-    event.preventDefault();
-    this.select(id);
-    const here = this.where(id);
-    if (event.key in ARROWS) {
-      const [dx, dy] = ARROWS[event.key].map((sign) => sign * (event.shiftKey ? 40 : 4));
-      this.place(id, { x: here.x + dx, y: here.y + dy });
-    } else if (["Delete", "Backspace"].includes(event.key)) {
-      return this.view.selected === null ? null : this.press({ edit: "delete" });
-    } else if (this.view.tool === "route") {
-      this.trace(here, here);
-    }
-    this.finish(before);
+    if (event.target.matches("input")) return;
+    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") this.press({ do: event.shiftKey ? "redo" : "undo" });
+    else if (["Delete", "Backspace"].includes(event.key)) this.remove();
   }
 
   save(event) {
     event.preventDefault();
-    busy(async () => {
-      const answer = await post(`${this.url}/save`, { draft: this.draft, name: new FormData(event.target).get("name") });
+    return busy(async () => {
+      await this.lesson.keeping;
+      const answer = await post(`${this.lesson.url}/save`, this.lesson.wish);
       if (answer) await visit(answer.go);
     });
   }
 }
 
+let teacher = null;
 document.addEventListener("page", () => {
-  const root = document.getElementById("editor");
-  if (root) new Editor(root);
+  const root = document.querySelector("main.teach");
+  teacher = root && new Teacher(root);
 });
+// On the document, since a deleted space takes the focus with it.
+document.addEventListener("keydown", (event) => teacher?.key(event));

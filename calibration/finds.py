@@ -1,0 +1,86 @@
+"""Everything on an upright card that may be a decoration, as the scout and the matcher describe it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.cake import off_the_deck
+from vision import matcher, network
+from vision.planes import SCOUT_RADIUS, MatcherPlane, ScoutPlane
+from vision.scout import Survey
+from vision.types import Array, Image
+
+_LEAST_CHANCE, _MOST = 0.06, 110
+
+
+@dataclass(frozen=True)
+class Finds:
+    """In pixels of the card. `scouted` and `matched` are the two networks' outputs at each find."""
+
+    xy: Array
+    chance: Array
+    size: Array
+    """Its radius over the card's usual one."""
+    scouted: Array
+    matched: Array
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def __getitem__(self, which: Array | slice) -> "Finds":
+        return Finds(*(values[which] for values in vars(self).values()))
+
+    def joined(self, other: "Finds") -> "Finds":
+        return Finds(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def _both(self, scouted: int | slice, matched: int | slice) -> Array:
+        return (self.scouted[:, scouted].clip(-7, 7) + self.matched[:, matched].clip(-7, 7)) / 2
+
+    @property
+    def prints(self) -> Array:
+        return self.matched[:, MatcherPlane.PRINT]
+
+    @property
+    def kinds(self) -> Array:
+        """A logit for each kind."""
+        return self._both(ScoutPlane.KIND, MatcherPlane.KIND)
+
+    @property
+    def goal(self) -> Array:
+        return self._both(ScoutPlane.GOAL, MatcherPlane.GOAL)
+
+    @property
+    def ink(self) -> Array:
+        """The chances that each is circled, and filled in."""
+        circled = self._both(ScoutPlane.CIRCLED, MatcherPlane.CIRCLED)
+        return network.chance(np.column_stack([circled, self._both(ScoutPlane.FILLED, MatcherPlane.FILLED)]))
+
+
+@dataclass(frozen=True)
+class Card:
+    """An upright card and the scout's survey of it."""
+
+    picture: Image
+    survey: Survey
+    radius: float
+    finds: Finds
+
+    @classmethod
+    def of(cls, picture: Image, radius: float) -> "Card":
+        """`radius` is a guess at a decoration's."""
+        survey = Survey.of(picture, 1.08 * SCOUT_RADIUS / radius, careful=True)
+        found = off_the_deck(survey.decorations(_LEAST_CHANCE))[:_MOST]
+        radius = float(np.median(found.radius[found.chance > 0.5])) if (found.chance > 0.5).sum() > 3 else radius
+        matched = matcher.describe(picture, found.xy, radius)
+        return cls(picture, survey, radius, Finds(found.xy, found.chance, found.radius / radius, found.values, matched))
+
+    def at(self, xy: Array) -> Finds:
+        """As finds, whether or not the scout made anything of these points."""
+        scouted, matched = self.survey.at(xy), matcher.describe(self.picture, xy, self.radius)
+        return Finds(xy, network.chance(scouted[:, ScoutPlane.CENTRE]), np.ones(len(xy)), scouted, matched)
+
+    def along(self, plane: int, start: Array, stop: Array, shares: Array) -> Array:
+        """(shares, ...): the chances of one of the scout's planes on the way from each `start` to its `stop`."""
+        way = start + shares.reshape(-1, *[1] * np.broadcast(start, stop).ndim) * (stop - start)
+        one = Survey(self.survey.planes[plane : plane + 1], self.survey.zoom)
+        return network.chance(one.at(way.reshape(-1, 2))).reshape(way.shape[:-1])

@@ -1,0 +1,57 @@
+// The draft that is being taught: its history, and the server's word on it.
+import { busy, post, toast } from "./net.js";
+
+export class Lesson {
+  /** `view.routed` is undone with the draft, so that numbering goes on where it was. */
+  constructor(root, view, draw) {
+    Object.assign(this, { view, draw, url: root.dataset.url, draft: JSON.parse(root.dataset.draft), byHand: JSON.parse(root.dataset.byHand) });
+    Object.assign(this, { past: [], future: [], flaws: null, kept: 0, keeping: Promise.resolve(), name: root.querySelector("#save input") });
+  }
+
+  get wish() {
+    return { draft: this.draft, name: this.name.value, by_hand: this.byHand };
+  }
+
+  /** One after the other, so that an older draft cannot arrive last. */
+  keep() {
+    const { wish } = this;
+    this.flaws = null;
+    this.draw();
+    this.keeping = this.keeping.then(async () => {
+      const answer = wish.draft === this.draft && (await post(`${this.url}/keep`, wish));
+      if (!answer || wish.draft !== this.draft) return;
+      this.flaws = answer.flaws;
+      this.kept++;
+      this.draw({ onlyFlaws: true });
+    });
+  }
+
+  commit(draft, { before = this.draft, byHand = true, routed = this.view.routed } = {}) {
+    this.past.push([before, this.view.routed]);
+    this.future = [];
+    this.draft = draft;
+    this.byHand ||= byHand;
+    this.view.routed = routed;
+    this.keep();
+  }
+
+  travel(from, to) {
+    if (!from.length) return;
+    to.push([this.draft, this.view.routed]);
+    [this.draft, this.view.routed] = from.pop();
+    Object.assign(this.view, { selected: null, asked: null, goals: [] });
+    this.keep();
+  }
+
+  /** Let the server change the draft. Resolves to its answer, or to nothing if that failed. */
+  async ask(what, more = {}, options = {}) {
+    let answer;
+    await busy(async () => {
+      answer = await post(`${this.url}/${what}`, { ...this.wish, ...more });
+      if (answer?.say) toast(answer.say);
+      if (answer?.draft) this.commit(answer.draft, options);
+      else this.draw();
+    });
+    return answer;
+  }
+}
