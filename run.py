@@ -1,12 +1,14 @@
-"""Set up whatever is missing, then run cakecam or its tests.
+"""Set up whatever is missing, then run cakecam or its tests. On Windows, write `py` for `python3`.
 
 python3 run.py demo       or any other cakecam command
 python3 run.py test       further words go to pytest
+python3 run.py heic       adds the reader for HEIC photos
 """
 
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -17,17 +19,31 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def _has_pip() -> bool:
+    try:
+        return subprocess.run([str(PYTHON), "-m", "pip", "--version"], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
 def install(extras: str) -> None:
-    """Install into .venv, unless this pyproject.toml already has been."""
+    """Install into .venv, unless this pyproject.toml already has been. One that is half made is made anew."""
     stamp = ENVIRONMENT / f"installed{extras}"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if stamp.exists() and stamp.read_text() == wanted:
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing into {ENVIRONMENT}; this happens once.", file=sys.stderr)
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
-    subprocess.run(pip, cwd=ROOT, check=True, stdout=sys.stderr)
+    unfinished = ENVIRONMENT / "installing"
+    if unfinished.exists() or not _has_pip():
+        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
+    # A kill can leave a package half unpacked, which pip would take for whole.
+    unfinished.touch()
+    # The newest release of a package may have no wheel for an older Mac, and building it needs a compiler.
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
+    done = subprocess.run([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr)
+    if done.returncode >= 0:
+        unfinished.unlink()
+    done.check_returncode()
     stamp.write_text(wanted)
 
 
@@ -43,21 +59,32 @@ def install_chromium() -> None:
         subprocess.run([str(PYTHON), "-m", "playwright", "install", "chromium"], check=True)
 
 
+def wait_for(command: list[str]) -> int:
+    """Windows cannot replace this process. Ctrl+C reaches the child too, and is left to it."""
+    signal.signal(signal.SIGINT, lambda *_args: None)
+    return subprocess.call(command)
+
+
 def main(words: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("cakecam needs Python 3.11 or newer.")
     testing = words[:1] == ["test"]
     try:
-        install("[dev]" if testing else "")
+        install("[dev]" if testing else "[heic]" if words == ["heic"] else "")
         if testing:
             install_chromium()
     except subprocess.CalledProcessError:
         sys.exit("The set-up failed; the lines above say why.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    if words == ["heic"]:
+        print("HEIC photos can now be read. Start cakecam again if it is running.")
+        return
     if testing:
         os.chdir(ROOT)
     command = [str(PYTHON), "-m", "pytest", *words[1:]] if testing else [str(PYTHON), "-P", "-m", "companion", *words]
     if os.name == "nt":
-        sys.exit(subprocess.call(command))
+        sys.exit(wait_for(command))
     os.execv(command[0], command)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from common.names import COLOUR_NAMES
 from companion.game import events as ev
 from companion.game.game import Game, with_win
-from companion.game.setup import Setup, parse_players, track_of
+from companion.game.setup import Drawing, Setup, parse_players, track_of
 from companion.referee.referee import Referee
 from samples.studio.paint import NAMED_HSV, hsv
 from tests.user import RINGS
@@ -17,7 +17,7 @@ def paint(name):
     return hsv(*np.mean(NAMED_HSV.get(name, NAMED_HSV["white"]), axis=1))
 
 
-def sightings(colours, present):
+def things_of(colours, present):
     names = np.array([[0.991 if name == colour else 0.001 for name in COLOUR_NAMES] for colour in colours])
     return Things(np.array(present), names.reshape(-1, 10), np.array([paint(c) for c in colours]).reshape(-1, 3))
 
@@ -27,14 +27,16 @@ def gist(event):
         return event.player, event.origin, event.to, event.reason if event.verdict == "illegal" else event.verdict
     if isinstance(event, ev.Ring):
         return event.player, event.space, event.reason if event.verdict == "illegal" else event.verdict
+    if isinstance(event, ev.Card):
+        return "card", event.kind
     return type(event).__name__
 
 
 class Pretend:
-    def __init__(self, board, players="red,blue", rings=RINGS, pawns=(), top=(), ghosts=(), faint_rings=()):
-        setup = Setup(parse_players(players), ghosts=ghosts)
+    def __init__(self, board, players="red,blue", rings=RINGS, pawns=(), top=(), ghosts=(), faint_rings=(), drawing=Drawing.TAPPED):
+        setup = Setup(parse_players(players), ghosts=ghosts, drawing=drawing)
         self.xy, self.size = board.reference.spaces_xy, board.reference.size
-        self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference, fresh=True)
+        self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference)
         self.rings, self.pawns, self.top, self.t = dict(rings), dict(pawns), list(top), 0.0
         self.faint, self.faint_rings, self.covered, self.toppled = {}, dict(faint_rings), set(), set()
         self.log, self.blots, self.top_xy = [], 0, board.reference.top_xy.mean(axis=0).astype(int)
@@ -50,14 +52,14 @@ class Pretend:
             cv2.circle(canvas, self.top_xy + (i % 4 * 20 - 30, i // 4 * 12 - 12), 7, (30, 30, 30), -1)
 
         def layer(things, faint):
-            return sightings(
+            return things_of(
                 [things.get(s) for s in spaces], [faint.get(s, 0.999 if s in things else 0.001) for s in spaces]
             )
 
         def flags(chosen):
             return np.isin(spaces, list(chosen))
 
-        on_top = sightings(self.top, [0.98] * len(self.top))
+        on_top = things_of(self.top, [0.98] * len(self.top))
         pawns, rings = layer(self.pawns, self.faint), layer(self.rings, self.faint_rings)
         veiled, top_xy = flags(self.pawns) * 0.7, np.zeros((len(self.top), 2))
         return Look(
@@ -73,6 +75,7 @@ class Pretend:
             flags(()),
             flags(self.toppled),
             0,
+            flags(()),
         )
 
     def wait(self, seconds=3.0):

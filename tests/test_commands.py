@@ -35,6 +35,14 @@ def test_move_answers_each_line_and_goes_on_after_nonsense():
     assert [list(answer) for answer in answers[4:]] == [["error"]] * 6
 
 
+def test_move_judges_where_a_pawn_came_to_rest():
+    base = {"players": ["red", "blue"], "rings": {"4": "blue"}, "pawns": {}, "turn": "red", "from": 0, "cards": ["butterfly"]}
+    questions = [{"to": 4}, {"to": 2}, {"to": 2, "all_cards": True}, {"to": 7}]
+    answers = lines(cakecam("move", "--board", STANDIN, "--json", stdin="\n".join(json.dumps(base | q) for q in questions)))
+    assert [a["verdict"] for a in answers] == ["legal", "legal", "illegal", "illegal"]
+    assert [a["reason"] for a in answers[2:]] == ["wrong_kind", "skipped_space"]
+
+
 def test_read_gives_json_a_summary_and_a_picture(tmp_path):
     cv2.imwrite(str(tmp_path / "empty.png"), cv2.imread(str(STILL))[:, :300])
     found, absent = lines(cakecam("read", STILL, tmp_path / "empty.png", *GAME, "--json"))

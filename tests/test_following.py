@@ -1,62 +1,34 @@
 """Frames through the whole pipeline."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from companion.game.setup import Setup, parse_players
-from companion.live.pipeline import Pipeline
-from companion.record.match import Match
 from samples.measure.games import differences
 from samples.studio import film
-from samples.studio.script import Deed
-from tests.pretend import gist
-from tests.test_reading import set_table
+from tests.filming import Filming, racing
 from tests.user import RINGS, SAMPLES, STANDIN, TRUTH, cakecam, lines
 from vision.images import decode_photo
-from vision.sources import Frame
-
-
-class Filming:
-    def __init__(self, table, board, ghosts=(), **options):
-        self.scene, self.t = set_table(**{"pawns": {}} | options), 0.0
-        self.pipeline = Pipeline(Match.create(table.store, board, Setup(parse_players("red,blue"), ghosts=ghosts)))
-        self.shape = np.copy
-
-    def show(self, pictures):
-        said = []
-        for picture in pictures:
-            self.t += 0.1
-            entry = self.pipeline.feed(Frame(np.ascontiguousarray(self.shape(picture)), self.t))
-            said += map(gist, entry.events if entry else ())
-        return said
-
-    def rest(self, seconds=2.5):
-        return self.show([self.scene.photograph()] * round(10 * seconds))
-
-    def do(self, player, origin, to):
-        before, way = self.scene.photograph(), film.enact(self.scene, Deed(player, origin, to, {}))
-        return self.show(film.reach(self.scene, before, self.scene.photograph(), *way)) + self.rest()
 
 
 @pytest.fixture
-def game(table, board):
-    filming = Filming(table, board)
-    assert len(filming.rest()) == 12
-    assert filming.do("red", 0, 2) == [("red", 0, 2, "legal")]
-    return filming
+def game(user):
+    return racing(user, ("red", 0, 2))
 
 
 def test_the_sample_game_from_first_ring_to_winner(tmp_path):
-    seen = lines(cakecam("watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--json"))
+    seen = lines(cakecam("watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--deck", "pointed", "--json"))
     assert differences(TRUTH, seen) == ([], [])
     assert np.median([a["t"] - b["t"] for a, b in zip(seen, TRUTH, strict=True)]) <= 0.7
     (report,) = lines(cakecam("report", "--json"))
     assert (report["winner"], len(report["events"])) == (TRUTH[-1]["player"], len(TRUTH))
     cakecam("report", "--out", tmp_path / "game.html")
+    put_back = sum(a["event"] == "restored" and a["t"] != b["t"] for a, b in pairwise(TRUTH))
     page = (tmp_path / "game.html").read_text()
-    assert page.count('<img src="data:image/jpeg') == 2 * (len(TRUTH) - 1)
+    assert page.count('<img src="data:image/jpeg') == sum({"card": 1, "ring": 2, "move": 2}.get(e["event"], 0) for e in TRUTH) + 2 * put_back
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]
 
 
@@ -93,7 +65,7 @@ def test_play_goes_on(game, mishap):
         scene.sensor.blur = 0.7
     else:
         game.shape = np.rot90 if mishap == "turned phone" else np.fliplr
-    assert game.rest() == []
+    assert game.rest(2.5) == []
     assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
 
 
@@ -104,8 +76,8 @@ def test_a_move_made_while_the_camera_was_gone(game):
     assert game.rest() == [("blue", 0, 1, "legal")]
 
 
-def test_the_card_is_looked_for_at_once_with_another_camera(table, board):
-    game = Filming(table, board)
+def test_the_card_is_looked_for_at_once_with_another_camera(user):
+    game = Filming(user)
     game.t = 300
     game.show([np.zeros((720, 1280, 3), np.uint8)] * 3)
     game.t = 0
@@ -119,8 +91,9 @@ def test_a_toppled_pawn_gets_nobody_accused(game):
     assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
 
 
-def test_a_rematch_ignores_ghosts_of_old_ink(table, board):
-    game = Filming(table, board, ghosts=tuple(RINGS), rings={})
+def test_a_rematch_ignores_ghosts_of_old_ink(user, board):
+    user.table.start(board, Setup(parse_players("red,blue"), ghosts=tuple(RINGS)))
+    game = Filming(user, start=False, rings={})
     for space, player in RINGS.items():
         game.scene.ring(space, player, strength=0.35)
     assert game.rest() == []

@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from samples.measure.cards import held_up
 from samples.measure.trial import Trial
-from tests.test_reading import set_table
+from tests.filming import set_table
 from tests.user import RINGS, until
 from vision.images import encode_jpeg
 
@@ -29,9 +28,9 @@ def scene(user):
 def test_one_tap_accepts_the_table_as_it_is(user, scene):
     scene.put(28, "red")
     scene.put(33, "blue")
-    film(user, scene.photograph(), lambda: "no move explains it" in user.reads())
+    film(user, scene.photograph(), lambda: "The pawns stand differently" in user.reads())
     page = user.client.get("/").text
-    assert re.findall(r'id="answer-\d"[^>]*>([^<]*)', page) == ["Accept the table as it is", "Nothing has changed"]
+    assert re.findall(r'id="answer-\d"[^>]*>([^<]*)', page) == ["Go on from the table as it is", "They stand as the screen shows"]
     answer = {"do": "answer", "index": 0}
     assert user.send(answer, question="an earlier one").status_code == 409
     assert user.send(answer, question=re.search(r'data-question="([^"]*)"', page)[1]).status_code == 200
@@ -39,16 +38,25 @@ def test_one_tap_accepts_the_table_as_it_is(user, scene):
     assert "Whose turn is it?" in user.reads()
 
 
-def test_a_shown_card_is_offered_and_not_played(user, scene):
-    user.client.post("/shown-cards", json={"on": True})
-    radiance, kind = held_up(Trial(1), scene.photograph())
-    film(user, scene.sensor.expose(scene.rng, radiance), lambda: "I saw a card." in user.reads())
-    assert f"Yes: {kind}" in user.reads()
-    assert user.game.card is None
+def test_a_phone_that_stops_is_not_waited_for(user, scene):
+    assert 'class="status seeing"' in user.client.get("/").text
+    user.client.post("/camera/stop?sender=a")
+    assert "No camera: play by tapping" in user.reads()
+
+
+def test_an_unknown_card_is_offered_for_learning(user):
+    film(user, set_table(Trial(1).card, rings={}, pawns={}).photograph(), lambda: "A new cake! Learn it?" in user.reads("/new/live"))
+
+
+def test_aiming_shows_the_spaces_and_checks_one_pawn(user):
+    film(user, set_table(rings={}, pawns={9: "blue"}).photograph(), lambda: "I can see a pawn: Blue" in user.reads("/camera/live"))
+    page = user.client.get("/camera/live").text
+    assert (page.count("<circle"), ">Cards</text>" in page) == (37 + 1, True)
 
 
 def test_a_dark_or_silent_camera_is_reported(user, scene):
     film(user, np.full((720, 1280, 3), 9, np.uint8), lambda: "Too dark" in user.reads())
+    assert 'class="status seeing"' not in user.client.get("/").text
     until(lambda: "The camera has stopped sending pictures." in user.reads())
 
 

@@ -6,15 +6,13 @@ import re
 
 import pytest
 
+from calibration.board import Board
 from calibration.boardfile import pack
+from calibration.library import Library
 from tests.user import RINGS, SAMPLES, STANDIN, text_of
 
 GERMAN = {"headers": {"Accept-Language": "de-AT,en;q=0.5"}}
 NASTY = '<b>"Zoë"&\'%s{{7}}'
-
-
-def targets(user):
-    return re.findall(r'id="go-(\d+)-(\w+)"[^>]*data-to="(\w+)"', user.client.get("/").text)
 
 
 def test_the_first_screen_says_to_copy_the_card(user):
@@ -27,45 +25,30 @@ def test_set_up_shows_who_rings_next_and_where(user):
     user.tap("ring", space=3)
     user.tap("ring", space=1)
     page = user.client.get("/").text
-    assert "Red: ring a space on the lower tier" in text_of(page)
-    assert {int(n) for n in re.findall(r'data-place="(\d+)"[^>]* data-spot', page)} == set(range(1, 28)) - {
-        1,
-        3,
-        5,
-        12,
-        14,
-        18,
-        22,
-        27,
-    }
+    assert "Red, ring a space on the lower tier" in text_of(page)
+    offered = {int(space.split('"')[0]) for space in page.split('id="space-')[1:] if 'class="offer"' in space}
+    assert offered == set(range(1, 28)) - {1, 3, 5, 12, 14, 18, 22, 27}
+    assert re.findall(r'<span class="card" role="img" aria-label="(\w+)"', page) == ["circle", "flower", "butterfly"]
 
 
 def test_targets_narrow_to_the_card(user):
     user.start()
-    assert targets(user) == [("0", "circle", "1"), ("0", "flower", "2"), ("0", "heart", "3"), ("0", "butterfly", "4")]
-    user.tap("card", kind="butterfly")
-    assert targets(user) == [("0", "butterfly", "4")]
+    assert user.targets() == {1: [0], 2: [0], 3: [0], 4: [0]}
+    user.cards("butterfly")
+    assert user.targets() == {4: [0]}
     user.move(0, 4)
-    assert "Rot: Geschenk von Blau, zurück" in user.reads(**GERMAN)
-    assert targets(user) == [("4", "circle", "1"), ("4", "flower", "2"), ("4", "heart", "3"), ("4", "butterfly", "0")]
+    assert "Rot, ein Geschenk von Blau" in user.reads(**GERMAN)
+    assert user.targets() == {0: [4], 1: [4], 2: [4], 3: [4]}
 
 
-def test_a_fall_names_every_card_that_causes_it(user):
-    user.start()
-    user.move(0, 3)
-    user.move(3, 8)
-    user.move(0, 3)
-    user.move(3, 0)
-    assert "Card: heart / butterfly. None is free behind" in user.reads()
-
-
-def test_an_illegal_move_is_explained_and_can_be_allowed(user):
+def test_an_illegal_move_is_explained_without_numbers_and_can_be_allowed(user):
     user.start()
     user.move(0, 22)
-    page = user.reads()
-    assert "Not allowed Red: supply → 22 Free and skipped: space 3, 5, 12, 14, 18." in page
-    assert "With the heart card, the pawn goes to space 3." in page
-    assert "Only occupied spaces are skipped." in page
+    assert "Red, this heart is free: the next one after your pawn." in user.reads()
+    assert (user.targets(), re.findall(r"\d", user.reads())) == ({3: [0]}, [])
+    assert "Free and skipped: 3, 5, 12, 14, 18. Right would be: heart → 3." in user.reads("/games/1")
+    user.client.set_cookie("cakecam_numbers", "on")
+    assert " 37 " in user.reads()
     user.say("allow")
     assert (user.game.position.pawns, user.game.position.turn) == ({22: "red"}, "blue")
 
@@ -75,13 +58,13 @@ def test_correcting_the_card_has_the_move_judged_again(user):
     user.tap("card", kind="circle")
     user.move(0, 2)
     assert user.game.dispute.reason == "wrong_kind"
-    user.tap("card", kind="flower")
+    user.tap("set_card", index=0, kind="flower")
     assert (user.game.dispute, user.game.position.pawns, user.game.deck.left) == (None, {2: "red"}, 11)
 
 
 def test_saying_whose_turn_it_is_has_a_disputed_move_judged_again(user):
     user.start()
-    user.tap("set_pawn", space=20, player="blue")
+    user.tap("set_pawn", origin=0, to=20, player="blue")
     user.tap("card", kind="circle")
     user.move(20, 22)
     assert user.game.dispute.reason == "out_of_turn"
@@ -91,37 +74,7 @@ def test_saying_whose_turn_it_is_has_a_disputed_move_judged_again(user):
 
 def test_a_pawn_correction_does_not_end_the_set_up(user):
     user.start(rings=False)
-    assert user.send({"do": "set_pawn", "space": 3}).status_code == 400
-
-
-def test_a_wrong_ring_is_struck(user):
-    user.start(rings=False)
-    user.tap("ring", space=30)
-    assert "This ring belongs on the other tier." in user.reads()
-    user.tap("set_ring", space=30)
-    assert (user.game.position.rings, user.game.struck, user.game.ring_turn.player) == ({}, {30}, "red")
-
-
-def test_the_deck_on_screen_cannot_be_switched_and_says_when_to_shuffle(user):
-    user.start()
-    for _ in range(12):
-        assert not user.game.deck.shuffle_due
-        user.tap("draw", corner=2)
-        assert user.game.card.kind == user.game.card.face[2]
-        assert (
-            user.send({"do": "draw", "corner": 1}).status_code
-            == user.send({"do": "card", "kind": "heart"}).status_code
-            == 400
-        )
-        origin, _kind, to = targets(user)[-1]
-        user.move(int(origin), int(to) if to != "top" else to)
-    assert "shuffle" in user.reads().lower().replace("we shuffled", "")
-
-
-def test_a_moment_answers_where_a_heart_would_have_gone(user):
-    user.start()
-    user.move(0, 2)
-    assert "Red: supply → 3" in user.reads("/games/1/13?kind=heart")
+    assert user.send({"do": "set_pawn", "player": "red", "from": 0, "to": 3}).status_code == 400
 
 
 def test_games_pause_resume_rematch_and_delete(user):
@@ -134,14 +87,14 @@ def test_games_pause_resume_rematch_and_delete(user):
     user.say("resume")
     user.move(0, 1)
     user.client.post("/games/1/delete")
-    assert [info.id for info in user.table.store.games()] == [2]
+    assert user.table.store.ids() == [2]
     assert user.client.get("/games/1").status_code == 404
 
 
 def test_names_stay_text_everywhere(user, board):
     user.start(names=(NASTY, "", "", ""))
     user.move(0, 2)
-    for path in ("/", "/live/1", "/new", "/games", "/games/1", "/games/1/13", "/games/1/report.html"):
+    for path in ("/", "/live/1", "/new", "/games", "/games/1", "/games/1/13", "/games/1/right", "/rules", "/practice?step=2", "/correct", "/games/1/report.html"):
         page = user.client.get(path).text
         assert "<b>" not in page
         assert "&lt;b&gt;&#34;Zoë&#34;&amp;&#39;%s{{7}}" in page
@@ -168,6 +121,20 @@ def test_nonsense_changes_nothing(user, action):
 
 def test_two_players_cannot_share_a_colour(user):
     assert "two players have red pawns" in user.start(("red", "red"), rings=False).json["error"]
+    german = user.client.post("/new", data={"board": "standin", "colour": ["red"] * 2, "pen": [""] * 2, "name": [""] * 2}, **GERMAN)
+    assert re.findall(r"\brot\b|\bred\b", german.json["error"]) == ["rot"]
+
+
+@pytest.mark.parametrize("names", [("Oma", " oma"), ("", "Red")])
+def test_two_players_cannot_share_a_name(user, names):
+    assert "each needs a name of their own" in user.start(names=names, rings=False).json["error"]
+
+
+def test_boards_are_renamed_and_twins_told_apart(user, board):
+    keys = [user.table.library.add(Board(board.layout, board.picture // n)) for n in (1, 2)]
+    for key in keys:
+        user.client.post(f"/boards/{key}/rename", data={"name": "Omas Torte"})
+    assert sorted(Library(user.table.library.folder).names().values())[:2] == ["Omas Torte", "Omas Torte (2)"]
 
 
 def test_the_page_opens_no_file_as_a_camera(user):

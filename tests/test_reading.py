@@ -1,39 +1,22 @@
 """Single pictures, drawn by the studio and read by the product."""
 
-from collections import Counter
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
-from samples.measure import cards
 from samples.measure.trial import Trial, board_of
 from samples.studio import artwork
 from samples.studio.camera import Sensor
-from samples.studio.pawns import Make
-from samples.studio.scene import Scene
 from samples.studio.standin import standin
+from tests.filming import PAWNS, PLAYERS, set_table
 from tests.user import RINGS
 from vision import advice
 from vision.locate import Locator
 from vision.locate import Scene as Frame
 from vision.palette import Palette
 from vision.still import StillReader
-
-PLAYERS = ["red", "blue"]
-PAWNS = {2: "red", 13: "blue", 22: "red", 29: "blue"}
-
-
-def set_table(card=None, *, rings=RINGS, pawns=PAWNS, shape="halma", **options):
-    scene = Scene.set_up(np.random.default_rng(3), card or standin(), PLAYERS, **{"roll": 0.1} | options)
-    scene.make = Make.pick(scene.rng, 64, shape, 0.3)
-    scene.sensor = Sensor(np.full(3, 0.85), 0.7, 2, 85)
-    for space, player in rings.items():
-        scene.ring(space, player)
-    for place, player in pawns.items():
-        scene.put(place, player)
-    return scene
 
 
 def owners(chances):
@@ -149,7 +132,11 @@ def test_colours_that_are_too_alike_are_noticed(reader):
         assert palette.pawns.alike() == alike
 
 
-def test_a_shown_card_is_offered_and_the_board_alone_is_no_card():
-    total = sum((cards.count(Trial(seed)) for seed in range(8)), Counter())
-    assert (total["cards: wrong"], total["offers with no card"]) == (0, 0)
-    assert total["cards: right"] >= 5
+@pytest.mark.parametrize("change", ["stronger colours", "gloss"])
+def test_another_camera_or_a_sheen_draws_no_rings(reader, change):
+    scene = set_table(rings={}, pawns={})
+    scene.sensor.saturation = 1.9 if change == "stronger colours" else 1
+    scene.shine = np.full(scene.sheet.shape[:2], 0.5 * (change == "gloss"), np.float32)
+    scene.sensor.gain[:] = 0.6
+    reading = reader.read(scene.photograph())
+    assert (owners(reading.rings), owners(reading.pawns), reading.unsure()) == ({}, {}, [])

@@ -1,10 +1,13 @@
 """Reasoning over time. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
 
-import numpy as np
 import pytest
 
 from companion.game import events as ev
+from companion.game.actions import available_words
+from companion.game.history import History, State
+from companion.game.setup import Drawing
 from companion.record.report import event_json
+from companion.rules.terms import Kind
 from samples.measure.games import differences
 from samples.measure.trial import Trial, board_of
 from samples.studio import script
@@ -110,6 +113,19 @@ def test_a_trial_move_is_taken_back(race):
 def test_a_trial_move_and_another_pawn_instead(race):
     race.play(("red", 8, 11))
     assert race.play(("red", 11, 8), ("red", 0, 1)) == ["TakenBack", ("red", 0, 1, "legal")]
+
+
+def test_a_slip_mended_without_the_deck_in_view_is_no_offence(race):
+    race.play(("red", 8, 12))
+    assert race.play(("red", 12, 11)) == ["TakenBack", ("red", 8, 11, "legal")]
+    assert race.play(("blue", 7, 9)) == [("blue", 7, 9, "legal")]
+
+
+def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_says_so(race):
+    race.play(("red", 8, 10))
+    assert race.play(("red", 10, 9)) == [("red", 10, 9, "wrong_direction")]
+    assert "changing" in available_words(History((State(race.game),)))
+    assert race.play(("blue", 7, 8)) == ["Accepted", ("blue", 7, 8, "legal")]
 
 
 def test_a_turn_that_leaves_no_trace(race):
@@ -286,7 +302,7 @@ def test_among_several_new_rings_none_is_blamed(board):
 
 def test_both_cards_of_a_chain_may_be_tapped_first(board):
     table = Pretend(board)
-    table.tell(ev.Card("heart"), ev.Card("flower"))
+    table.tell(ev.Card("heart", by=ev.By.TABLE), ev.Card("flower", by=ev.By.TABLE))
     assert table.play(("red", 0, 8)) == [("red", 0, 8, "legal")]
 
 
@@ -296,22 +312,27 @@ def test_a_gift_may_be_owed_after_saying_whose_turn_it_is(board):
     assert table.play(("red", 15, 14)) == [("red", 15, 14, "legal")]
 
 
-@pytest.mark.parametrize("seed", [*range(10), 53, 100])
-def test_untidy_games_on_random_boards(seed):
-    assert untidy_game(seed) == ([], [])
-
-
-def untidy_game(seed):
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("with_deck", [True, False], ids=["deck read", "no deck"])
+def test_family_games_on_random_boards(seed, with_deck):
     trial = Trial(seed)
-    deeds = script.play(trial.rng, trial.card.layout, tuple(trial.players), luck=0.4, untidy=0.15)
-    deeds = script.hurry(np.random.default_rng(seed), deeds, 0.2)
-    table = Pretend(board_of(trial.card), ",".join(trial.players), rings={})
+    deeds = script.play(trial.rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.4)
+    table = Pretend(board_of(trial.card), ",".join(trial.players), rings={}, drawing=Drawing.POINTED)
     for deed in deeds:
+        if isinstance(deed, script.Draw):
+            table.tell(*[ev.Card(Kind(deed.kind), by=ev.By.CAMERA)] if with_deck and deed.kind else [])
+            continue
         if deed.origin is None:
             table.rings[deed.to] = deed.player
         else:
             table.carry(deed.player, deed.origin, deed.to)
-        if not deed.hurried:
-            table.wait(1.6)
-    true = [deed.truth for deed in deeds] + [{"event": "win", "player": deeds[-1].player}]
-    return differences(true, [event_json(event, 0) for event in table.log])
+        table.wait(1.6)
+    true = [truth for deed in deeds if isinstance(deed, script.Deed) for truth in deed.truths]
+    seen = [event_json(event, 0) for event in table.log]
+    assert seen[-1] == {"t": 0, "event": "win", "player": deeds[-1].player}
+    if with_deck:
+        assert differences(true, seen[:-1]) == ([], [])
+    # With no cards to go by, mending a slip that landed on a ring looks just like a gift taken the wrong way.
+    slips = {(e["from"], e["to"]) for e in true if e.get("verdict") == "illegal"}
+    calls = [e for e in seen if e.get("verdict") == "illegal" and (e["from"], e["to"]) not in slips]
+    assert [e for e in calls if e["reason"] != "wrong_direction" or e["from"] not in {to for _, to in slips}] == []

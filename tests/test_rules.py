@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from companion.rules.deck import FACES, Deck
-from companion.rules.moves import Step, must_pass, rests, target, traceless_turn
+from companion.rules.moves import Step, must_pass, rests, target, traceless_turns
 from companion.rules.rings import judge_ring, next_ring, ring_order
 from companion.rules.rulings import judge
 from companion.rules.survey import Flaw, survey
-from companion.rules.terms import TOP, Gift, HouseRules, Kind, Position, Space, Tier
+from companion.rules.terms import TOP, Cards, Gift, HouseRules, Kind, Position, Space, Tier
 
 CIRCLE, FLOWER, HEART, BUTTERFLY = Kind
 
@@ -53,8 +53,8 @@ def test_a_pawn_falls_off_when_nothing_behind_is_free():
 def test_a_chain_may_end_where_it_began():
     now = position(rings={7: "B"}, pawns={6: "A", 1: "A", 2: "A"}, top={"A": 1})
     assert [step.to for step in rests(now, 6)[6]] == [7, 6]
-    assert traceless_turn(now) == 2
-    assert traceless_turn(position()) is None
+    assert traceless_turns(now) == [2]
+    assert traceless_turns(position()) == []
 
 
 def test_house_rules():
@@ -85,7 +85,7 @@ def test_a_player_with_no_target_passes():
     ],
 )
 def test_an_illegal_move_carries_its_reason_target_and_skipped_spaces(now, move, card, expected):
-    ruling = judge(now, *move, card)
+    ruling = judge(now, *move, Cards((card,) if card else ()))
     assert (ruling.verdict, ruling.reason, ruling.expected, ruling.skipped) == ("illegal", *expected)
 
 

@@ -11,7 +11,7 @@ from companion.rules.hints import outcomes
 from companion.rules.moves import target
 from companion.rules.rings import judge_ring, next_ring
 from companion.rules.rulings import judge
-from companion.rules.terms import TOP, HouseRules, Kind, Position
+from companion.rules.terms import TOP, Cards, HouseRules, Kind, Position
 from samples.measure.hints import RIVALS, hints_win
 from tests.test_rules import position, track
 
@@ -46,7 +46,7 @@ def test_whole_games(lower, upper, players, house, seed):
         step = target(now, origin, kind)
         assert step.to == plain_target(now, origin, kind)
         assert all(space in now.pawns and kind in now.at(space).kinds for space in step.skipped)
-        assert judge(now, mover, origin, step.to, kind).verdict == judge(now, mover, origin, step.to).verdict == "legal"
+        assert judge(now, mover, origin, step.to, Cards((kind,))).verdict == judge(now, mover, origin, step.to).verdict == "legal"
         now = now.moved(mover, origin, step.to)
         assert all(0 <= now.in_supply(player) <= 4 for player in players)
         assert (now.turn == mover) == (step.to in now.rings)

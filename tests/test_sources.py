@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 from common.errors import InputError
-from vision import sources
+from vision import cameras
+from vision.cameras import LiveCamera, open_source
 from vision.images import encode_jpeg
-from vision.sources import LiveCamera, Mailbox, VideoFile, open_source
+from vision.sources import Mailbox, VideoFile
 
 
 def flat(level):
@@ -45,8 +46,9 @@ def test_a_slow_reader_gets_the_newest_frame():
 
 @pytest.mark.parametrize("first", [[7] * 10**5, [7, 8]], ids=["repeats its last frame", "gives no more"])
 def test_an_unplugged_camera_is_reported_and_reconnected(monkeypatch, first):
-    monkeypatch.setattr(sources, "_SILENCE", 0.2)
-    monkeypatch.setattr(sources, "_REPEATS", 0.1)
+    monkeypatch.setattr(cameras, "SILENCE", 0.2)
+    monkeypatch.setattr("vision.sources.SILENCE", 0.2)
+    monkeypatch.setattr(cameras, "_REPEATS", 0.1)
     captures = iter([Capture(first), Capture(100 + i % 50 for i in count())])
     with closing(LiveCamera("0", lambda: next(captures))) as camera:
         frames = islice(camera.frames(), 200)

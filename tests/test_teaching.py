@@ -1,12 +1,22 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from calibration.boardfile import load_board
-from calibration.propose import propose
+from calibration.doubts import doubts
+from calibration.draft import Draft
+from calibration.erase import erase_rings
+from calibration.kinds import find_examples
+from calibration.propose import completed, propose, survey_card
 from samples.measure.teaching import compare, photo_scene
 from samples.measure.trial import Trial
-from tests.test_reading import PAWNS, PLAYERS, owners, set_table
+from samples.studio import deck
+from samples.studio.standin import standin, standin_deck
+from tests.filming import PAWNS, PLAYERS, set_table
+from tests.test_reading import owners
 from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
 from vision.still import StillReader
 
@@ -54,6 +64,65 @@ def test_rings_are_kept_out_of_the_saved_picture(board):
     assert track(taught) == track(board)
     reading = StillReader(board.reference, PLAYERS, PLAYERS, 6).read(taught.picture)
     assert owners(reading.rings) == {}
+
+
+@pytest.mark.parametrize("seed", [2, 3, 12, 13])
+def test_illustrated_cards_are_taught_whole(seed):
+    scene = photo_scene(Trial(1000 + seed, illustrated=True))
+    total = compare(draft := propose(scene.photograph()), scene)
+    assert total["photos wholly right"] or doubts(draft)
+    assert total["spaces right"] + total["wrong order"] >= total["spaces"] - 2
+
+
+def test_the_uncut_deck_is_no_part_of_the_track(board):
+    card = standin()
+    sheet = deck.uncut(np.random.default_rng(1), card, standin_deck(0.6))[0]
+    photo = cv2.copyMakeBorder(sheet, *[150] * 4, cv2.BORDER_CONSTANT, value=(60, 90, 130))
+    assert track(propose(photo).board(photo, "uncut")) == track(board)
+
+
+def test_a_card_in_a_corner_of_an_a4_scan_on_page_two(board, tmp_path):
+    page = np.full((2970, 2100, 3), 255, np.uint8)
+    page[:1050, :1480] = board.picture
+    pages = [Image.fromarray(picture[..., ::-1]) for picture in (0 * page + 250, page)]
+    pages[0].save(tmp_path / "scan.pdf", save_all=True, append_images=pages[1:], resolution=254)
+    lines(cakecam("calibrate", tmp_path / "scan.pdf", "--out", tmp_path / "b", "--json"))
+    assert track(load_board(tmp_path / "b")) == track(board)
+
+
+def test_twelve_filled_spaces_get_no_wrong_kind_unflagged(board):
+    scene = set_table(rings={}, pawns={})
+    scene.pens = {player: replace(pen, fills=True) for player, pen in scene.pens.items()}
+    for space, player in RINGS.items():
+        scene.ring(space, player)
+    spaces = propose(scene.photograph()).spaces
+    assert [s.kinds for s, true in zip(spaces, board.layout.spaces, strict=True) if set(s.kinds) != set(true.kinds) and not s.unsure] == []
+
+
+def test_a_filling_never_gets_another_kinds_drawing(board):
+    hearts = [i for i, space in enumerate(board.layout.spaces) if space.kinds == ("heart",)]
+    x, y = board.spaces_xy[hearts[0]].astype(int)
+    middle = np.s_[y - 12 : y + 12, x - 12 : x + 12]
+    assert np.array_equal(erase_rings(board, (), hearts).picture[middle], board.picture[middle])
+
+
+def test_a_corner_dragged_in_and_back_moves_nothing_and_a_copy_keeps_its_sizes(board):
+    draft = Draft.of(board)
+    corners = np.array(draft.corners)
+    dragged = draft.recut(corners + [(0, 0), (0, 0), (0, 0), (500, -400)], board.size)
+    assert "outside" in doubts(dragged)
+    back = dragged.recut(corners, board.size)
+    assert np.abs(back.spaces_xy() - draft.spaces_xy()).max() < 0.5
+    assert back.spaces[0].r / back.size[0] == pytest.approx(board.layout.spaces[0].r / board.size[0], rel=0.1)
+    assert draft.spaces[0].r / draft.size[0] == pytest.approx(board.layout.spaces[0].r / board.size[0], rel=0.01)
+    assert draft.layout("").width_mm == pytest.approx(board.layout.width_mm, rel=0.01)
+
+
+def test_unused_look_alikes_and_a_leap_keep_a_board_from_being_approved(board):
+    draft, card = Draft.of(board), survey_card(Draft.of(board).board(board.picture, "").picture, None)
+    assert doubts(draft) == []
+    short = completed(draft, card, draft.spaces[:12] + draft.spaces[18:], find_examples(card.finds))
+    assert (doubts(short), len(short.spare)) == (["spare", "leap"], 6)
 
 
 def test_a_picture_with_no_card_is_refused_and_nothing_is_written(tmp_path):

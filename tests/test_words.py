@@ -5,7 +5,7 @@ from babel.messages.pofile import read_po
 
 from tests.user import ROOT
 
-KEYWORDS = dict.fromkeys(("_", "InputError", "StoreError", "Stale", "CameraTaken")) | {"ngettext": (1, 2)}
+KEYWORDS = dict.fromkeys(("_", "InputError", "StoreError", "Stale", "CameraTaken", "__init__")) | {"ngettext": (1, 2)}
 METHODS = [("**.py", "python"), ("**/templates/**", "jinja2")]
 
 

@@ -94,7 +94,7 @@ class User:
             "start_is_space": "on",
             "must_take_gift": "on",
         }
-        response = self.client.post("/new", data=form | more)
+        response = self.client.post("/new", data={key: value for key, value in (form | more).items() if value})
         for space in RINGS if rings else ():
             self.tap("ring", space=space)
         return response
@@ -106,12 +106,43 @@ class User:
             json={"action": action, "game": match.id, "version": match.version, "request": uuid.uuid4().hex} | envelope,
         )
 
+    def _answer(self, do, fields):
+        return self.send({"do": do} | {"from" if key == "origin" else key: value for key, value in fields.items()})
+
     def tap(self, do, **fields):
-        response = self.send({"do": do, **fields})
+        response = self._answer(do, fields)
         assert response.status_code == 200, response.json
 
+    def refusal(self, do, **fields):
+        version, response = self.table.match.version, self._answer(do, fields)
+        assert (response.status_code >= 400, self.table.match.version) == (True, version)
+        return response.json["error"]
+
     def move(self, origin, to):
-        self.tap("move", to=to, **{"from": origin})
+        """Returns the verdict, its reason and where the pawn should have gone."""
+        self.tap("move", origin=origin, to=to)
+        move = self.game.dispute or self.game.played[-1].move
+        return move.verdict, move.reason, move.expected
+
+    def cards(self, *kinds):
+        for kind in kinds:
+            self.tap("card", kind=kind)
+
+    def answer(self, index):
+        question = re.search(r'data-question="([^"]*)"', self.client.get("/").text)[1]
+        assert self.send({"do": "answer", "index": index}, question=question).status_code == 200
+
+    def targets(self, path="/"):
+        """Each glowing place, with the pawns that go there."""
+        found = re.findall(r"""data-place="(\w+)" data-from='(\[[^']+\])'""", self.client.get(path).text)
+        return {place if place == "top" else int(place): json.loads(origins) for place, origins in found}
+
+    def events(self):
+        return self.client.get(f"/games/{self.table.match.id}/report.json").json["events"]
+
+    def restart(self):
+        game, self.table.pipeline = self.table.match.id, None
+        self.table.open(game)
 
     def say(self, word):
         self.tap("say", word=word)

@@ -1,17 +1,14 @@
-"""Where frames come from: a video file, a camera or stream, or a browser that posts them."""
+"""Where frames come from: a video file, or a mailbox that a camera or a browser fills."""
 
 import queue
-import sys
 import threading
 import time
-from collections.abc import Callable, Generator
-from contextlib import suppress
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import cv2
-import numpy as np
 
 from common.errors import InputError
 from vision.images import fitted
@@ -19,11 +16,10 @@ from vision.types import Image
 
 MAX_SIDE = 1920
 _MOST_PER_SECOND = 12
-_SILENCE = 3.0
+SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone."""
-_REPEATS = 1.5
-"""Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene."""
-_STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
+_MOST_BAD_READS = 300
+"""Reads in a row that may fail before a video counts as ended."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class Frame:
     t: float
     """Seconds in the source."""
     after_damage: bool = False
-    """Frames before this one could not be decoded."""
+    """Frames before this one could not be decoded, so parts of it may be out of date."""
 
 
 class Source(Protocol):
@@ -44,6 +40,11 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
+def require_video_back_end() -> None:
+    if not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG):
+        raise InputError("This computer's OpenCV cannot read videos or streams. A webcam or a phone still works.")
+
+
 class VideoFile:
     """Decodes ahead in a thread. With a `speed`, it plays like a camera instead of as fast as it can."""
 
@@ -53,6 +54,7 @@ class VideoFile:
         self.damaged_at: float | None = None
         if not path.is_file():
             raise InputError("%(file)s: no such file", file=path)
+        require_video_back_end()
         self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         if not self._capture.grab():
@@ -67,17 +69,22 @@ class VideoFile:
         return not self._closed.is_set() and self.reached < 0.97 * self.seconds - 1
 
     def _decode(self, ahead: "queue.Queue[Frame | None]") -> None:
-        due, count = self.start_at, 0
+        due, count, damaged = self.start_at, 0, False
         try:
             while not self._closed.is_set():
                 # Phones vary their frame rate, so the time comes from the stream, where it has one.
                 self.reached = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or count / self._rate
                 if self.reached >= due and (picture := self._capture.retrieve()[1]) is not None:
                     due = self.reached + 1 / _MOST_PER_SECOND
-                    ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached))
+                    # What follows a damaged frame is patched together, up to the next key frame.
+                    damaged = damaged and self._capture.get(cv2.CAP_PROP_FRAME_TYPE) != ord("I")
+                    ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached, damaged))
                 count += 1
-                if not self._capture.grab():
+                failures = next((n for n in range(_MOST_BAD_READS) if self._capture.grab()), None)
+                if failures is None:
                     break
+                if failures:
+                    damaged, self.damaged_at = True, self.damaged_at or self.reached
         finally:
             self._capture.release()
             ahead.put(None)
@@ -122,7 +129,7 @@ class Mailbox:
     def frames(self) -> Generator[Frame | None, None, None]:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._newest or self._closed, _SILENCE)
+                self._changed.wait_for(lambda: self._newest or self._closed, SILENCE)
                 frame, self._newest = self._newest, None
             if self._closed:
                 return
@@ -134,86 +141,3 @@ class Mailbox:
         with self._changed:
             self._closed = True
             self._changed.notify()
-
-
-class LiveCamera(Mailbox):
-    """A webcam or stream, read in its own thread. It reconnects when pictures stop or freeze."""
-
-    def __init__(self, name: str, connect: Callable[[], cv2.VideoCapture]) -> None:
-        super().__init__(name)
-        # The first open happens here, because macOS asks for permission only on the main thread.
-        self._connect, capture = connect, connect()
-        if not capture.isOpened() or not capture.read()[0]:
-            capture.release()
-            raise InputError("camera %(name)s gives no picture: it is missing, busy or not allowed", name=name)
-        self._reader = threading.Thread(target=self._read, args=(capture,), daemon=True)
-        self._reader.start()
-
-    def _read(self, capture: cv2.VideoCapture) -> None:
-        last: Image | None = None
-        while not self._closed:
-            fresh_at = time.monotonic()
-            while not self._closed and time.monotonic() - fresh_at < _REPEATS + _SILENCE + 1:
-                ok, picture = capture.read()
-                if not ok:
-                    break
-                # An unplugged camera may repeat its last frame for ever; a real sensor never does.
-                if last is None or not np.array_equal(picture[::7, ::7], last[::7, ::7]):
-                    last, fresh_at = picture, time.monotonic()
-                else:
-                    time.sleep(0.01)
-                if time.monotonic() - fresh_at < _REPEATS:
-                    self.post(picture)
-            capture.release()
-            if not self._closed:
-                time.sleep(1)
-                capture = self._connect()
-        capture.release()
-
-    def close(self) -> None:
-        super().close()
-        self._reader.join(2)
-
-
-def list_cameras() -> dict[int, str]:
-    """Cameras by number. One back end is asked, since each lists the same cameras again."""
-    from cv2_enumerate_cameras import enumerate_cameras
-
-    with suppress(OSError, NotImplementedError):
-        return {camera.index: camera.name for camera in enumerate_cameras(_back_end())}
-    return {}
-
-
-def _back_end() -> int:
-    # DirectShow, because Media Foundation can take many seconds to open.
-    return {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-
-
-def _open_webcam(number: int) -> cv2.VideoCapture:
-    capture = cv2.VideoCapture(number, _back_end())
-    # In this order: many webcams reach 1080p at a useful rate only as MJPG.
-    capture.set(cv2.CAP_PROP_FPS, 30)
-    capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, 1920)
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 1080)
-    return capture
-
-
-def is_stream(text: str) -> bool:
-    return text.lower().startswith(_STREAM_SCHEMES)
-
-
-def open_source(text: str, *, speed: float | None = None) -> Source:
-    """A video file, a stream's URL, or a camera's number or name."""
-    if is_stream(text):
-        limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000]
-        without_password = text.split("://")[0] + "://" + text.split("://", 1)[1].rsplit("@", 1)[-1]
-        return LiveCamera(without_password, lambda: cv2.VideoCapture(text, cv2.CAP_FFMPEG, limits))
-    if text.removeprefix("/dev/video").isdecimal() and len(text) < 14 and not Path(text).is_file():
-        return LiveCamera(text, lambda: _open_webcam(int(text.removeprefix("/dev/video")) % 10000))
-    if not Path(text).exists():
-        for number, name in list_cameras().items():
-            if text.strip() and text.casefold() in name.casefold():
-                return open_source(str(number))
-        raise InputError("%(file)s: no such file, and no camera of that name", file=text)
-    return VideoFile(Path(text), speed=speed)

@@ -16,6 +16,8 @@ from vision.reading import Look
 from vision.reference import Reference
 from vision.types import Array, Image
 
+SLOW_STEP = 0.4
+"""Seconds between frames from which a camera is slow."""
 _SHRINK = 4
 _READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
 """Seconds between readings of one still scene; the last one repeats."""
@@ -90,7 +92,7 @@ class Watcher:
             self._frame_shape, self._warp, self._previous = frame.shape, None, None
             self._search_at = self._tracked_at = -np.inf
             self._look = None
-        self._t, scene = t, Scene(frame)
+        step, self._t, scene = t - self._t, t, Scene(frame)
         canvas = self._warp(frame) if self._warp else None
         outline = self._outline(canvas) if canvas is not None else None
         if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
@@ -110,7 +112,8 @@ class Watcher:
         self._tracked_at, self._failed_searches, self._search_at = t, 0, t
         outline = outline if tracked is canvas else self._outline(tracked)
         moving, self._previous = self._differs(outline, self._previous), outline
-        if moving:
+        # A slow camera may show a still table only once.
+        if moving and not SLOW_STEP < step < _LOST_AFTER:
             self._look = None
             return View(Visibility.MOVING, scene, self._pose)
         if self._look is None or self._differs(outline, self._read_from):

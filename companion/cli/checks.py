@@ -21,27 +21,32 @@ Finding = tuple[bool | None, str]
 
 
 def _storage() -> Iterator[Finding]:
-    from calibration.boardfile import load_board
+    from companion.record.shelf import shelf
+    from companion.record.store import Damaged
 
-    yield True, _("Saved games: %(count)d, in %(folder)s", count=len(open_store().games()), folder=home())
+    store, library = open_store(), open_library()
+    games = shelf(store)
+    yield True, _("Saved games: %(count)d, in %(folder)s", count=len(games), folder=home())
+    yield from ((False, error_text(Damaged(game.id))) for game in games if game.info is None)
+    if not store.is_sound():
+        yield False, _("%(file)s is damaged. Export the games that still open, then move it away.", file=store.path)
+    yield from ((True, _("Board: %(name)s", name=name)) for name in library.names().values())
+    for key in library.damaged():
+        yield False, _("The board %(board)s is damaged. It is kept until you delete it.", board=key)
     try:
         tempfile.TemporaryFile(dir=home()).close()
     except OSError as error:
         raise InputError("%(file)s: cannot be written (%(why)s)", file=home(), why=error.strerror) from None
     free = shutil.disk_usage(home()).free // 2**20
     yield free > 50, _("Free disk space: %(free)d MB; a game needs about 10", free=free)
-    for folder in sorted((home() / "boards").glob("*/")):
-        try:
-            yield True, _("Board: %(name)s", name=load_board(folder).layout.name)
-        except InputError as error:
-            yield False, error_text(error)
 
 
 def _surroundings() -> Iterator[Finding]:
     import cv2
 
     from companion.web.phones import home_addresses
-    from vision.sources import list_cameras
+    from vision.cameras import list_cameras
+    from vision.sources import require_video_back_end
 
     yield True, f"Python {platform.python_version()}, OpenCV {cv2.__version__}"
     cameras = list_cameras()
@@ -50,17 +55,18 @@ def _surroundings() -> Iterator[Finding]:
     if not cameras:
         yield None, _("No camera found. A phone can be the camera (cakecam serve --phones), or play by tapping.")
     if addresses := home_addresses():
-        yield True, _("Phones can reach this computer at %(address)s", address=", ".join(addresses))
+        yield None, _("This computer's address is %(address)s. Whether phones get through was not checked.", address=", ".join(addresses))
     else:
         yield None, _("This computer is in no home network, so phones cannot join.")
     if importlib.util.find_spec("pillow_heif") is None:
-        yield None, _('HEIC photos need the extra "heic": pip install ".[heic]"')
+        yield None, _("HEIC photos need an extra: python3 run.py heic")
+    require_video_back_end()
 
 
 def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
     from vision import advice
+    from vision.cameras import open_source
     from vision.locate import Locator, Scene
-    from vision.sources import open_source
 
     boards = [open_board(board)] if board else list(open_library().boards().values())
     if source is None:
@@ -124,6 +130,8 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool
             "goal": bench.GOALS[key],
         }
         click.echo(_("%(label)s: %(ms).1f ms, %(share).3f of the baseline (goal %(goal).3f)", **values))
+    values = {"share": results["recording_share"], "goal": bench.RECORDING_GOAL}
+    click.echo(_("The sample game with its deck: %(share).2f times the time of only decoding it (goal %(goal).1f)", **values))
     click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
     if long:
         click.echo(

@@ -77,7 +77,7 @@ def serve(
     speed: float,
 ) -> None:
     from companion.live.opening import lay_table
-    from vision.sources import open_source
+    from vision.cameras import open_source
 
     drawing = Drawing(deck) if deck else None
     setup = Setup(parse_players(players), drawing=drawing or Drawing.TAPPED) if players is not None else None

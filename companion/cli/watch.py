@@ -84,7 +84,8 @@ def watch(
     from companion.live.pipeline import Pipeline
     from companion.record.match import Match
     from companion.record.store import Store
-    from vision.sources import VideoFile, open_source
+    from vision.cameras import open_source
+    from vision.sources import VideoFile
 
     setup, chosen = Setup(parse_players(players), drawing=Drawing(deck or Drawing.TAPPED)), open_board(board)
     if trace and trace.resolve() == Path(source).resolve():

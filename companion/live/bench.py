@@ -19,7 +19,7 @@ from calibration.boardfile import load_board
 from calibration.library import standin_folder
 from common.errors import InputError
 from companion.game import events as ev
-from companion.game.setup import Setup, parse_players
+from companion.game.setup import Drawing, Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.store import Store
@@ -29,7 +29,8 @@ from vision.still import StillReader
 from vision.types import Image
 from vision.watcher import Watcher
 
-GOALS = {"new": 1 / 2, "tracked": 1 / 10, "still": 1 / 40}
+GOALS = {"new": 1 / 4, "tracked": 1 / 10, "still": 1 / 40}
+RECORDING_GOAL = 2.5
 _COLOURS = ("red", "blue", "green", "yellow")
 
 
@@ -85,11 +86,35 @@ def _follow(board: Board, picture: Image) -> tuple[float, float]:
     return statistics.median(_ms(partial(watcher.see, shifted[i % 2], 20 + 3 * i)) for i in range(10)), still
 
 
+def _sample_game(store: Store) -> Pipeline:
+    setup = Setup(parse_players("red,blue"), drawing=Drawing.POINTED)
+    return Pipeline(Match.create(store, load_board(standin_folder()), setup))
+
+
+def _recording() -> dict[str, float]:
+    """The sample game refereed and stored, beside OpenCV alone reading each of its frames."""
+    path = standin_folder().parent / "game.mp4"
+
+    def decode() -> None:
+        capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
+        while capture.read()[0]:
+            pass
+
+    def referee() -> None:
+        with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder) / "bench.sqlite")) as store:
+            pipeline = _sample_game(store)
+            for frame in VideoFile(path).frames():
+                pipeline.feed(frame)
+
+    ours, theirs = _ms(referee), _ms(decode)
+    return {"recording_ms": round(ours), "decoding_ms": round(theirs), "recording_share": round(ours / theirs, 2)}
+
+
 def _long_video() -> dict[str, Any]:
     """One pipeline and one game over the sample video, ten times in a row. Each pass is undone before the next."""
     passes, offset, began = [], 0.0, time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder) / "bench.sqlite")) as store:
-        pipeline = Pipeline(Match.create(store, load_board(standin_folder()), Setup(parse_players("red,blue"))))
+        pipeline = _sample_game(store)
         for _ in range(10):
             video = VideoFile(standin_folder().parent / "game.mp4")
             for frame in video.frames():
@@ -111,7 +136,7 @@ def run(board: Board, files: list[Path], *, long: bool) -> dict[str, Any]:
 
     times: dict[str, list[float]] = {"new": [], "tracked": [], "still": [], "baseline": []}
     with _sampling_memory() as peak:
-        results = _long_video() if long else {}
+        results = _recording() | (_long_video() if long else {})
         reader = StillReader(board.reference, _COLOURS, _COLOURS, 3)
         for file in files:
             picture = load(file)

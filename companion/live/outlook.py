@@ -7,14 +7,14 @@ from vision import advice
 from vision.advice import Trouble
 from vision.reference import Reference
 from vision.sources import Frame
-from vision.watcher import View, Visibility
+from vision.watcher import SLOW_STEP, View, Visibility
 
 _CHECK_EVERY, _CHECK_CALM_EVERY = 1.0, 4.0
 _SILENT_AFTER = {Visibility.LOST: 3.0, Visibility.COVERED: 8.0, Visibility.MOVING: 8.0}
 """Seconds without a clear view after which the table is told. A turn keeps hands over the card for a few."""
 _WHY = {Visibility.LOST: Trouble.NO_CARD, Visibility.COVERED: Trouble.COVERED, Visibility.MOVING: Trouble.UNSTEADY}
-_SLOW, _BRISK = 0.4, 0.3
-"""Seconds between frames from which a camera is slow, and below which it no longer is."""
+_BRISK = 0.3
+"""Seconds between frames below which a camera is no longer slow."""
 _DAMAGE_SHOWN = 3.0
 
 
@@ -51,7 +51,7 @@ class Outlook:
         if view.visibility is Visibility.CLEAR:
             self._clear_at = frame.t
         usual = max(_WHY, key=self._sights.count)
-        limit = _BRISK if Trouble.SLOW_CAMERA in self.troubles else _SLOW
+        limit = _BRISK if Trouble.SLOW_CAMERA in self.troubles else SLOW_STEP
         found = {
             _WHY[usual]: frame.t - self._clear_at >= _SILENT_AFTER[usual],
             Trouble.TWO_CARDS: two_cards,

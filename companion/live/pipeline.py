@@ -18,6 +18,7 @@ from companion.referee.referee import Referee, State
 from companion.referee.trace import traced
 from companion.referee.tuning import Wait
 from companion.rules.terms import Verdict
+from vision.advice import Trouble
 from vision.images import encode_jpeg
 from vision.pile import Pile, PileWatcher
 from vision.reading import Look
@@ -58,8 +59,6 @@ class Pipeline:
                 self.referee.lose_sight()
             return []
         self.outlook.arrived(frame)
-        if frame.after_damage:
-            self.referee.lose_sight()
         idle = self.referee.agrees and (self._piles is None or self.pile.in_view)
         if idle and 0 <= frame.t - self._fed_at < _IDLE_STEP:
             return []
@@ -69,6 +68,7 @@ class Pipeline:
             view = View(Visibility.MOVING, view.scene, view.pose)
             self.referee.change_sheet(self._reference)
         self.outlook.seen(frame, view, two_cards=self._spares.unclear)
+        self.referee.gap = Wait.SLOW_GAP if Trouble.SLOW_CAMERA in self.outlook.troubles else Wait.GAP
         pile = self._see_pile(frame, view)
         with self.match.lock:
             self.view, self.pile, self.last_look = view, pile, view.look or self.last_look
@@ -76,6 +76,8 @@ class Pipeline:
                 self.referee.lose_sight()
                 self.cards.skip(pile)
                 return []
+            if frame.after_damage:
+                self.referee.lose_sight()
             return self._judge_pile(frame.t) + self._judge_board(frame.t)
 
     def _see_pile(self, frame: Frame, view: View) -> Pile:

@@ -74,6 +74,7 @@ class Referee:
         self.reading: Reading | None = None
         self.trace: Trace | None = None
         self.found_at = 0.0
+        self.gap = Wait.GAP
         self.ink = InkWatch(self.palette.pens, reference, setup.ghosts)
         self._memory = Memory(reference)
         self._finding = Finding()
@@ -129,7 +130,7 @@ class Referee:
         if look is None:
             self._finding, self._asked = Finding(), None
             return ()
-        if self._clear_at is not None and not 0 <= t - self._clear_at <= Wait.GAP:
+        if self._clear_at is not None and not 0 <= t - self._clear_at <= self.gap:
             self.found_at = t
             self._on(_Cue.VIEW_LOST)
         self._clear_at = t

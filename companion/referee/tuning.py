@@ -40,6 +40,8 @@ class Wait:
     """Judged."""
     GAP = 9.0
     """Without a clear view for this long, whole turns may have been missed. Judged."""
+    SLOW_GAP = 3.5
+    """The same for a slow camera, which can miss the rest between two moves. Judged."""
     TWO_CARDS = 5.0
     """If the pile was hidden for longer, two cards may have been laid. Judged."""
     TURN = 1.5

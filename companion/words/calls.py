@@ -6,7 +6,7 @@ from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.game.setup import Drawing
 from companion.referee.questions import Question, Topic
-from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position, Reason, Tier, Verdict
+from companion.rules.terms import SUPPLY, TOP, Direction, Player, Position, Reason, Tier, Verdict
 from companion.words import _
 from companion.words.names import Names, kind_name, this_kind
 
@@ -131,13 +131,6 @@ def sentence(game: Game, names: Names) -> str:
     if game.row:
         return _("%(player)s, move a pawn.", player=player)
     return _("%(player)s, turn a card.", player=player)
-
-
-def place_words(position: Position, place: Place) -> str:
-    """For the dative in German."""
-    if place in (TOP, SUPPLY):
-        return _("the top of the cake") if place == TOP else _("its player")
-    return _("the marked %(kind)s", kind=kind_name(position.at(int(place)).kinds[0]))
 
 
 def errand(carry: Carry, position: Position, names: Names) -> str:

@@ -1,4 +1,4 @@
-"""Referee a filmed, untidy game on each card."""
+"""Referee a filmed family game on each card, with the deck read."""
 
 import json
 import tempfile
@@ -9,47 +9,57 @@ from pathlib import Path
 from typing import Any
 
 from calibration.board import Board
-from companion.game.setup import Setup, parse_players
+from companion.game.setup import Drawing, Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.report import as_json
 from companion.record.store import Store
 from samples.measure.trial import Trial, board_of
 from samples.studio import film, script
+from samples.studio.deck import Deck
 from samples.studio.scene import Scene
 from vision.sources import VideoFile
 
 Events = list[dict[str, Any]]
 _SHAPES = ("halma", "tent", "sweet", "halma")
+_KEYS = ("event", "player", "space", "kind", "from", "to", "pending", "verdict")
 
 
 def referee(video: Path, board: Board, players: str) -> Events:
     with closing(Store(Path(":memory:"))) as store:
-        pipeline = Pipeline(Match.create(store, board, Setup(parse_players(players))))
+        pipeline = Pipeline(Match.create(store, board, Setup(parse_players(players), drawing=Drawing.POINTED)))
         for frame in VideoFile(video).frames():
             pipeline.feed(frame)
         return list(as_json(pipeline.match)["events"])
 
 
 def _gist(event: dict[str, Any]) -> tuple[object, ...]:
-    fault = event.get("verdict") == "illegal" and event["reason"]
-    return *(event.get(key) for key in ("event", "player", "space", "from", "to", "pending")), fault
+    """An unsure verdict is no match for a legal one."""
+    return *(event.get(key) for key in _KEYS), event.get("verdict") == "illegal" and event["reason"]
 
 
 def differences(true: Events, seen: Events) -> tuple[Events, Events]:
-    """The true events that were missed, and the reported ones that did not happen."""
-    spans = SequenceMatcher(None, [*map(_gist, true)], [*map(_gist, seen)], autojunk=False).get_opcodes()
-    spans = [span for span in spans if span[0] != "equal"]
-    return [e for _, a, b, _c, _d in spans for e in true[a:b]], [e for _, _a, _b, c, d in spans for e in seen[c:d]]
+    """The true events that were missed, and the reported ones that did not happen. The pile and the cake are
+    compared apart, since a card may be read before the move that came just before it.
+    """
+    missed: Events = []
+    extra: Events = []
+    for of_pile in (True, False):
+        ours, theirs = ([e for e in events if e["event"].startswith(("card", "shuf")) == of_pile] for events in (true, seen))
+        for tag, a, b, c, d in SequenceMatcher(None, [*map(_gist, ours)], [*map(_gist, theirs)], False).get_opcodes():
+            if tag != "equal":
+                missed, extra = missed + ours[a:b], extra + theirs[c:d]
+    return missed, extra
 
 
 def _shoot(trial: Trial, video: Path) -> None:
     rng, shape = trial.rng, _SHAPES[trial.seed % 4]
-    scene = Scene.set_up(
-        rng, trial.card, trial.players, tilt=rng.uniform(5, 28), fills=rng.uniform(0.65, 0.85), shape=shape
-    )
-    deeds = script.play(rng, trial.card.layout, tuple(trial.players), cheats=0.03, luck=0.6, untidy=0.15)
-    film.shoot(video, scene, script.hurry(rng, deeds, 0.15), ",".join(trial.players), mishaps=0.03, preset="ultrafast")
+    scene = Scene.set_up(rng, trial.card, trial.players, tilt=rng.uniform(5, 25), fills=rng.uniform(0.65, 0.8), shape=shape)
+    scene.deal(Deck.of(rng, trial.card, scene.scale))
+    scene.let_wait(trial.players[0])
+    deeds = script.play(rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.5, untidy=0.06)
+    deeds = script.hurry(rng, deeds[:110], 0.2)
+    film.shoot(video, scene, deeds, ",".join(trial.players), habits=0.08, preset="ultrafast")
 
 
 def count(trial: Trial) -> Counter[str]:
@@ -61,11 +71,10 @@ def count(trial: Trial) -> Counter[str]:
         true = json.loads(video.with_suffix(".json").read_text())["events"]
         seen = referee(video, board, ",".join(trial.players))
     missed, extra = differences(true, seen)
-    for t, line in sorted(
-        (e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some
-    )[:8]:
+    lines = sorted((e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some)
+    for t, line in lines[:12]:
         trial.note(f"{t} s: {line}")
-    total = Counter({"games": 1, "unsure verdicts": sum(e.get("verdict") == "unsure" for e in seen)})
+    total = Counter({"games": 1})
     for suffix, some in (("", true), (" missed", missed), (" extra", extra)):
-        total.update(("illegal " * (e.get("verdict") == "illegal")) + e["event"] + suffix for e in some)
+        total.update(f"{e.get('verdict', '')} {e['event']}{suffix}".strip() for e in some)
     return total

@@ -15,7 +15,7 @@ def _picture(trial: Trial, reader: StillReader, *, hard: bool) -> Counter[str]:
     rng, players, layout = trial.rng, trial.players, trial.card.layout
     tilt = rng.uniform(25, 45) if hard else rng.uniform(0, 25)
     scene = Scene.set_up(rng, trial.card, players, tilt=tilt, fills=rng.uniform(0.7, 0.9), hard=hard)
-    deeds = script.play(rng, layout, tuple(players), cheats=0)
+    deeds = [deed for deed in script.play(rng, layout, tuple(players)) if isinstance(deed, script.Deed)]
     truth = np.zeros((2, len(layout.xy) + 1), int)
     top = Counter[str]()
     for deed in deeds[: rng.integers(12, len(deeds))]:

@@ -1,11 +1,14 @@
-"""Teach each card from one photo."""
+"""Teach each card from one photo. Every fourth has twelve rings."""
 
 from collections import Counter
 
 import numpy as np
 
+from calibration.doubts import doubts
 from calibration.draft import Draft
 from calibration.propose import propose
+from companion.game.setup import track_of
+from companion.rules.survey import survey
 from samples.measure.trial import Trial
 from samples.studio.scene import Scene
 from vision.reference import spacing
@@ -42,7 +45,10 @@ def compare(draft: Draft, scene: Scene) -> Counter[str]:
 
 def count(trial: Trial) -> Counter[str]:
     scene = photo_scene(trial)
-    total = compare(propose(scene.photograph()), scene)
+    for index in trial.rng.permutation(len(trial.card.radii) - 2)[: 12 * (trial.seed % 4 == 0)]:
+        scene.ring(int(index) + 1, trial.players[index % 2])
+    total = compare(draft := propose(scene.photograph()), scene)
+    total["wrong photos with no doubt"] += not (total["photos wholly right"] or doubts(draft) or survey(track_of(draft.layout(""))))
     if not total["photos wholly right"]:
         trial.note(dict(total))
     return total

@@ -229,11 +229,3 @@ def photocopy(rng: Rng, picture: Array) -> Array:
     shade = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) / np.float32(255)
     shade = np.clip(shade * rng.uniform(1, 1.2), 0, 1) ** rng.uniform(0.8, 1.4)
     return cv2.cvtColor((shade * 245).astype(np.uint8), cv2.COLOR_GRAY2BGR)
-
-
-def deck_card(rng: Rng, card: Card, side: int, kinds: list[str]) -> Array:
-    """A square playing card with `kinds` in its corners, clockwise from the top left."""
-    picture = np.full((side, side, 3), ink(pale(rng)), np.uint8)
-    for kind, corner in zip(kinds, ((0.26, 0.26), (0.74, 0.26), (0.74, 0.74), (0.26, 0.74)), strict=True):
-        stamp(picture, card.glyphs[kind](card.colours[kind]), np.array(corner) * side, side * 0.18)
-    return picture

@@ -13,7 +13,7 @@ from samples.studio import hands
 from samples.studio.camera import Sensor
 from samples.studio.paint import Array, heading, soft, turned
 from samples.studio.scene import Scene
-from samples.studio.script import Deed
+from samples.studio.script import Deed, Draw, Script
 
 RATE = 10
 """Frames a second."""
@@ -30,8 +30,8 @@ def _with_hand(picture: Array, mask: Array, shift: Array, skin: Array) -> Array:
     return cv2.convertScaleAbs(picture * shade[..., None] + body)
 
 
-def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array) -> Iterator[Array]:
-    """A hand comes in to `start`, goes on to `stop` and leaves. Both are on the sheet."""
+def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array, linger: int = 0) -> Iterator[Array]:
+    """A hand comes in to `start`, goes on to `stop`, lingers there for some frames and leaves. Both are on the sheet."""
     start, stop = scene.camera.project(np.array([start, stop]))
     pitch = float(np.median(np.linalg.norm(np.diff(scene.spaces_in_picture(), axis=0), axis=1)))
     angle, skin, side = scene.rng.uniform(0, 2 * np.pi), hands.skin(scene.rng), max(before.shape)
@@ -40,6 +40,7 @@ def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array) 
     away = heading(angle) * 0.6 * side
     path = [start + away * (1 - i / _REACH) ** 1.5 for i in range(1, _REACH + 1)]
     path += [start + (stop - start) * i / 3 for i in (1, 2, 3)]
+    path += [stop + scene.rng.normal(0, 1, 2) for _ in range(linger)]
     path += [stop + away * (i / _REACH) ** 1.5 for i in range(1, _REACH)]
     for i, tip in enumerate(path):
         yield _with_hand(
@@ -47,9 +48,15 @@ def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array) 
         )
 
 
-def enact(scene: Scene, deed: Deed) -> tuple[Array, Array]:
+def enact(scene: Scene, deed: Deed | Draw) -> tuple[Array, Array]:
     """Change the scene; returns where the hand begins and ends."""
     supply = scene.corner - 60.0
+    if isinstance(deed, Draw):
+        if deed.how == "shuffled":
+            scene.pile = []
+        elif deed.how != "hidden" and scene.cards:
+            scene.turn_card(deed.kind, square=deed.how == "square")
+        return scene.pile_xy + 12, scene.pile_xy
     if deed.origin is None:
         scene.ring(int(deed.to), deed.player)
         return scene.space(int(deed.to)), scene.space(int(deed.to)) + 12
@@ -57,42 +64,43 @@ def enact(scene: Scene, deed: Deed) -> tuple[Array, Array]:
     return start, scene.put(deed.to, deed.player) if deed.to else supply
 
 
-def _mishap(scene: Scene) -> None:
-    """The camera is bumped, or another lamp is switched on."""
-    rng, camera = scene.rng, scene.camera
-    if rng.random() < 0.5:
-        scene.camera = replace(
-            camera, target=camera.target + rng.normal(0, 12, 2), roll=camera.roll + rng.normal(0, 0.06)
-        )
-    else:
+def _habit(scene: Scene) -> None:
+    """The camera is bumped, another lamp is switched on, or a pen is left across the card."""
+    rng, camera, draw = scene.rng, scene.camera, scene.rng.integers(3)
+    if draw == 0:
+        scene.camera = replace(camera, target=camera.target + rng.normal(0, 6, 2), roll=camera.roll + rng.normal(0, 0.04))
+    elif draw == 1:
         scene.sensor = replace(scene.sensor, gain=Sensor.pick(rng, hard=False).gain)
         scene.lamp = replace(scene.lamp, throw=turned(scene.lamp.throw, rng.uniform(0, 7)))
+    else:
+        scene.drop_pen(int(rng.integers(1, len(scene.card.radii))))
 
 
-def frames(
-    scene: Scene, deeds: list[Deed], truths: list[dict[str, Any]], hold: float, mishaps: float = 0
-) -> Iterator[Array]:
-    """The film. `truths` is filled with each deed's event and the time at which the hand has left."""
+def _rest_after(deed: Deed | Draw) -> float:
+    """Seconds."""
+    if isinstance(deed, Draw):
+        return 1.8 if deed.how == "shuffled" else 1.2
+    return 4.5 if deed.truths[0].get("verdict") == "illegal" else 1.1 if deed.origin is None else 1.2
+
+
+def frames(scene: Scene, deeds: Script, truths: list[dict[str, Any]], habits: float = 0) -> Iterator[Array]:
+    """The film. `truths` is filled with each deed's events and the time at which the hand has left."""
     picture, count = scene.photograph(), 2 * RATE
-    unseen: list[dict[str, Any]] = []
     yield from [picture] * count
     for deed in deeds:
-        if not unseen and mishaps and scene.rng.random() < mishaps:
-            _mishap(scene)
-            picture, count = scene.photograph(), count + RATE
-            yield from [picture] * RATE
+        if habits and isinstance(deed, Draw) and scene.rng.random() < habits:
+            _habit(scene)
+            picture, count, scene.pen = scene.photograph(), count + 3 * RATE, None
+            yield from [picture] * 3 * RATE
         way, before = enact(scene, deed), picture
-        unseen.append(deed.truth)
-        if deed.hurried:
-            continue
         picture = scene.photograph()
-        moving = list(reach(scene, before, picture, *way))
-        patience = 2.5 if deed.truth.get("verdict") == "illegal" else 0.7 if deed.origin is None else 1
-        truths += [{"t": (count + len(moving)) / RATE, **truth} for truth in unseen]
-        shots, unseen = moving + [picture] * round(RATE * hold * patience), []
+        moving = list(reach(scene, before, picture, *way, linger=2 * RATE * (scene.rng.random() < habits)))
+        truths += [{"t": (count + len(moving)) / RATE, **truth} for truth in deed.truths]
+        shots = moving[:-2] if deed.hurried else moving + [picture] * round(RATE * _rest_after(deed))
         count += len(shots)
         yield from shots
-    truths.append({"t": truths[-1]["t"], "event": "win", "player": deeds[-1].player})
+    if sum(truth.get("to") == "top" and truth["player"] == truths[-1].get("player") for truth in truths) == 3:
+        truths.append({"t": truths[-1]["t"], "event": "win", "player": truths[-1]["player"]})
     yield from [picture] * 2 * RATE
 
 
@@ -112,11 +120,11 @@ def write_video(path: Path, pictures: Iterable[Array], *, crf: int = 27, preset:
 
 
 def shoot(
-    path: Path, scene: Scene, deeds: list[Deed], players: str, *, mishaps: float = 0, preset: str = "veryfast"
+    path: Path, scene: Scene, deeds: Script, players: str, *, habits: float = 0, preset: str = "veryfast"
 ) -> None:
-    """Write the video, and its truth beside it as JSON. `mishaps` is the chance of one before each deed."""
+    """Write the video, and its truth beside it as JSON. `habits` is the chance of one before each card."""
     truths: list[dict[str, Any]] = []
-    seconds = write_video(path, frames(scene, deeds, truths, 1.6, mishaps), preset=preset)
+    seconds = write_video(path, frames(scene, deeds, truths, habits), preset=preset)
     events = ",\n".join(map(json.dumps, truths))
     path.with_suffix(".json").write_text(
         f'{{"players": "{players}", "seconds": {seconds}, "events": [\n{events}\n]}}\n'

@@ -15,25 +15,21 @@ from samples.studio.artwork import Card
 from samples.studio.camera import Sensor
 from samples.studio.pawns import Lamp, Make
 from samples.studio.scene import Scene
-from samples.studio.standin import standin
+from samples.studio.standin import standin, standin_deck
 
 _FOLDER = Path(__file__).parent.parent
+_RINGS = (17, 5, 3, 15, 10, 6, 26, 4, 35, 30, 34, 32)
 
 
-def _short_game(card: Card) -> list[script.Deed]:
-    """The first seed that gives a quick game with one early cheat, a chain of gifts and a fall."""
-    for seed in range(5000):
-        deeds = script.play(np.random.default_rng(seed), card.layout, ("red", "blue"), luck=0.85)
-        moves = [deed.truth for deed in deeds if deed.origin is not None]
-        cheats = [i for i, move in enumerate(moves) if move.get("verdict") == "illegal"]
-        chain = any({a.get("pending"), b.get("pending")} == {"forward", "backward"} for a, b in pairwise(moves[:16]))
-        if (
-            len(moves) < 56
-            and len(cheats) == 1
-            and 2 < cheats[0] < 9
-            and chain
-            and any(m.get("to") == 0 for m in moves)
-        ):
+def _short_game(card: Card) -> script.Script:
+    """The first seed that gives a quick game with a wrong kind early on, a chain of gifts and a fall."""
+    for seed in range(20000):
+        deeds = script.play(np.random.default_rng(seed), card.layout, ("red", "blue"), slips=0.05, luck=0.85, rings=_RINGS)
+        moves = [truth for deed in deeds for truth in deed.truths if truth["event"] == "move"]
+        slips = [(i, move["reason"]) for i, move in enumerate(moves) if move["verdict"] == "illegal"]
+        chain = any({a["pending"], b["pending"]} == {"forward", "backward"} for a, b in pairwise(moves[:16]))
+        early = len(slips) == 1 and 2 < slips[0][0] < 7 and slips[0][1] == "wrong_kind"
+        if len(moves) < 50 and early and chain and any(move["to"] == 0 for move in moves):
             return deeds
     raise RuntimeError("no seed gives such a game")
 
@@ -55,10 +51,14 @@ def main() -> None:
     layout = parse_layout(card.description("Stand-in / Ersatzplan").encode(), "stand-in")
     save_board(Board(layout, card.picture), _FOLDER / "standin")
     deeds = _short_game(card)
-    film.shoot(_FOLDER / "game.mp4", _scene(card, 1, (1280, 720), 16, 0.1, 0.88), deeds, "red,blue", preset="slow")
+    scene = _scene(card, 1, (1280, 720), 14, 0.05, 0.8)
+    scene.camera = replace(scene.camera, target=scene.camera.target + (70, 0))
+    scene.deal(standin_deck(scene.scale))
+    film.shoot(_FOLDER / "game.mp4", scene, deeds, "red,blue", preset="slow")
+    moves = [deed for deed in deeds if isinstance(deed, script.Deed)]
     for number, (tilt, roll) in enumerate(((8, 0.2), (20, 3.5), (30, 1.3)), 1):
         scene = _scene(card, number, (1920, 1080), tilt, roll, 0.8)
-        for deed in deeds[: 14 + 16 * number]:
+        for deed in moves[: 14 + 12 * number]:
             film.enact(scene, deed)
         cv2.imwrite(str(_FOLDER / f"still-{number}.jpg"), scene.photograph(), [cv2.IMWRITE_JPEG_QUALITY, 80])
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from samples.studio import pens, stage, tables
+from samples.studio import deck, hands, pens, stage, tables
 from samples.studio.artwork import Card
 from samples.studio.camera import Camera, Sensor
-from samples.studio.paint import Array, Rng, named
+from samples.studio.paint import Array, Rng, heading, named, stroke
 from samples.studio.pawns import Lamp, Make, Pawn
 
 _PITCH = 64
@@ -32,6 +32,13 @@ class Scene:
     pawns: dict[int, Pawn] = field(default_factory=dict)
     """By space, counted from 1; those on top have keys below 0."""
     shine: Array | None = None
+    cards: deck.Deck | None = None
+    pile_xy: Array = field(default_factory=lambda: np.zeros(2))
+    pile: list[tuple[Array, Array, float]] = field(default_factory=list)
+    """The picture, middle and turn of each card that lies there."""
+    waiting: list[Pawn] = field(default_factory=list)
+    pen: Array | None = None
+    """The outline of a pen that lies across the card."""
 
     @classmethod
     def set_up(
@@ -98,11 +105,48 @@ class Scene:
         self.pawns[place] = Pawn(self.make, self.colours[player], xy, self.rng.uniform(0, 7))
         return xy
 
+    def deal(self, cards: deck.Deck) -> None:
+        """Put the deck where the picture has most room beside the card."""
+        extent = np.array(self.card.layout.size) * self.scale
+        places = self.corner + extent / 2 + np.array([[1, 0], [-1, 0], [0, 1], [0, -1]]) * (extent / 2 + 1.6 * _PITCH)
+        seen = self.camera.project(places)
+        best = int(np.minimum(seen, self.camera.size - seen).min(axis=1).argmax())
+        self.cards, self.pile_xy = cards, places[best]
+        beside = np.array([0, 1] if best < 2 else [1, 0]) * 1.7 * len(cards.back)
+        deck.lay(self.sheet, cards.back, self.pile_xy + beside, self.rng.normal(0, 0.1))
+
+    def turn_card(self, kind: str, *, square: bool = False) -> None:
+        """Lay a card on the pile with a corner of that kind pointing at the cake, or with a side towards it."""
+        assert self.cards
+        rng, faces = self.rng, self.cards.faces
+        index = int(rng.choice([i for i, face in enumerate(faces) if kind in face]))
+        xy = self.pile_xy + rng.normal(0, 0.4 * self.cards.radius, 2)
+        towards = self.on_sheet(np.array(self.card.layout.size) / 2) - xy
+        corner = faces[index].index(kind)
+        angle = self.cards.angle_to_point(corner, towards) + rng.uniform(-0.33, 0.33)
+        if square:
+            side = self.cards.offsets[corner] + self.cards.offsets[corner - 1]
+            angle = np.arctan2(*towards[::-1]) - np.arctan2(*side[::-1]) + rng.normal(0, 0.03)
+        self.pile = [*self.pile[-4:], (self.cards.pictures[index], xy, angle)]
+
+    def let_wait(self, player: str) -> None:
+        """Two of the player's pawns wait on the card, in its top corners."""
+        width = self.card.layout.size[0] * self.scale
+        spots = self.corner + np.array([[0.7 * _PITCH, 0.9 * _PITCH], [width - 0.7 * _PITCH, 0.9 * _PITCH]])
+        self.waiting = [Pawn(self.make, self.colours[player], xy, 0) for xy in spots]
+
+    def drop_pen(self, space: int) -> None:
+        self.pen = np.zeros(self.sheet.shape[:2], np.uint8)
+        stroke(self.pen, [self.space(space), self.space(space) + heading(self.rng.uniform(0, 7)) * 9 * _PITCH], 255, 0.5 * _PITCH)
+
     def add_glare(self, space: int, strength: float) -> None:
         self.shine = stage.glare(self.rng, self.sheet.shape, self.space(space), _PITCH, strength)
 
     def _lit(self) -> tuple[Array, Array]:
-        return stage.stand(self.sheet, list(self.pawns.values()), self.camera.eye, self.lamp, _PITCH, np.ones(3))
+        sheet = self.sheet.copy() if self.pile else self.sheet
+        for picture, xy, angle in self.pile:
+            deck.lay(sheet, picture, xy, angle)
+        return stage.stand(sheet, [*self.pawns.values(), *self.waiting], self.camera.eye, self.lamp, _PITCH, np.ones(3))
 
     def hidden(self) -> list[int]:
         """Spaces that lie mostly under a pawn, or in burnt-out glare."""
@@ -118,4 +162,6 @@ class Scene:
         radiance, owner = self._lit()
         if self.shine is not None:
             radiance += (self.shine * (owner == 0))[..., None]
+        if self.pen is not None:
+            hands.cover(np.random.default_rng(0), radiance, self.pen, np.array([0.7, 0.2, 0.1]), self.lamp.throw / 4, _PITCH)
         return self.sensor.expose(self.rng, self.camera.view(radiance))

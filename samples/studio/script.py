@@ -1,105 +1,143 @@
-"""Whole games, as lists of what hands do and of what a referee should then say."""
+"""Whole games, as lists of what hands do and of what a referee should then say.
 
+Moves come from the oracle, and slips are drawn blindly: nobody asks whether a referee could prove them.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from companion.rules.moves import rests, target, traceless_turn
 from companion.rules.rings import next_ring
-from companion.rules.terms import TOP, Direction, Gift, Kind, Place, Position, Space, Tier
+from companion.rules.terms import Kind, Position, Space, Tier
+from samples.studio.glyphs import KINDS
 from samples.studio.layouts import Layout
+from samples.studio.oracle import Oracle, Place
 from samples.studio.paint import Rng
+
+Truth = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Deed:
-    """A ring on `to` if there is no `origin`, else a pawn carried there. `truth` is the event that it should cause."""
+    """A ring on `to` if there is no `origin`, else a pawn carried there. `truths` are the events that it should cause."""
 
     player: str
     origin: int | None
     to: Place
-    truth: dict[str, Any]
+    truths: tuple[Truth, ...] = ()
     hurried: bool = False
     """The hand stays over the card for the next deed."""
 
 
-def _move(position: Position, origin: int, to: Place) -> Deed:
-    gift = position.gift_at(position.turn, to)
-    truth = {"event": "move", "player": position.turn, "from": origin, "to": to, "verdict": "legal"}
-    return Deed(position.turn, origin, to, truth | {"pending": gift and gift.direction.value})
+@dataclass(frozen=True)
+class Draw:
+    """A card is turned and laid "pointed", "square" or "hidden" from the camera; or the pile is "shuffled"."""
+
+    kind: str
+    how: str = "pointed"
+    hurried: bool = False
+
+    @property
+    def truths(self) -> tuple[Truth, ...]:
+        told = {"pointed": {"event": "card", "kind": self.kind}, "square": {"event": "card_unread"}}
+        return (told.get(self.how, {"event": "shuffled"}),) if self.how != "hidden" else ()
 
 
-def _cheat(rng: Rng, position: Position) -> list[Deed]:
-    """A pawn goes a little further than any card allows, and is put back."""
-    origin = position.movable()[-1]
-    reach = rests(position, origin)
-    beyond = [s for s in range(origin + 1, len(position.track) - 1) if s not in reach and s not in position.pawns]
-    if position.gift or not beyond:
-        return []
-    deed = _move(position, origin, beyond[rng.integers(min(3, len(beyond)))])
-    wrong = replace(deed, truth=deed.truth | {"verdict": "illegal", "reason": "skipped_space", "pending": None})
-    return [wrong, Deed(position.turn, int(deed.to), origin, {"event": "restored"})]
+Script = list[Deed | Draw]
 
 
-def _untidy_cheat(rng: Rng, position: Position) -> list[Deed]:
-    """The wrong player, pawn or direction, where no turn that leaves no trace could excuse it."""
-    player = str(rng.choice([position.turn, position.after(position.turn)]))
-    origin = int(rng.choice(position.origins(player)))
-    owing = position.gift is not None and origin == position.gift.space
-    if (player == position.turn and not position.gift) or traceless_turn(position) is not None:
-        return []
-    backwards = owing and position.gift is not None and position.gift.direction is Direction.FORWARD
-    wrong_way = replace(position, gift=Gift(origin, Direction.BACKWARD, player) if backwards else None)
-    step = target(wrong_way, origin, list(Kind)[rng.integers(4)])
-    if step is None or step.to in (TOP, 0) or (owing and step.to in rests(position, origin)):
-        return []
-    reason = "wrong_direction" if owing else "gift_pending" if position.gift else "out_of_turn"
-    truth = _move(replace(position, turn=player), origin, step.to).truth
-    wrong = Deed(player, origin, step.to, truth | {"verdict": "illegal", "reason": reason, "pending": None})
-    return [wrong, Deed(player, int(step.to), origin, {"event": "restored"})]
-
-
-def play(
-    rng: Rng, layout: Layout, players: tuple[str, ...], *, cheats: float = 0.05, luck: float = 0, untidy: float = 0
-) -> list[Deed]:
-    """From the first ring to the win. `luck` is how often the front pawn gets its best card, for a short game."""
+def _rings(rng: Rng, layout: Layout, players: tuple[str, ...], chosen: Sequence[int]) -> list[Deed]:
     tiers = [Tier.LOWER if i < layout.lower_count else Tier.UPPER for i in range(len(layout.kinds))]
     track = tuple(Space(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
-    position, deeds = Position(track, players, players[0]), []
+    position, deeds = Position(track, players, players[0]), list[Deed]()
     while turn := next_ring(position):
-        space = int(rng.choice(turn.spaces))
+        space = chosen[len(deeds)] if chosen else int(rng.choice(turn.spaces))
         position = position.ringed(turn.player, space)
-        deeds.append(
-            Deed(turn.player, None, space, {"event": "ring", "player": turn.player, "space": space, "verdict": "legal"})
-        )
-    while not position.winner:
-        if rng.random() < cheats:
-            deeds += _cheat(rng, position)
-        elif untidy and rng.random() < untidy:
-            deeds += _untidy_cheat(rng, position)
-        origins = position.movable()
-        lucky = rng.random() < luck
-        origin = origins[-1] if lucky or rng.random() < 0.6 else origins[rng.integers(len(origins))]
-        steps = [step for kind in Kind if (step := target(position, origin, kind))]
-        step = (
-            max(steps, key=lambda s: len(track) if s.to == TOP else s.to) if lucky else steps[rng.integers(len(steps))]
-        )
-        deeds.append(_move(position, origin, step.to))
-        position = position.moved(position.turn, origin, step.to)
+        truth = {"event": "ring", "player": turn.player, "space": space, "verdict": "legal"}
+        deeds.append(Deed(turn.player, None, space, (truth,)))
     return deeds
 
 
-def hurry(rng: Rng, deeds: list[Deed], share: float) -> list[Deed]:
-    """Play some chains without letting go, and some pairs of turns under one hand."""
-    result = deeds[:1]
-    for deed in deeds[1:]:
+def _moved(player: str, origin: int, to: Place, **more: object) -> Truth:
+    return {"event": "move", "player": player, "from": origin, "to": to, "verdict": "legal", "pending": None, **more}
+
+
+def _slip(rng: Rng, table: Oracle, origin: int, kind: str) -> Deed | None:
+    """Another kind, a space overlooked, or the wrong way in a gift."""
+    slips = [
+        table.target(origin, str(rng.choice([other for other in KINDS if other != kind]))),
+        table.walk(origin, kind, back=table.goes_back, overlook=1),
+        table.walk(origin, kind, back=not table.goes_back),
+    ]
+    to, right = slips[rng.integers(2 + bool(table.gift))], table.target(origin, kind)
+    if to in (None, 0, "top", right):
+        return None
+    assert to is not None
+    truth = _moved(table.player, origin, to, verdict="illegal", reason=table.fault(origin, to, kind), expected=right)
+    return Deed(table.player, origin, to, (truth,))
+
+
+def _jumps_in(rng: Rng, table: Oracle) -> Script:
+    """The next player moves too early, and puts the pawn back."""
+    player = table.players[(table.turn + 1) % len(table.players)]
+    origin = int(rng.choice(table.pawns_of(player)))
+    to = table.walk(origin, str(rng.choice(KINDS)), back=False)
+    if not isinstance(to, int):
+        return []
+    truth = _moved(player, origin, to, verdict="illegal", reason="gift_pending" if table.gift else "out_of_turn")
+    return [Deed(player, origin, to, (truth,)), Deed(player, to, origin, ({"event": "restored"},))]
+
+
+def play(
+    rng: Rng,
+    layout: Layout,
+    players: tuple[str, ...],
+    *,
+    slips: float = 0.0,
+    luck: float = 0,
+    untidy: float = 0,
+    rings: Sequence[int] = (),
+) -> Script:
+    """From the first ring to the win.
+
+    `slips` is the share of cards that are misplayed, `luck` how often the front pawn gets its best card, for a short
+    game, and `untidy` how often a card is laid badly or somebody jumps in.
+    """
+    deeds = _rings(rng, layout, players, rings)
+    table = Oracle(layout.kinds, list(players), {int(deed.to): deed.player for deed in deeds})
+    script, drawn = Script(deeds), 0
+    while not table.winner:
+        if drawn == 12:
+            script, drawn = [*script, Draw("", "shuffled")], 0
+        script += _jumps_in(rng, table) if rng.random() < untidy / 2 else []
+        origins, lucky = table.movable(), rng.random() < luck
+        origin = origins[-1] if lucky or rng.random() < 0.6 else int(rng.choice(origins))
+        targets = {kind: table.target(origin, kind) for kind in KINDS}
+        reach = {kind: len(layout.kinds) if to == "top" else int(to) for kind, to in targets.items() if to is not None}
+        kind = max(reach, key=lambda kind: reach[kind]) if lucky else str(rng.choice(list(reach)))
+        how = str(rng.choice(["square", "hidden"])) if rng.random() < untidy else "pointed"
+        player, to, drawn = table.player, targets[kind], drawn + 1
+        assert to is not None
+        slip = _slip(rng, table, origin, kind) if rng.random() < slips else None
+        table.move(origin, to)
+        pending = table.gift and ("backward" if table.goes_back else "forward")
+        right, restored = _moved(player, origin, to, pending=pending), {"event": "restored"}
+        script += [Draw(kind, how), *([slip] if slip else [])]
+        if slip and rng.random() < 0.5:
+            script.append(Deed(player, int(slip.to), to, (restored, right)))
+            continue
+        script += [Deed(player, int(slip.to), origin, (restored,))] if slip else []
+        script.append(Deed(player, origin, to, (right,)))
+    return script
+
+
+def hurry(rng: Rng, script: Script, share: float) -> Script:
+    """Hands overlap: some cards are laid while the last move's hand is still over the cake."""
+    result = script[:1]
+    for deed in script[1:]:
         last = result[-1]
-        lawful = all(d.truth["event"] == "move" and d.truth["verdict"] == "legal" for d in (last, deed))
-        rested = len(result) > 1 and not result[-2].hurried
-        if lawful and rested and rng.random() < share:
-            if last.truth["pending"] and deed.to != last.origin:
-                result[-1] = replace(deed, origin=last.origin, truth=deed.truth | {"from": last.origin})
-                continue
-            if not last.truth["pending"]:
-                result[-1] = replace(last, hurried=True)
+        lawful = isinstance(last, Deed) and last.origin is not None and last.truths[0].get("verdict") == "legal"
+        if lawful and isinstance(deed, Draw) and deed.how == "pointed" and rng.random() < share:
+            result[-1] = replace(last, hurried=True)
         result.append(deed)
     return result

@@ -8,7 +8,9 @@ import reportlab
 from PIL import Image, ImageDraw, ImageFont
 
 from calibration import symbols
+from companion.rules.deck import FACES
 from samples.studio.artwork import Card, rounded
+from samples.studio.deck import Deck
 from samples.studio.glyphs import KINDS
 from samples.studio.layouts import Layout
 from samples.studio.paint import Array, disc, fill, heading, stroke
@@ -39,10 +41,10 @@ def _layout() -> Layout:
     return Layout(_SIZE, _PITCH, np.array(points), [*kinds, KINDS[::2], KINDS[1::2]], 27, tiers, (400, 45, 1080, 235))
 
 
-def _symbol(picture: Array, kind: str, xy: Array, radius: float) -> None:
+def _symbol(picture: Array, kind: str, xy: Array, radius: float, line: int = 2) -> None:
     for outline, colour in symbols.shapes(kind):
         fill(picture, outline * radius + xy, _bgr(colour))
-        stroke(picture, outline * radius + xy, _bgr(symbols.INK), 2, closed=True)
+        stroke(picture, outline * radius + xy, _bgr(symbols.INK), line, closed=True)
 
 
 def _cake(picture: Array, layout: Layout, rng: np.random.Generator) -> None:
@@ -72,6 +74,18 @@ def _lettered(picture: Array) -> Array:
     for xy, text, size in lines:
         ImageDraw.Draw(canvas).text(xy, text, _bgr(symbols.INK), ImageFont.truetype(_FONT, size), anchor="mm")
     return np.array(canvas)
+
+
+def standin_deck(scale: float) -> Deck:
+    """As the printed kit has it beside an A5 board."""
+    side = round(40 / 210 * _SIZE[0] * scale)
+    offsets, blank = 0.24 * side * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]), np.full((side, side, 3), 252, np.uint8)
+    cv2.rectangle(blank, (0, 0), (side - 1, side - 1), _bgr(symbols.INK))
+    pictures = [blank.copy() for _ in FACES]
+    for picture, face in zip(pictures, FACES, strict=True):
+        for kind, offset in zip(face, offsets, strict=True):
+            _symbol(picture, kind, side / 2 + offset, 0.17 * side, 1)
+    return Deck([list(map(str, face)) for face in FACES], pictures, 0 * blank + np.uint8(_bgr("#c9a27a")), 0.17 * side, offsets)
 
 
 def standin() -> Card:

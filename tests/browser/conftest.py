@@ -1,5 +1,6 @@
 """Real Chromium. These tests fail, and never skip, when there is none."""
 
+import math
 import os
 import shutil
 from pathlib import Path
@@ -8,8 +9,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+TV = {"viewport": {"width": 1920, "height": 1080}}
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+SMALL = PHONE | {"viewport": {"width": 320, "height": 568}}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
 expect.set_options(timeout=60_000)
 
@@ -32,7 +35,7 @@ def chromium():
             browser = playwright.chromium.launch(executable_path=installed, args=[*_QUIET, *flags])
 
             def open_page(address, device=LAPTOP, locale="en-GB"):
-                context = browser.new_context(**device, locale=locale, ignore_https_errors=True)
+                context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
                 context.set_default_timeout(60_000)
                 context.on("weberror", lambda error: complaints.append(error.error))
                 context.on("console", note)
@@ -66,10 +69,48 @@ def settle(page):
     page.wait_for_selector("main:not([aria-busy='true'])")
 
 
+def _pause_if_repeated(page, place):
+    """A second tap on one spot is meant only if it comes after a pause."""
+    last, page.last_place = getattr(page, "last_place", None), place
+    if last == place or (isinstance(last, tuple) and isinstance(place, tuple) and math.dist(last, place) < 30):
+        page.wait_for_timeout(500)
+
+
+def tap(page, *selectors):
+    settle(page)
+    for selector in selectors:
+        control = page.locator(selector).locator("visible=true").first
+        control = control.locator(".reach") if selector.startswith("#space-") else control
+        control.scroll_into_view_if_needed()
+        box = control.bounding_box()
+        _pause_if_repeated(page, (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2))
+        control.click(force=selector.startswith("#space-"))
+        settle(page)
+
+
+def menu(page, *selectors):
+    tap(page, "#open-menu", *selectors)
+    page.keyboard.press("Escape")
+
+
+def in_view(page, *selectors):
+    """Each is there, and wholly inside the window and whatever scrolls around it."""
+    for selector in selectors:
+        expect(page.locator(selector).first).to_be_attached()
+        for part in page.locator(selector).all():
+            if selector in (".target", ".offer", ".alert", ".wrong", ".gift"):
+                box, sheet = part.bounding_box(), page.locator("#sheet").bounding_box()
+                assert sheet["x"] < box["x"] + box["width"] / 2 < sheet["x"] + sheet["width"], selector
+                assert sheet["y"] < box["y"] + box["height"] / 2 < sheet["y"] + sheet["height"], selector
+            else:
+                expect(part).to_be_in_viewport(ratio=0.99, timeout=10_000)
+
+
 def press(page, selector):
     """Work a control with the keyboard alone."""
     control = page.locator(selector).first
     control.focus()
     assert control.evaluate("e => e.tabIndex >= 0 || e.matches('.space')")
+    _pause_if_repeated(page, selector)
     page.keyboard.press("Enter")
     settle(page)

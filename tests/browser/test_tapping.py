@@ -1,91 +1,75 @@
 """The game with no camera."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import LAPTOP, PHONE, inspect, press, settle
+from tests.browser.conftest import PHONE, inspect, menu, press, tap
 from tests.user import RINGS, STANDIN, TRUTH
 
-MOVES = [e for e in TRUTH if e["event"] == "move"]
+GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
 
 
 def test_a_whole_game_by_tapping_the_board(launch, chromium):
     server = launch("serve")
     page = chromium()(server.address, PHONE)
-    page.get_by_label("Name").nth(1).fill("<i>Oma</i>")
-    page.get_by_role("button", name="Start the race").tap()
-    for space in RINGS:
-        page.tap(f"#space-{space}")
-    for move in MOVES:
-        settle(page)
-        if move["to"] == 0:
-            page.tap(f"[data-from='{move['from']}'][data-to='0']")
-            continue
-        page.tap(f"#space-{move['from']}" if move["from"] else "#pawn-0")
-        page.tap("[data-place='top']" if move["to"] == "top" else f"#space-{move['to']}")
-        if move["verdict"] == "illegal":
-            expect(page.locator("#dispute")).to_contain_text("Free and skipped: space 15")
-            page.get_by_role("button", name="Put it back").tap()
-    expect(page.locator("#prompt")).to_contain_text("<i>Oma</i> wins!")
+    for index, name in enumerate(("<i>Ida</i>", "<i>Oma</i>")):
+        page.locator("[name=name]").nth(index).fill(name)
+    page.check("[value=tapped]")
+    tap(page, "button.large", *(f"#space-{space}" for space in RINGS))
+    moves = [event for event in TRUTH if event["event"] == "move"]
+    for event in TRUTH:
+        if event["event"] == "card":
+            tap(page, f"#card-{event['kind']}")
+        elif event["event"] == "restored":
+            tap(page, "#say-put_back")
+        elif event["event"] == "move":
+            tap(page, *[f"#space-{event['from']}"] * (event["to"] != 0), f"#space-{36 if event['to'] == 'top' else event['to']}")
+    expect(page.locator("#sentence")).to_contain_text("</i> wins!")
     played = [(e["from"], e["to"], e["verdict"]) for e in server.events() if e["event"] == "move"]
-    assert played == [(e["from"], e["to"], e["verdict"]) for e in MOVES]
+    assert played == [(e["from"], e["to"], e["verdict"]) for e in moves]
 
 
-@pytest.mark.parametrize(("device", "locale"), [(LAPTOP, "en-GB"), (PHONE, "de-DE")], ids=["laptop", "phone"])
-def test_every_screen_is_accessible_and_every_action_works_by_keyboard(launch, chromium, device, locale):
+def test_corrections_by_tap_and_drag(launch, chromium):
+    server = launch(*GAME)
+    page = chromium()(server.address)
+    tap(page, *(f"#space-{space}" for space in (*RINGS, 2, 1)))
+    menu(page, "#correct")
+    page.drag_and_drop("#space-2", "#space-9")
+    expect(page.locator("#space-9")).to_have_attribute("data-pawn", "red")
+    tap(page, "#space-9", "#space-1", "#other-swap", "#space-17", "#ring-blue", "#space-26", "#ring-none", "#done")
+    expect(page.locator("#space-9")).to_have_attribute("data-pawn", "blue")
+    expect(page.locator("#notes")).to_contain_text("A ring is missing")
+    corrected = [(e["space"], e["player"]) for e in server.events() if e["event"] == "ring_corrected"]
+    assert corrected == [(17, "blue"), (26, None)]
+
+
+def test_every_page_is_accessible_and_works_by_keyboard(launch, chromium):
     server = launch("serve", "--phones-address", "127.0.0.1")
-    page = chromium()(server.address, device, locale)
+    page = chromium()(server.address)
     page.on("dialog", lambda dialog: dialog.accept())
     inspect(page, "new")
+    page.check("[value=screen]")
     press(page, "button.large")
     page.focus("#space-1")
-    for key in ["ArrowRight"] * 29 + ["Enter"]:
+    for key in ["ArrowRight"] * 16 + ["Enter"]:
         page.keyboard.press(key)
-    page.wait_for_selector("#dispute")
-    inspect(page, "wrong-ring")
-    press(page, "#strike")
-    for space in RINGS:
+    expect(page.locator("#space-17")).to_have_attribute("data-ring", "")
+    for space in list(RINGS)[1:]:
         press(page, f"#space-{space}")
-    press(page, "#hints")
-    page.keyboard.press("2")
-    expect(page.locator(".targets td button")).to_have_count(1)
-    settle(page)
-    for control in ("#go-0-flower", "#corner-0"):
+    page.keyboard.press("q")
+    expect(page.locator(".target")).to_have_count(1)
+    inspect(page, "screen-deck")
+    for control in ("#space-0", "#space-22", "#say-allow", "#say-undo", "#open-menu", "#hints"):
         press(page, control)
-    inspect(page, "card")
-    for control in ("#say-undo", "#say-redo", "#say-undo", "#pawn-0", "#space-22"):
+    inspect(page, "menu")
+    for control in ("#say-redo", "#open-menu", "#say-pause", "#say-resume", "#open-menu", "#say-end", "#open-menu"):
         press(page, control)
-    inspect(page, "dispute")
-    for control in ("#say-allow", "#say-overrule", "#say-put_back", "#go-0-heart"):
-        press(page, control)
-    expect(page.locator(".best")).to_have_count(0)
-    inspect(page, "gift")
-    for control in ("#go-3-circle", "#say-shuffle", "#say-pause", "#say-resume"):
-        press(page, control)
-    expect(page.locator(".best")).to_have_count(4)
-    inspect(page, "hints")
-    press(page, "#correct")
-    inspect(page, "correct")
-    press(page, "dialog fieldset:last-of-type button:last-child")
-    inspect(page, "winner")
-    kinds = [e["event"] for e in server.events()]
-    assert {
-        "ring_corrected",
-        "card",
-        "undo",
-        "redo",
-        "accepted",
-        "overruled",
-        "restored",
-        "shuffled",
-        "paused",
-        "placed",
-        "win",
-    } < set(kinds)
+    kinds = [e["event"] for e in server.events()[12:]]
+    assert kinds == ["card", "move", "accepted", "undo", "redo", "paused", "resumed", "ended"]
     for control, arrived, name in [
         ("#timeline", ".timeline", "timeline"),
-        (".timeline li:nth-child(6) a", "#if-heart", None),
-        ("#if-heart", "#what-if figure", "moment"),
+        (".timeline li:nth-child(7) a", "#earlier", "moment"),
+        ("a[href*='/right/']", "#if-heart", None),
+        ("#if-heart", "#what-if figure", "what-if"),
         ("nav a[href='/boards']", ".thumb", "boards"),
         ("a[href='/teach']", ".while-busy", "teach"),
         ("nav a[href='/rules']", ".order", "rules"),
@@ -102,17 +86,26 @@ def test_every_screen_is_accessible_and_every_action_works_by_keyboard(launch, c
         inspect(page, path)
 
 
-def test_eight_screens_stay_live_in_one_browser_and_calls_are_spoken(launch, chromium):
-    server = launch("serve", "--board", STANDIN, "--players", "red,blue")
+def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, chromium):
+    server = launch(*GAME)
     first = chromium()(server.address, locale="de-DE")
     others = [first.context.new_page() for _ in range(7)]
     for page in others:
         page.goto(server.address)
     first.evaluate("() => { window.said = []; speechSynthesis.speak = (utterance) => said.push(utterance.text) }")
-    first.click("#voice")
-    for control in (*(f"#space-{space}" for space in RINGS), "#go-0-butterfly"):
-        first.click(control)
+    menu(first, "#voice")
+    tap(first, *(f"#space-{space}" for space in (*RINGS, 4)))
     for page in (first, *others):
-        expect(page.locator("#prompt")).to_contain_text("Rot: Geschenk von Blau, zurück")
+        expect(page.locator("#sentence")).to_contain_text("Rot, ein Geschenk von Blau")
     said = first.evaluate("said")
-    assert (len(said), said[-1]) == (14, "Rot: Geschenk von Blau, zurück")
+    assert (len(said), said[-1]) == (14, "Rot, ein Geschenk von Blau. Neue Karte, und zurück.")
+    others[1].reload()
+    tap(others[1], "#wake-up")
+    expect(others[1].locator("#wake-up")).to_be_hidden()
+    asked = []
+    first.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
+    others[0].evaluate("() => { window.told = []; new MutationObserver(() => told.push(toast.textContent)).observe(toast, { childList: true }) }")
+    menu(first, "a.button[href='/new']")
+    tap(first, "button.large")
+    others[0].wait_for_function("told.some((text) => text.includes('eine andere Partie'))")
+    assert len(asked) == 1

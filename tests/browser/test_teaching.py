@@ -1,106 +1,169 @@
-"""The guided page for teaching a card."""
+"""The steps for teaching a card."""
 
 import cv2
 import numpy as np
 import pytest
+from msgspec import structs
 from playwright.sync_api import expect
 
+from calibration.draft import Draft
+from calibration.lessons import Lesson, Lessons
 from calibration.library import Library
 from samples.studio import artwork
-from tests.browser.conftest import LAPTOP, PHONE, inspect, press, settle
+from tests.browser.conftest import LAPTOP, PHONE, in_view, inspect, press, settle, tap
 from tests.user import STANDIN
 
 
-def editor(launch, chromium, photo, device=LAPTOP):
+def track(board):
+    return [(set(space.kinds), space.tier) for space in board.layout.spaces]
+
+
+def from_photo(launch, chromium, photo, device=LAPTOP):
     page = chromium()(launch("serve").address + "teach", device)
     page.set_input_files("input[type=file]", photo)
-    page.wait_for_selector("#flaws p")
+    page.wait_for_selector("#canvas .grip")
+    return page
+
+
+def from_draft(launch, chromium, home, board, draft):
+    key = Lessons(home / "lessons").begin(board.picture, Lesson(draft, "Omas <Karte>", by_hand=True))
+    page = chromium()(f"{launch('serve').address}teach/{key}", PHONE)
+    page.wait_for_selector("#canvas .grip")
     return page
 
 
 def saved(page, home):
     expect(page.locator("#flaws")).to_have_text("This board fits the rules.")
-    page.get_by_label("Name", exact=True).fill("Omas <Karte>")
-    press(page, "#save button")
-    expect(page.get_by_role("radio", name="Omas <Karte>")).to_be_checked()
+    tap(page, "#finish")
+    expect(page.locator("h1")).to_have_text("Print copies before anyone draws")
     return next(iter(Library(home / "boards").boards().values()))
 
 
-def on_screen(page, points):
-    page.locator("#canvas").scroll_into_view_if_needed()
-    script = (
-        "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
-    )
-    return page.locator("#canvas").evaluate(script, np.asarray(points).tolist())
+def stroke(page, *points):
+    """A finger on a phone and the mouse elsewhere, along points of the card. One point is a tap."""
+    script = "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
+    points = page.locator("#canvas").evaluate(script, np.asarray(points).tolist())
+    if page.viewport_size == PHONE["viewport"]:
+        fingers = page.context.new_cdp_session(page)
+        for kind, touch in [("touchStart", points[:1]), *(("touchMove", [p]) for p in points[1:]), ("touchEnd", [])]:
+            fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in touch]})
+    else:
+        page.mouse.move(*points[0])
+        page.mouse.down()
+        for point in points[1:]:
+            page.mouse.move(*point)
+        page.mouse.up()
+    settle(page)
 
 
-def test_a_proposal_is_mended_by_keyboard_with_undo(launch, chromium, home, board):
-    page = editor(launch, chromium, STANDIN / "board.jpg")
-    press(page, "#spaces-1")
+def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chromium, home, board):
+    whole = Draft.of(board)
+    invented = [structs.replace(s, kinds=kinds, unsure=True) for s, kinds in zip(whole.spaces[25:27], (("circle", "heart"), ("flower", "butterfly")), strict=True)]
+    lower = [structs.replace(s, tier="upper" if i >= 18 else "lower") for i, s in enumerate((*whole.spaces[:25], *invented))]
+    page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=tuple(lower))), whole.spaces_xy()
+    page.evaluate("() => { window.taps = 0; addEventListener('pointerdown', () => taps++, true) }")
+    for name, places in (("corners", ()), ("kinds", xy[27:31]), ("ends", xy[-1:]), ("route", ())):
+        for place in places:
+            stroke(page, place)
+        in_view(page, "#heading", "#stage", "#controls", "#next")
+        inspect(page, f"teach-{name}")
+        for doubt in page.locator("[data-if]:visible").all():
+            doubt.tap()
+        tap(page, "#next")
+    taught = saved(page, home)
+    assert (track(taught), taught.layout.name) == (track(board), "Omas <Karte>")
+    assert page.evaluate("taps") <= 12
+    tap(page, "#next")
+    expect(page.locator("h1")).to_have_text("Aim the camera")
+    tap(page, "#next")
+    expect(page.get_by_role("radio", name="Omas <Karte>")).to_be_checked()
+
+
+def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch(launch, chromium, home, board):
+    whole = Draft.of(board)
+    page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=())), whole.spaces_xy()
+    tap(page, "#next")
+    for place in xy[:4]:
+        stroke(page, place)
+    tap(page, "#next", "#next")
+    stroke(page, xy[6], xy[11], xy[10], xy[7])
+    expect(page.locator("[data-handle='space 7']")).to_have_attribute("aria-label", "8: heart")
+    stroke(page, *xy[6:12])
+    tap(page, "#next")
+    assert track(saved(page, home)) == track(board)
+
+
+def test_the_full_editor_by_keyboard_with_undo_and_a_restart(launch, chromium, home, board):
+    page = from_photo(launch, chromium, STANDIN / "board.jpg")
+    xy = board.spaces_xy * 1400 / board.size[0]
+
+    def label(index):
+        return page.locator(f"[data-handle='space {index}']")
+
+    for _ in range(4):
+        press(page, "[data-do='turn']")
+    press(page, "[data-do='all']")
+    press(page, "[data-handle='space 1']")
     inspect(page, "editor")
     press(page, "[data-kind='heart'][data-slot='0']")
-    page.fill("#number", "3")
-    page.keyboard.press("Enter")
-    page.focus("#spaces-36")
+    page.fill("#number", "")
+    stroke(page, xy[1])
+    expect(page.locator("#number")).to_have_value("2")
+    page.fill("#number", "4")
+    stroke(page, xy[20])
+    expect(page.locator("#number")).to_have_value("21")
+    expect(label(2)).to_have_attribute("aria-label", "3: butterfly")
+    press(page, "[data-handle='space 36']")
     page.keyboard.press("Delete")
     expect(page.locator("#flaws")).to_contain_text("must be goals")
-    press(page, "[data-edit='undo']")
-    page.focus("#spaces-0")
-    page.keyboard.press("Shift+ArrowLeft")
-    press(page, "[data-tool='corners']")
-    inspect(page, "corners")
-    for _ in range(4):
-        press(page, "[data-edit='turn']")
-    page.reload()
-    taught = saved(page, home)
-    assert [space.kinds[0] for space in taught.layout.spaces[:4]] == ["circle", "heart", "heart", "butterfly"]
-    expected = board.spaces_xy[[0, 2, 1]] * 1400 / board.size[0] - [(40, 0), (0, 0), (0, 0)]
-    assert np.abs(taught.spaces_xy[:3] - expected).max() < 25
+    page.keyboard.press("Control+z")
+    press(page, "[data-handle='space 27']")
+    page.keyboard.press("Delete")
+    tap(page, "[data-tool='add']", "[data-brush='heart']")
+    stroke(page, xy[27])
+    expect(label(27)).to_have_attribute("aria-label", "28: heart, upper tier")
+    tap(page, "[data-tool='route']")
+    for index in (0, 1, 5):
+        stroke(page, xy[index])
+    page.keyboard.press("Control+z")
+    stroke(page, xy[2])
+    expect(page.locator("#flaws")).to_have_text("This board fits the rules.")
+    page.goto(launch("serve").address + "teach")
+    tap(page, "text=Go on with this one", "[data-do='all']", "#next")
+    assert track(saved(page, home)) == [track(board)[0], ({"heart"}, "lower"), *track(board)[2:]]
+
+
+def test_a_swipe_on_a_phone_moves_no_space(launch, chromium, home, board):
+    draft = Draft.of(board)
+    page, start = from_draft(launch, chromium, home, board, draft), draft.spaces_xy()[13]
+    tap(page, "[data-do='all']", "[data-do='zoom-in']")
+    stroke(page, *(start + (step, 0) for step in range(0, 200, 25)))
+    expect(page.locator("[data-do='undo']")).to_be_disabled()
 
 
 @pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["mouse", "finger"])
-def test_a_spiral_card_is_marked_from_nothing(launch, chromium, home, tmp_path, device):
+def test_a_spiral_card_is_marked_by_hand(launch, chromium, home, tmp_path, device):
     """The photo is blank, so that no proposal can help."""
     layout = artwork.invent(np.random.default_rng(2), spiral=True).layout
     cv2.imwrite(str(tmp_path / "card.png"), np.full((*layout.size[::-1], 3), 230, np.uint8))
-    page, xy = editor(launch, chromium, tmp_path / "card.png", device), layout.xy * 1400 / max(layout.size)
-    fingers = page.context.new_cdp_session(page) if device is PHONE else None
-
-    def stroke(points):
-        points = on_screen(page, points)
-        if fingers:
-            for kind, touch in [
-                ("touchStart", points[:1]),
-                *(("touchMove", [p]) for p in points[1:]),
-                ("touchEnd", []),
-            ]:
-                fingers.send(
-                    "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in touch]}
-                )
-        else:
-            page.mouse.move(*points[0])
-            page.mouse.down()
-            for point in points[1:]:
-                page.mouse.move(*point)
-            page.mouse.up()
-        settle(page)
-
-    page.click("[data-tool='add']")
+    page, xy = from_photo(launch, chromium, tmp_path / "card.png", device), layout.xy * 1400 / max(layout.size)
+    tap(page, "[data-do='again']")
+    expect(page.locator("#toast")).to_contain_text("nothing has changed")
+    tap(page, "[data-do='all']", "[data-tool='add']")
     for kind in ("butterfly", "heart", "circle", "flower"):
-        page.click(f"[data-brush='{kind}']")
+        tap(page, f"[data-brush='{kind}']")
         for point in xy[[kinds[0] == kind for kinds in layout.kinds]]:
-            stroke([point])
-    page.click("[data-tool='route']")
-    stroke(xy[:9])
-    stroke(xy[9:])
-    inspect(page, "route")
-    page.click("[data-tool='move']")
-    stroke([xy[layout.lower_count]])
-    page.click("[data-edit='tier']")
+            stroke(page, point)
+    tap(page, "[data-do='back']", "#next", "#next")
+    stroke(page, *xy)
+    stroke(page, xy[layout.lower_count])
+    tap(page, "[data-do='all']")
     for goal in (-2, -1):
-        stroke([xy[goal]])
-        page.click(f"[data-kind='{layout.kinds[goal][1]}'][data-slot='1']")
-    stroke([xy[0], xy[0] + (0, 20), xy[0] + (0, 30)])
+        stroke(page, xy[goal])
+        tap(page, f"[data-kind='{layout.kinds[goal][1]}'][data-slot='1']")
+    stroke(page, xy[0])
+    stroke(page, xy[0], xy[0] + (0, 40), xy[0] + (0, 30))
+    tap(page, "#next")
     taught = saved(page, home)
     xy[0] += (0, 30)
     assert np.abs(taught.spaces_xy - xy).max() < 8

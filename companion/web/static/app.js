@@ -21,7 +21,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='/']:not([download])");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    visit(link.href);
+    busy(() => visit(link.href));
   }
   const { post: url, body, confirm: question, language } = event.target.closest("button")?.dataset ?? {};
   if (url && (!question || confirm(question))) send(url, JSON.parse(body ?? "{}"));

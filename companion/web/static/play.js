@@ -2,7 +2,7 @@
 import { act } from "./act.js";
 import { chime } from "./chimes.js";
 import { correct } from "./correcting.js";
-import { toast } from "./net.js";
+import { busy, toast } from "./net.js";
 import { refresh, visit } from "./pages.js";
 import { isOn, recall, remember } from "./settings.js";
 import { call } from "./voice.js";
@@ -43,7 +43,7 @@ function tapPlace(element) {
 
 function tapLesson(element) {
   const { next, notThere } = byId("main").dataset;
-  return originsOf(element).length ? visit(next) : toast(notThere);
+  return originsOf(element).length ? busy(() => visit(next)) : toast(notThere);
 }
 
 function update() {

@@ -1,0 +1,128 @@
+"""The table screen at three sizes and in two languages: what matters is in view, with no scrolling."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import PHONE, SMALL, TV, in_view, inspect, menu, tap
+from tests.user import RINGS, STANDIN
+
+ALWAYS = ("#sentence", "#sheet", "#scores", "#say-undo", "#open-menu")
+
+
+@pytest.mark.parametrize("locale", ["en-GB", "de-DE"])
+@pytest.mark.parametrize("device", [TV, PHONE, SMALL], ids=["tv", "phone", "small"])
+def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale):
+    page = chromium()(launch("serve").address, device, locale)
+
+    def check(name, mode, *selectors):
+        page.wait_for_selector(f"#sheet[data-mode='{mode}']")
+        in_view(page, *ALWAYS, *selectors)
+        inspect(page, f"{name}-{locale[:2]}")
+
+    page.locator("[name=name]").nth(0).fill("Großmutter Hildegard")
+    page.check("[value=tapped]")
+    tap(page, "button.large", "#space-17", "#space-5", "#space-3")
+    check("rings", "rings", "#allowed", "#detail", ".offer")
+    tap(page, "#space-30")
+    check("wrong-ring", "bad_ring", "#strike", "#say-allow", ".alert")
+    tap(page, "#strike", *(f"#space-{space}" for space in list(RINGS)[3:]))
+    check("turn", "race", ".target", ".next")
+    if device is TV:
+        assert page.locator("#sentence").evaluate("e => parseFloat(getComputedStyle(e).fontSize)") >= 48
+        assert page.locator("#sheet").bounding_box()["width"] > 0.7 * 1920
+    tap(page, "#card-butterfly")
+    check("card", "race", ".target", "#row", ".change", ".next")
+    expect(page.locator(".target")).to_have_count(1)
+    tap(page, "#space-4")
+    check("gift", "race", ".gift", "#right")
+    tap(page, "#card-flower", "#space-8")
+    check("ruling", "dispute", ".target", ".wrong", "#detail", "#say-put_back", "#say-allow", "#right")
+    expect(page.locator(".hopper")).to_be_hidden()
+    tap(page, "#space-2")
+    for card, origin, to in (("circle", 0, 1), ("flower", 2, 8), ("flower", 1, 2), ("flower", 8, 9), ("flower", 2, 8)):
+        tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
+    for card, origin, to in (("circle", 9, 11), ("flower", 8, 9), ("heart", 11, 12), ("circle", 9, 11), ("butterfly", 12, 13)):
+        tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
+    check("shuffle", "race", "#shuffle", ".target")
+    tap(page, "#right")
+    in_view(page, "h1", "#back", "#ruling .reason", "#which-card")
+    inspect(page, f"review-{locale[:2]}")
+    tap(page, "#back")
+    menu(page, "#correct")
+    check("correct", "correcting", "#done", "#turn-blue")
+    for _ in range(3):
+        tap(page, "#enter-red", "#space-37")
+    tap(page, "#done")
+    check("winner", "over", "#rematch", "#same-rings", "#share", "#fresh-sheet")
+    assert page.locator(".flame").count() == 3
+    tap(page, "#share")
+    with page.expect_download() as download:
+        tap(page, "#time-lapse")
+    assert download.value.path().read_bytes().startswith(b"GIF")
+    tap(page, "#same-rings")
+    check("rematch", "race")
+
+
+@pytest.mark.parametrize("gap", [120, 200, 300])
+def test_a_double_tap_is_one_tap(launch, chromium, gap):
+    server = launch("serve", "--board", STANDIN, "--players", "red,blue")
+    page = chromium()(server.address)
+    tap(page, *(f"#space-{space}" for space in RINGS))
+    mouse = page.context.new_cdp_session(page)
+
+    def twice(selector, at):
+        """The second tap comes once the first has taken effect, and bears a time only `gap` later."""
+        box = page.locator(selector).bounding_box()
+        point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left", "clickCount": 1}
+        for moment in (at, at + gap / 1000):
+            for kind in ("mousePressed", "mouseReleased"):
+                mouse.send("Input.dispatchMouseEvent", {"type": kind, "timestamp": moment, **point})
+            tap(page)
+
+    now = page.evaluate("Date.now()") / 1000
+    twice("#space-3", now + 1)
+    tap(page, "#space-8", "#space-2")
+    twice("#say-undo", page.evaluate("Date.now()") / 1000 + 3)
+    assert [(e["event"], e.get("to")) for e in server.events()[12:]] == [("move", 3), ("move", 8), ("move", 2), ("undo", None)]
+
+
+def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, chromium):
+    server = launch("serve", "--board", STANDIN, "--players", "red,blue")
+    page = chromium()(server.address, TV | {"reduced_motion": "no-preference"})
+    page.evaluate("() => { window.tones = 0; OscillatorNode.prototype.start = () => tones++; OscillatorNode.prototype.stop = () => {} }")
+    tap(page, *(f"#space-{space}" for space in RINGS))
+    start = page.locator("#space-1").bounding_box()
+    menu(page, "#turn-cake", "#turn-cake")
+    page.wait_for_function("y => document.getElementById('space-1').getBoundingClientRect().y < y - 400", arg=start["y"])
+    tap(page, "#space-22")
+    expect(page.locator(".hopper")).to_be_visible()
+    assert page.evaluate("tones") == 2
+    menu(page, "#mute")
+    tap(page, "#say-put_back", "#card-heart")
+    assert page.evaluate("tones") == 2
+
+
+def test_typed_names_survive_another_language_and_back(launch, chromium):
+    page = chromium()(launch("serve").address + "new")
+    page.locator("[name=name]").nth(1).fill("Oma")
+    page.locator("[name=colour]").nth(1).select_option("green")
+    tap(page, "[data-language=de]")
+    expect(page.locator("html")).to_have_attribute("lang", "de")
+    tap(page, "header a[href='/rules']")
+    page.wait_for_selector(".order")
+    page.go_back()
+    expect(page.locator("[name=name]").nth(1)).to_have_value("Oma")
+    expect(page.locator("[name=colour]").nth(1)).to_have_value("green")
+
+
+def test_the_practice_is_played_by_tapping_the_glow(launch, chromium):
+    page = chromium()(launch("serve").address + "practice", SMALL, "de-DE")
+    for step, control in enumerate(("#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")):
+        expect(page.locator("progress")).to_have_attribute("value", str(step))
+        in_view(page, "#sentence", "#lesson", "#leave")
+        inspect(page, f"practice-{step}")
+        if step == 2:
+            tap(page, "#space-9")
+            expect(page.locator("#toast")).to_contain_text("Nicht dort")
+        tap(page, control)
+    expect(page.locator("#sentence")).to_contain_text("Viel Spaß")

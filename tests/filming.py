@@ -1,0 +1,81 @@
+"""A studio table under a camera whose frames the test hands over one by one. No clock is involved."""
+
+import numpy as np
+
+from samples.studio import film
+from samples.studio.camera import Sensor
+from samples.studio.pawns import Make
+from samples.studio.scene import Scene
+from samples.studio.script import Deed, Draw
+from samples.studio.standin import standin, standin_deck
+from tests.pretend import gist
+from tests.user import RINGS
+from vision.sources import Frame
+
+PLAYERS = ["red", "blue"]
+PAWNS = {2: "red", 13: "blue", 22: "red", 29: "blue"}
+
+
+def set_table(card=None, *, rings=RINGS, pawns=PAWNS, shape="halma", **options):
+    scene = Scene.set_up(np.random.default_rng(3), card or standin(), PLAYERS, **{"roll": 0.1} | options)
+    scene.make = Make.pick(scene.rng, 64, shape, 0.3)
+    scene.sensor = Sensor(np.full(3, 0.85), 0.7, 2, 85)
+    for space, player in rings.items():
+        scene.ring(space, player)
+    for place, player in pawns.items():
+        scene.put(place, player)
+    return scene
+
+
+class Filming:
+    """Films the game of `user`, who can tap and read the page meanwhile. Each method returns what the camera said."""
+
+    def __init__(self, user, *, deck=False, start=True, **options):
+        self.user, self.scene, self.t, self.step = user, set_table(**{"pawns": {}} | options), 0.0, 0.1
+        self.shape, self.troubles = np.copy, set()
+        if deck:
+            self.scene.deal(standin_deck(self.scene.scale))
+        if start:
+            user.start(rings=False, drawing="pointed" if deck else "tapped")
+        user.table.feed.state = "live"
+
+    @property
+    def pipeline(self):
+        return self.user.table.pipeline
+
+    @property
+    def question(self):
+        return self.user.table.question
+
+    def show(self, pictures):
+        match = self.pipeline.match
+        known = match.version
+        for picture in pictures:
+            self.t += self.step
+            self.user.table.feed.latest = frame = Frame(np.ascontiguousarray(self.shape(picture)), self.t)
+            self.user.table._take(frame)
+            self.troubles |= set(self.pipeline.outlook.troubles)
+        return [gist(event) for entry in match.entries[known:] for event in entry.events]
+
+    def rest(self, seconds=1.5):
+        return self.show([self.scene.photograph()] * round(seconds / self.step))
+
+    def act(self, deed, seconds=1.5):
+        before, way = self.scene.photograph(), film.enact(self.scene, deed)
+        hand = list(film.reach(self.scene, before, self.scene.photograph(), *way))
+        return self.show(hand[4 :: round(10 * self.step)] if self.step > 0.1 else hand) + self.rest(seconds)
+
+    def do(self, player, origin, to, seconds=1.5):
+        return self.act(Deed(player, origin, to), seconds)
+
+    def draw(self, kind, how="pointed", seconds=1.5):
+        return self.act(Draw(kind, how), seconds)
+
+
+def racing(user, *moves, **options):
+    """A filmed game with all its rings, and these lawful moves made."""
+    filming = Filming(user, **options)
+    assert len(filming.rest()) == 12
+    for move in moves:
+        assert filming.do(*move) == [(*move, "legal")]
+    return filming

@@ -1,0 +1,102 @@
+"""The camera reads the pile of turned cards."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from samples.studio import deck
+from tests.filming import Filming, racing
+from tests.user import cakecam, lines, refusal
+
+
+@pytest.fixture
+def game(user):
+    return racing(user, deck=True, fills=0.72)
+
+
+def test_a_card_is_shown_with_its_target_and_a_wrong_kind_is_caught(user, game):
+    assert game.draw("circle") == [("card", "circle")]
+    assert (user.targets(), "Red, move to the next free circle." in user.reads()) == ({1: [0]}, True)
+    assert user.client.get(f"/games/1/{user.table.match.version}/after.jpg").data.startswith(b"\xff\xd8")
+    assert game.do("red", 0, 2) == [("red", 0, 2, "wrong_kind")]
+    assert game.do("red", 2, 1) == ["Restored", ("red", 0, 1, "legal")]
+    assert game.draw("flower") + game.do("blue", 0, 2) == [("card", "flower"), ("blue", 0, 2, "legal")]
+    assert user.game.deck.left == 10
+
+
+def test_one_tap_corrects_a_card_and_the_camera_does_not_read_it_again(user, game):
+    game.draw("circle")
+    user.tap("set_card", index=0, kind="flower")
+    assert game.rest() + game.do("red", 0, 2) == [("red", 0, 2, "legal")]
+
+
+def test_two_cards_in_a_row_may_show_the_same_face(user, game):
+    game.scene.cards = replace(game.scene.cards, faces=game.scene.cards.faces[:1])
+    for player, to in (("red", 2), ("blue", 8)):
+        assert game.draw("flower") + game.do(player, 0, to) == [("card", "flower"), (player, 0, to, "legal")]
+
+
+def test_a_square_card_accuses_nobody_and_the_page_says_why(user, game):
+    assert game.draw("circle", "square") == ["Unread"]
+    assert "it lies square" in user.reads()
+    assert game.do("red", 0, 2) == [("red", 0, 2, "legal")]
+    assert ("I saw no card for it" in user.reads(), user.game.deck.left) == (True, 11)
+
+
+def test_a_square_card_that_is_turned_to_point_counts_once(user, game):
+    game.draw("circle", "square")
+    picture, xy, angle = game.scene.pile[-1]
+    game.scene.pile[-1] = picture, xy, angle + np.pi / 4
+    assert [said[0] for said in game.rest()] == ["card"]
+    assert (len(user.game.row), user.game.deck.left) == (1, 11)
+
+
+def test_an_old_card_is_never_used_again(user, game):
+    game.draw("circle")
+    game.do("red", 0, 1)
+    game.scene.camera = replace(game.scene.camera, roll=0.16, target=game.scene.camera.target + 9)
+    assert game.rest() + game.draw("flower", "hidden") + game.do("blue", 0, 2) == [("blue", 0, 2, "legal")]
+
+
+def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):
+    assert game.draw("heart") + game.draw("flower") == [("card", "heart"), ("card", "flower")]
+    assert game.do("red", 0, 7) == [("red", 0, 7, "wrong_kind")]
+    assert game.do("red", 7, 8) == ["Restored", ("red", 0, 8, "legal")]
+
+
+def test_a_stray_card_and_a_spotted_cloth_are_ignored(user):
+    game = Filming(user, deck=True, fills=0.72, table="dots")
+    scene = game.scene
+    deck.lay(scene.sheet, scene.cards.pictures[3], 2 * scene.camera.target - scene.pile_xy, np.pi / 4)
+    assert len(game.rest()) == 12
+    assert game.rest(3) + game.draw("circle") == [("card", "circle")]
+
+
+def test_gathering_the_pile_is_a_shuffle(user, game):
+    game.draw("circle")
+    game.do("red", 0, 1)
+    assert game.draw("", "shuffled", 3) == ["Shuffled"]
+    assert (user.game.deck.left, game.draw("flower")) == (12, [("card", "flower")])
+
+
+def test_without_the_custom_no_card_is_read(user, game):
+    user.tap("set_drawing", drawing="unchecked")
+    assert game.draw("circle") + game.do("red", 0, 2) == [("red", 0, 2, "legal")]
+
+
+def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
+    game.rest(31)
+    game.draw("circle")
+    game.do("red", 0, 2)
+    user.say("allow")
+    game.draw("circle")
+    game.do("blue", 0, 1)
+    assert "pictures from the camera. Nothing is sent" in user.reads()
+    (file := tmp_path / "problem.zip").write_bytes(user.client.get("/problem.zip").data)
+    replayed = lines(cakecam("replay", file, "--trace", tmp_path / "trace.jsonl", "--json"))
+    assert [(e["event"], e.get("verdict")) for e in replayed] == [("card", None), ("move", "illegal"), ("card", None), ("move", "legal")]
+    assert '"price"' in (tmp_path / "trace.jsonl").read_text()
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((9, 9), np.uint8))
+    assert "not a problem report" in refusal(cakecam("replay", tmp_path / "a.png"))

@@ -1,0 +1,143 @@
+"""Other people's machines, as far as stand-ins for them go."""
+
+import io
+import mimetypes
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count, islice
+from types import SimpleNamespace
+
+import cv2
+import pytest
+from PIL import Image
+
+import run
+from common.errors import InputError
+from companion.web import phones
+from companion.web.app import create_app
+from tests.test_sources import Capture, flat
+from tests.user import SAMPLES
+from vision import cameras
+from vision.images import decode_photo, encode_jpeg
+
+
+def test_a_mac_is_asked_again_while_it_shows_its_permission_prompt(monkeypatch):
+    captures = iter([Capture([]), Capture([]), Capture(count())])
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(cameras, "_RECONNECT_AFTER", 0)
+    monkeypatch.setattr(cameras, "list_cameras", lambda: {0: "FaceTime HD"})
+    monkeypatch.setattr(cameras, "_open_webcam", lambda _number: next(captures))
+    with closing(cameras.open_source("0")) as camera:
+        assert next(filter(None, camera.frames())).picture.shape == (48, 64, 3)
+
+
+@pytest.mark.parametrize(("platform", "place"), [("win32", 3), ("linux", 1)])
+def test_mjpg_is_asked_for_in_each_back_ends_own_order(monkeypatch, platform, place):
+    asked = []
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: SimpleNamespace(set=lambda setting, _: asked.append(setting)))
+    cameras._open_webcam(0)
+    assert asked.index(cv2.CAP_PROP_FOURCC) == place
+
+
+def test_a_missing_video_back_end_is_named(monkeypatch):
+    monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: False)
+    with pytest.raises(InputError, match="cannot read videos or streams"):
+        cameras.open_source(str(SAMPLES / "game.mp4"))
+
+
+def test_an_address_that_gives_single_pictures_is_asked_again_at_once(monkeypatch):
+    levels = count()
+
+    class Snapshot(BaseHTTPRequestHandler):
+        def do_GET(self):
+            jpeg = encode_jpeg(flat(5 * next(levels)))
+            self.send_response(200)
+            self.send_header("Content-Type", "image/jpeg")
+            self.send_header("Content-Length", str(len(jpeg)))
+            self.end_headers()
+            self.wfile.write(jpeg)
+
+    # A reconnection would wait for longer than any test runs.
+    monkeypatch.setattr(cameras, "_RECONNECT_AFTER", 10**6)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Snapshot) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with closing(cameras.open_source(f"http://127.0.0.1:{server.server_port}/shot.jpg")) as camera:
+            frames = islice(filter(None, islice(camera.frames(), 40)), 6)
+            assert len({int(frame.picture[0, 0, 0]) for frame in frames}) == 6
+        server.shutdown()
+
+
+def test_styles_and_drawings_keep_their_types_whatever_the_registry_says(table, home):
+    for ending in (".css", ".svg", ".js"):
+        mimetypes.add_type("text/plain", ending)
+    client = create_app(table, phones.Phones(home)).test_client()
+    types = [client.get(f"/static/{name}").mimetype for name in ("base.css", "cake.svg", "app.js")]
+    assert types == ["text/css", "image/svg+xml", "text/javascript"]
+
+
+def test_pickers_name_no_ending_that_ios_mishandles(user):
+    assert 'accept="image/*,application/pdf"' in user.client.get("/teach").text
+    assert "accept=" not in user.client.get("/boards").text
+
+
+def test_a_200_megapixel_jpeg_is_decoded_smaller():
+    buffer = io.BytesIO()
+    Image.new("L", (16320, 12240), 200).save(buffer, "JPEG")
+    photo = decode_photo(buffer.getvalue(), "a")
+    assert (photo.picture.shape, photo.scale) == ((1530, 2040, 3), 8)
+
+
+def test_the_default_routes_address_comes_first(monkeypatch):
+    cards = {"Local Area Connection* 2": "192.168.137.1", "vEthernet (WSL)": "172.20.0.1", "Wi-Fi": "10.0.0.7"}
+    addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=address)] for name, address in cards.items()}
+    monkeypatch.setattr(phones.psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(phones.psutil, "net_if_stats", lambda: dict.fromkeys(cards, SimpleNamespace(isup=True)))
+    monkeypatch.setattr(phones, "_routed", lambda: "10.0.0.7")
+    assert phones.home_addresses() == ["10.0.0.7", "192.168.137.1", "172.20.0.1"]
+
+
+def test_a_reset_during_the_handshake_prints_nothing(launch, capfd):
+    server = launch("serve", "--phones-address", "127.0.0.1")
+    assert "firewall" in server.get("camera")
+    port = int(server.phones_address.split(":")[2].split("/")[0])
+    for hello in (b"", b"\x16\x03\x01") * 10:
+        with socket.create_connection(("127.0.0.1", port)) as phone:
+            phone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            phone.send(hello)
+    server.get()
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("state", ["no pip", "killed while installing"])
+def test_a_half_made_environment_is_made_anew(tmp_path, monkeypatch, state):
+    commands, place = [], tmp_path / ".venv"
+    run.venv.create(place, symlinks=True)
+    (place / "leftover").touch()
+    if state != "no pip":
+        (place / "installing").touch()
+        monkeypatch.setattr(run, "_has_pip", lambda: True)
+    real = subprocess.run
+
+    def fake(command, **more):
+        commands.append(command)
+        return subprocess.CompletedProcess(command, 0) if "install" in command else real(command, **more)
+
+    monkeypatch.setattr(run, "ENVIRONMENT", place)
+    monkeypatch.setattr(run, "PYTHON", place / "bin" / "python")
+    monkeypatch.setattr(subprocess, "run", fake)
+    run.install("[heic]")
+    assert ((place / "leftover").exists(), (place / "bin" / "pip").exists()) == (False, True)
+    assert commands[-1][-3:] == ["--prefer-binary", "--editable", ".[heic]"]
+
+
+def test_ctrl_c_is_left_to_the_child():
+    child = "import os, signal; os.kill(os.getppid(), signal.SIGINT); exit(7)"
+    waiting = f"import run, sys; sys.exit(run.wait_for([sys.executable, '-c', {child!r}]))"
+    done = subprocess.run([sys.executable, "-c", waiting], cwd=run.ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (7, "")
