@@ -121,7 +121,7 @@ class Amendment:
         if len(order) < len(spaces):
             return structs.replace(self.draft, spaces=tuple(spaces), route_unsure=True)
         track = finds[np.array(order)]
-        (ends, sure), guesses = kinds.goal_kinds(track[-2:], examples), kinds.chances(track, examples).argmax(axis=1)
+        (ends, sure), guesses = kinds.goal_kinds(card, track[-2:], examples), kinds.chances(track, examples).argmax(axis=1)
         lower, result = tiers.lower_count(card, track.xy), []
         for place, index in enumerate(order):
             space = spaces[index] if index < len(spaces) else self._new(finds.xy[index], 0)

@@ -13,8 +13,9 @@ from vision.scout import Decorations, Survey
 from vision.types import Array, Image
 
 LEAST_SPACES = 12
-_FIRST_LOOKS = (400, 620, 950)
-"""The photo's longer side in each. The scout knows decorations from about 0.7 to 1.4 times its usual size."""
+_FIRST_LOOKS = (400, 620, 950, 1400)
+"""The photo's longer side in each. The scout knows decorations from about 0.7 to 1.4 times its usual size.
+The last is tried only if the others show little."""
 _NEIGHBOURS, _NEXT_TIER = 6.5, 2.2
 """Radii within which decorations are neighbours, and how many times that far a second group may be the other tier."""
 
@@ -47,7 +48,7 @@ def _on_the_cake(found: Decorations) -> Decorations:
     merits = np.bincount(group, _fancy(found))
     main = group == merits.argmax()
     near = np.unique(group[gaps[main].min(axis=0) < _NEXT_TIER * reach])
-    return found[main | np.isin(group, near[(merits[near] > 2.5) & (np.bincount(group)[near] > 4)])]
+    return found[main | np.isin(group, near[(merits[near] > 1.8) & (np.bincount(group)[near] > 4)])]
 
 
 def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) -> Array:
@@ -68,7 +69,10 @@ def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) ->
 
 def find_card(photo: Image) -> tuple[Array, float] | None:
     """The card's corners, upright, and the radius of its decorations as a share of the card's diagonal."""
-    looks = [_on_the_cake(Survey.of(photo, side / max(photo.shape[:2])).decorations(0.5)) for side in _FIRST_LOOKS]
+    looks: list[Decorations] = []
+    for side in _FIRST_LOOKS:
+        if len(looks) < 3 or max(_fancy(look).sum() for look in looks) < LEAST_SPACES:
+            looks.append(_on_the_cake(Survey.of(photo, side / max(photo.shape[:2])).decorations(0.5)))
     best = max(looks, key=lambda look: _fancy(look).sum())
     if _fancy(best).sum() < LEAST_SPACES / 2:
         return None

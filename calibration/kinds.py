@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import log_softmax, softmax
 
-from calibration.finds import Finds
+from calibration.finds import Card, Finds
 from vision import matcher
 from vision.planes import MatcherPlane
 from vision.reference import spacing
@@ -23,6 +23,8 @@ _ALL_FOUR = 5.0
 """The logit by which goals that cover all four kinds are expected. The rules do not promise it."""
 _GOAL_PAIRS, _GOAL_WEIGHT = 12, 0.6
 """How many pairs the route may end on, and how many spaces of detour a logit of their merit is worth. Measured."""
+_AS_A_MIX, _BY_SIDES, _BY_NAME = 42.0, 20.0, 0.2
+"""What each kind of evidence on a goal's two kinds weighs. Measured."""
 _PAIRS = list(combinations(range(4), 2))
 
 
@@ -93,10 +95,19 @@ def chances(finds: Finds, examples: Array) -> Array:
     return softmax(alike + _NAME * np.log(named @ usual.T), axis=1)
 
 
-def goal_kinds(goals: Finds, examples: Array) -> tuple[list[tuple[int, ...]], float]:
+def _side_by_side(card: Card, xy: Array, examples: Array) -> Array:
+    """For each pair of kinds, how well two opposite sides of a goal show them, drawn smaller."""
+    sides = xy + 0.5 * card.radius * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
+    fits = matcher.describe(card.picture, sides, 0.62 * card.radius, turns=2)[:, MatcherPlane.PRINT] @ examples.T
+    fits -= fits.mean(axis=1, keepdims=True)
+    return np.array([(fits[:, a] + np.roll(fits[:, b], 4)).max() for a, b in _PAIRS])
+
+
+def goal_kinds(card: Card, goals: Finds, examples: Array) -> tuple[list[tuple[int, ...]], float]:
     """The kinds of two goals, and the chance that both are right."""
-    fits = 3 * MatcherPlane.SHARPNESS * goals.prints @ _mixes(examples).T
-    fits += np.array([goals.kinds[:, list(pair)].sum(axis=1) for pair in _PAIRS]).T
+    fits = _AS_A_MIX * goals.prints @ _mixes(examples).T
+    fits += _BY_NAME * np.array([goals.kinds[:, list(pair)].sum(axis=1) for pair in _PAIRS]).T
+    fits += _BY_SIDES * np.array([_side_by_side(card, xy, examples) for xy in goals.xy])
     scores = fits[0][:, None] + fits[1] + _ALL_FOUR * np.array([[len({*a, *b}) == 4 for b in _PAIRS] for a in _PAIRS])
     first, second = np.unravel_index(scores.argmax(), scores.shape)
     return [_PAIRS[first], _PAIRS[second]], float(softmax(scores / 2).max())

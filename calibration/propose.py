@@ -61,7 +61,7 @@ def worth(finds: Finds, examples: Array) -> Array:
 
 def spaces_of(card: Card, track: Finds, examples: Array) -> tuple[DraftSpace, ...]:
     """The finds, which are in track order and end with the goals, as spaces."""
-    chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), kinds.goal_kinds(track[-2:], examples)
+    chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), kinds.goal_kinds(card, track[-2:], examples)
     lower, (circled, filled) = tiers.lower_count(card, track.xy), _pen_marks(track).T
     named = [(int(kind),) for kind in chances.argmax(axis=1)] + pairs
     alike, looks_like_goal = likeness(track, examples), kinds.goal_likeness(track, examples) > 0

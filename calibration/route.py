@@ -13,13 +13,13 @@ from vision.planes import ScoutPlane
 from vision.reference import spacing
 from vision.types import Array
 
-_NEIGHBOURS, _LONGEST = 8, 6.0
-"""A step goes to one of the nearest or, over the ledge, no further than so many spaces."""
+_NEIGHBOURS, _CLIMBS, _LONGEST = 8, 6, 6.0
+"""A step goes to one of the nearest or, over the ledge, to one of the cheapest no further than so many spaces."""
 _UNPRINTED, _OVER_THE_LEDGE, _TURN = 2.2, 2.0, 0.45
 """What a step costs, in spaces, with no printed path and for changing tier; and what a right angle costs. Measured."""
 _ROWS, _STYLES = 0.25, (0.0, 1.6, -1.1)
 """What a step straight up costs, since most tracks run in rows; and on top of that for any route, rows, columns."""
-_CLEAR_LEAD = 2.0
+_CLEAR_LEAD, _CLEARLY_PRINTED = 2.0, 0.7
 _TOO_CLOSE = 0.66
 """Of two finds nearer than so many spaces, one is a part of the other."""
 
@@ -99,13 +99,14 @@ def find_route(card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goa
     upright = (offsets[..., 1] / lengths) ** 2
     # The way from one tier to the other may be long, and must not tempt the route to props beside it.
     climbs = (ledge > 0.3) & (np.minimum(worth[:, None], worth) > 2) & (lengths < _LONGEST)
-    costs = np.where(climbs & (lengths > 1), 0.5 + 0.5 * lengths + _OVER_THE_LEDGE, lengths + _OVER_THE_LEDGE * ledge)
+    costs = np.where(climbs & (lengths > 1), 0.35 + 0.65 * lengths + _OVER_THE_LEDGE, lengths + _OVER_THE_LEDGE * ledge)
     costs += _UNPRINTED * is_printed * (1 - printed) + _ROWS * upright
+    cheapest_climbs = np.argsort(np.where(climbs, costs, np.inf), axis=1)[:, :_CLIMBS]
     pairs = [
         *goals,
         *np.transpose(minimum_spanning_tree(costs).nonzero()).tolist(),
-        *np.argwhere(climbs).tolist(),
-        *((a, b) for a in range(count) for b in near[a].tolist()),
+        *((a, b) for a in range(count) for b in cheapest_climbs[a].tolist() if climbs[a, b]),
+        *((a, b) for a in range(count) for b in near[a].tolist() if min(worth[a], worth[b]) > 0 or lengths[a, b] < 1.5),
     ]
     start = (0.5 * (xy[:, 0] - likely[:, 0].min()) + 0.8 * np.abs(likely[:, 1].max() - xy[:, 1])) / pitch
     start = start + 2 * (1 - is_circle) if first is None else 1000.0 * (np.arange(count) != first)
@@ -120,11 +121,14 @@ def find_route(card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goa
         merit = goals.get((path[-2], path[-1]), goals.get((path[-1], path[-2]), 0))
         return float(costs[path[:-1], path[1:]].sum() + _TURN * turns.sum() + start[path[0]] - worth[path].sum() - merit)
 
+    # In an even grid with no printed path, the free style only follows the scout's noise, and takes long over it.
+    is_grid = np.median((lengths[worth > 2][:, worth > 2] < 1.35).sum(axis=1)) >= 4 if (worth > 2).any() else False
+    styles = _STYLES[1:] if is_grid and is_printed < _CLEARLY_PRINTED else _STYLES
     # What a style adds to an ordinary step is added to each find's worth, so that it leaves none out.
     attempts = [
         _Tour(steps, start, worth + 0.3 * abs(style), goals, clashes).solve(costs + style * upright - min(style, 0))
-        for style in _STYLES
+        for style in styles
     ]
     best = min(attempts, key=price)
-    rival = min((price(path) for path in attempts if path != best), default=np.inf)
-    return best, bool(len(best) > 2 and rival - price(best) > _CLEAR_LEAD and np.quantile(printed[best[:-1], best[1:]], 0.1) > 0.3)
+    lead = min((price(path) for path in attempts if path != best), default=np.inf) - price(best)
+    return best, bool(len(best) > 2 and lead > _CLEAR_LEAD and np.quantile(printed[best[:-1], best[1:]], 0.1) > 0.3)

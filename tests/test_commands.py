@@ -47,10 +47,10 @@ def test_read_gives_json_a_summary_and_a_picture(tmp_path):
     cv2.imwrite(str(tmp_path / "empty.png"), cv2.imread(str(STILL))[:, :300])
     found, absent = lines(cakecam("read", STILL, tmp_path / "empty.png", *GAME, "--json"))
     assert found["rings"] == {str(space): player for space, player in RINGS.items()}
-    assert (found["pawns"], found["top"], len(found["spaces_xy"])) == ({"34": "blue"}, {"red": 1}, 37)
+    assert (found["pawns"], found["top"], len(found["spaces_xy"])) == ({"29": "red", "33": "blue"}, {}, 37)
     assert absent == {"image": str(tmp_path / "empty.png"), "found": False}
     summary = cakecam("read", STILL, *GAME, "--annotate", tmp_path / "out.png").stdout
-    assert "Blue: rings 4, 5, 6, 15, 30, 32; pawns 34; on top 0" in summary
+    assert "Blue: rings 4, 5, 6, 15, 30, 32; pawns 33; on top 0" in summary
     assert cv2.imread(str(tmp_path / "out.png")).shape[1] > 1000
 
 

@@ -91,7 +91,7 @@ def test_after_undo_the_pawn_may_go_straight_to_another_target(user, race):
 def test_a_table_that_ignores_undo_is_followed(user, race):
     race.do("red", 8, 11)
     user.say("undo")
-    assert race.rest() + race.do("blue", 7, 9) == ["Placed", ("blue", 7, 9, "legal")]
+    assert race.rest() + race.do("blue", 7, 9) == [("red", 8, 11, "legal"), ("blue", 7, 9, "legal")]
 
 
 def test_striking_the_second_wrong_ring_leaves_the_first_challenged(user):
@@ -112,7 +112,8 @@ def test_a_pawn_set_on_another_says_what_becomes_of_that(user, other, pawns):
     assert "swap places" in user.refusal("set_pawn", player="red", origin=2, to=1)
     user.tap("set_pawn", player="red", origin=2, to=1, other=other)
     assert user.game.position.pawns == pawns
-    assert f"Corrected by the table: Red 2 → 1; Blue 1 → {2 if other == 'swap' else 'supply'}." in user.reads("/games/1")
+    told = "Red 2 → 1; Blue 1 → 2" if other == "swap" else "Blue 1 → supply; Red 2 → 1"
+    assert f"Corrected by the table: {told}." in user.reads("/games/1")
     assert [user.move(1, 22)[0], user.move(1, 8)[0]] == ["illegal", "legal"]
 
 

@@ -117,15 +117,15 @@ def test_a_card_partly_out_of_frame_is_judged_where_it_shows(user):
     assert game.rest(4) == []
     assert "cut_off" in game.pipeline.outlook.troubles
     assert "I cannot see the hatched spaces" in user.reads()
-    assert game.do("red", 11, 8) == [("red", 11, 8, "wrong_direction")]
-    assert game.do("red", 8, 12) == ["Restored", ("red", 11, 12, "legal")]
+    assert game.do("red", 11, 17) == [("red", 11, 17, "skipped_space")]
+    assert game.do("red", 17, 12) == ["Restored", ("red", 11, 12, "legal")]
 
 
 def test_a_turn_played_out_of_frame_gets_nobody_accused(user):
     game = racing(user, ("red", 0, 2), ("blue", 0, 1), ("red", 2, 8), ("blue", 1, 7))
     left = int(game.scene.spaces_in_picture()[0, 0]) + 20
     game.shape = lambda picture: picture[:, left:]
-    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 7, 9) == [("blue", 7, 9, "unsure")]
+    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2) == [("blue", 0, 2, "unsure")]
 
 
 def test_a_slow_camera_is_named_and_followed(user):

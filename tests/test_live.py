@@ -64,7 +64,7 @@ def test_the_board_in_view_is_named_and_the_live_picture_can_be_taught(user):
     picture = set_table(rings={}, pawns={}).photograph()
     film(user, picture, lambda: "I can see the board “Stand-in" in user.reads("/new/live"))
     editor = user.client.post("/teach/snapshot").json["go"]
-    assert user.client.get(editor).text.count('"kinds"') == 37
+    assert user.client.get(editor).text.count('"kinds":') == 37
 
 
 def test_one_phone_is_the_camera_and_the_other_is_told(user, scene):

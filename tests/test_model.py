@@ -155,7 +155,7 @@ class Game(RuleBasedStateMachine):
             model = self.step(do="set_pawn", player=table.pawns[origin], origin=origin, to=to)
             model.table.pawns[to], model.last = model.table.pawns.pop(origin), None
 
-    @precondition(playing)
+    @precondition(lambda self: playing(self) and self.table.match.game.started)
     @rule(which=picks)
     def give_ring_away(self, which):
         table = self.now.table

@@ -122,14 +122,15 @@ def test_a_slip_mended_without_the_deck_in_view_is_no_offence(race):
 
 
 def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_says_so(race):
-    race.play(("red", 8, 10))
-    assert race.play(("red", 10, 9)) == [("red", 10, 9, "wrong_direction")]
+    race.play(("red", 8, 9))
+    race.play(("blue", 7, 10))
+    assert race.play(("blue", 10, 11)) == [("blue", 10, 11, "wrong_direction")]
     assert "changing" in available_words(History((State(race.game),)))
-    assert race.play(("blue", 7, 8)) == ["Accepted", ("blue", 7, 8, "legal")]
+    assert race.play(("blue", 11, 12)) == ["Restored", "TakenBack", ("blue", 7, 12, "legal")]
 
 
 def test_a_turn_that_leaves_no_trace(race):
-    assert race.play(("blue", 7, 9)) == [("blue", 7, 9, "unsure")]
+    assert race.play(("blue", 0, 2)) == [("blue", 0, 2, "unsure")]
     assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
 
 

@@ -69,22 +69,23 @@ class VideoFile:
         return not self._closed.is_set() and self.reached < 0.97 * self.seconds - 1
 
     def _decode(self, ahead: "queue.Queue[Frame | None]") -> None:
-        due, count, damaged = self.start_at, 0, False
+        due, count, damaged, untold = self.start_at, 0, False, False
         try:
             while not self._closed.is_set():
                 # Phones vary their frame rate, so the time comes from the stream, where it has one.
                 self.reached = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or count / self._rate
                 if self.reached >= due and (picture := self._capture.retrieve()[1]) is not None:
                     due = self.reached + 1 / _MOST_PER_SECOND
-                    # What follows a damaged frame is patched together, up to the next key frame.
-                    damaged = damaged and self._capture.get(cv2.CAP_PROP_FRAME_TYPE) != ord("I")
-                    ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached, damaged))
+                    ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached, damaged or untold))
+                    untold = False
                 count += 1
                 failures = next((n for n in range(_MOST_BAD_READS) if self._capture.grab()), None)
                 if failures is None:
                     break
                 if failures:
-                    damaged, self.damaged_at = True, self.damaged_at or self.reached
+                    damaged, untold, self.damaged_at = True, True, self.damaged_at or self.reached
+                # What follows a damaged frame is patched together, up to the next key frame.
+                damaged = damaged and self._capture.get(cv2.CAP_PROP_FRAME_TYPE) != ord("I")
         finally:
             self._capture.release()
             ahead.put(None)

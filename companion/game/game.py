@@ -9,7 +9,7 @@ from companion.game import events as ev
 from companion.game.setup import Drawing, Setup
 from companion.rules.deck import Deck
 from companion.rules.rings import RingTurn, next_ring
-from companion.rules.terms import Cards, Direction, Position, Reason, Space, Verdict
+from companion.rules.terms import RING_COUNT, Cards, Direction, Position, Reason, Space, Verdict
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ class Game:
 
     @property
     def ring_turn(self) -> RingTurn | None:
-        return None if self.started or self.ended else next_ring(self.position)
+        dealt = self.row and len(self.position.rings) >= RING_COUNT
+        return None if self.started or self.ended or dealt else next_ring(self.position)
 
     @property
     def bad_ring(self) -> ev.Ring | None:

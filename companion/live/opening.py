@@ -20,9 +20,12 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
     except Damaged as damage:
         table.fault = damage
         return None
+    seats = [(seat.colour, seat.pen) for seat in match.setup.seats]
+    # Each rematch passes the start on.
+    orders = [seats[turn:] + seats[:turn] for turn in range(len(seats) if match.setup.ghosts else 1)]
     differs = (
         board and board.layout.spaces != match.board.layout.spaces,
-        setup and [(s.colour, s.pen) for s in setup.seats] != [(s.colour, s.pen) for s in match.setup.seats],
+        setup and [(s.colour, s.pen) for s in setup.seats] not in orders,
         video and video != match.info.video,
         (board or setup or video) and match.game.over,
     )

@@ -151,6 +151,8 @@ class Inquiry:
         game, last = start.game, start.game.last_move
         if last is None or (last.to not in (TOP, SUPPLY) and self.evidence.stayed(int(last.to), last.player)):
             return
+        if last.pending and game.row:
+            return  # Whoever has drawn the gift's card has settled on the move.
 
         def against_gift(to: Place) -> bool:
             forward = to == TOP or (last.to != TOP and to > last.to)

@@ -94,7 +94,9 @@ class InkWatch:
         self._wiped &= (look.rings.present > Chance.TRACE) | look.covered | (look.veiled > 0.5)
         if first_view or game.started:
             return self._found(game, look, present)
-        odds = np.where(darkened, Odds.FRESH, 1) * present
+        # Before the race, a spot that may be a pawn or a filled space is the latter.
+        filled = (present > Chance.FAINT) & (look.pawns.present > Chance.FAINT) & (not racing)
+        odds = np.where(darkened | filled, Odds.FRESH, 1) * present
         return self._drawn(game, look, odds / (odds + 1 - present), darkened)
 
     def missing(self, game: Game, look: Look) -> tuple[ev.Ring, ...]:

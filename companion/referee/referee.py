@@ -159,7 +159,8 @@ class Referee:
         first_view = self.state is State.FIRST_VIEW and not game.position.rings and not game.started
         evidence = self._memory.weigh(reading, game.standing)
         seen = evidence.as_seen(game.standing)
-        ink = self.ink.news(game, reading.look, first_view=first_view, racing=bool(seen.pawns))
+        racing = any(evidence.is_clear(space, player) for space, player in seen.pawns.items())
+        ink = self.ink.news(game, reading.look, first_view=first_view, racing=racing)
         inquiry = Inquiry(evidence, gap=self.state in (State.CATCHING_UP, State.RESUMING), pile_seen=pile_seen)
         if first_view and seen.winner:
             self.ink.ignore(ring.space for ring in ink.rings)
@@ -174,7 +175,7 @@ class Referee:
         self.palette.pens.learn(reading.look.rings, _by_index(game.position.rings, game.position.players))
         if game.ring_turn and seen.pawns and (missing := self.ink.missing(game, reading.look)):
             return Finding(missing, wait=Wait.LEGAL)
-        if game.ring_turn and ink.doubtful and not seen.pawns:
+        if game.ring_turn and ink.doubtful and not racing:
             return Finding(question=questions.about_ring(game, ink.doubtful), wait=Wait.QUESTION)
         if game.ring_turn and len(game.position.rings) < RING_COUNT // 2 and not evidence.hidden.any():
             self._on(_Cue.AGREED)
