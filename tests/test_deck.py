@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from samples.studio import deck
+from samples.studio import deck, film
+from samples.studio.script import Deed, Draw
 from tests.filming import Filming, racing
 from tests.user import cakecam, lines, refusal
 
@@ -58,6 +59,28 @@ def test_an_old_card_is_never_used_again(user, game):
     game.do("red", 0, 1)
     game.scene.camera = replace(game.scene.camera, roll=0.16, target=game.scene.camera.target + 9)
     assert game.rest() + game.draw("flower", "hidden") + game.do("blue", 0, 2) == [("blue", 0, 2, "legal")]
+
+
+def test_a_move_whose_card_was_hidden_is_not_judged_by_the_next_card(user, game):
+    film.enact(game.scene, Deed("red", 0, 2))
+    film.enact(game.scene, Draw("circle"))
+    hand = game.scene.photograph()
+    hand[100:620, 420:860] = (120, 150, 200)
+    before = game.scene.pile.pop(), game.scene.photograph()
+    before[1][100:620, 420:860] = (120, 150, 200)
+    game.scene.pile.append(before[0])
+    said = game.show([before[1]] * 26 + [hand] * 3) + game.rest()
+    assert said == [("card", "circle"), ("red", 0, 2, "unsure")]
+    assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
+
+
+def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
+    game.draw("circle")
+    game.do("red", 0, 1)
+    game.draw("flower")
+    game.do("blue", 0, 2)
+    game.scene.pile.pop()
+    assert game.rest(3) == []
 
 
 def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):

@@ -129,6 +129,12 @@ def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_sa
     assert race.play(("blue", 11, 12)) == ["Restored", "TakenBack", ("blue", 7, 12, "legal")]
 
 
+def test_a_slip_after_an_unseen_turn_without_trace_is_judged_by_its_own_card(board):
+    table = Pretend(board, drawing=Drawing.POINTED)
+    table.tell(*(ev.Card(Kind(kind), by=ev.By.CAMERA) for kind in ("butterfly", "butterfly", "flower")))
+    assert table.play(("blue", 0, 1)) == [("blue", 0, 1, "wrong_kind")]
+
+
 def test_a_turn_that_leaves_no_trace(race):
     assert race.play(("blue", 0, 2)) == [("blue", 0, 2, "unsure")]
     assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]

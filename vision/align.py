@@ -64,7 +64,7 @@ def corrected(pose: Pose, matches: Matches, *, bend: bool) -> Pose | None:
     terms = bend_terms(matches.blank_xy, pose.size)
     frame_xy = pose.to_frame(matches.seen_xy)
     source = matches.blank_xy if bend else matches.blank_xy + terms @ pose.bend
-    tolerance = (2.5 if bend else 1.2) * pose.stretches()[0]
+    tolerance = (2.5 if bend else 1.2) * pose.stretches[0]
     homography, inliers = cv2.findHomography(source, frame_xy, cv2.RANSAC, tolerance, maxIters=200)
     if homography is None or inliers.sum() < _LEAST_ANCHORS:
         return None
@@ -93,7 +93,7 @@ def refine(reference: Reference, frame: Image, pose: Pose) -> Pose | None:
             return None
         moved = np.abs(better.to_frame(reference.spaces_xy) - pose.to_frame(reference.spaces_xy)).max()
         pose = better
-        if moved < 0.7 * pose.stretches()[0]:
+        if moved < 0.7 * pose.stretches[0]:
             break
     return pose
 

@@ -24,8 +24,8 @@ _MOST_SKEW = 0.3
 """How far four decorations may be from a rectangle, as a share of its half diagonal. Measured."""
 _LEAST_LEAD = np.radians(24)
 """The pointing corner is this much nearer to the cake's direction than the next: within 33° on a square card."""
-_UNMOVED = 0.055
-"""Two looks at one card differ by less than this share of its diagonal. Measured."""
+_UNMOVED, _HARDLY_MOVED = 0.07, 0.14
+"""Two looks at one card differ by less than this share of its diagonal; by more if a finger is on it. Measured."""
 _SURE = 0.95
 _LEARNING = 0.2
 _MOST_PIXELS = 1000
@@ -62,7 +62,8 @@ class Face:
         """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
             gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
-            unmoved = gaps.min(axis=1).max() < _UNMOVED * np.linalg.norm(ours[0] - ours[2])
+            limit = _UNMOVED if self.chances.max(axis=1).min() > _SURE else _HARDLY_MOVED
+            unmoved = gaps.min(axis=1).mean() < limit * np.linalg.norm(ours[0] - ours[2])
             if unmoved and (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1).min() > 0.02:
                 return True
         return False
@@ -109,7 +110,7 @@ class FaceFinder:
         """The cards between the corners `low` and `high` of the canvas whose decorations are about this `radius`."""
         zoom = min(SCOUT_RADIUS / radius, _MOST_PIXELS / float((high - low).max()))
         to_canvas = np.array([[1 / zoom, 0, low[0]], [0, 1 / zoom, low[1]], [0, 0, 1]])
-        size = tuple((-(-(high - low) * zoom // 8) * 8).astype(int).tolist())
+        size = tuple((-(-(high - low) * zoom // 16) * 16).astype(int).tolist())
         picture = Warp(Pose(pose.homography @ to_canvas, size), frame.shape)(frame)
         survey = Survey.of(picture, 1)
         middles = network.peaks(survey.planes[ScoutPlane.FACE], least=_LEAST_MIDDLE, apart=3 * SCOUT_RADIUS)[0]
@@ -129,7 +130,7 @@ class FaceFinder:
         misses = np.abs(np.angle(offsets / ((self._cake - transformed(middle, to_canvas)) @ np.array([1, 1j]))))
         first = int(misses.argmin())
         xy = np.roll(xy, -first, axis=0)
-        prints = matcher.describe(picture, xy, radius)[:, MatcherPlane.PRINT]
+        prints = matcher.describe(picture, xy, radius, turns=2)[:, MatcherPlane.PRINT]
         side = round(3.2 * (np.abs(offsets).mean() + radius)) * 2
         place = cv2.getRotationMatrix2D(tuple(middle.tolist()), float(np.degrees(np.angle(offsets[first]))) + 90, 2)
         place[:, 2] += side / 2 - middle

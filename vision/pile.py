@@ -38,7 +38,7 @@ class Laid:
     since: float
     """When the pile was last seen without it."""
     hidden_for: float = 0
-    """Seconds from then until it was read."""
+    """Seconds before it in which another card could have been laid unnoticed."""
     alike: bool = False
     """It shows what the card before it showed, and may be that card moved."""
     elsewhere: bool = False
@@ -67,12 +67,14 @@ class PileWatcher:
         self._reference, self._finder = reference, FaceFinder(reference, kinds)
         self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
         self._top: Face | None = None
-        self._under: Face | None = None
+        self._under: tuple[Face, Array] | None = None
+        """The card before, and how the table looked while it was on top."""
+        self._may_have_missed = False
         self._stray: Face | None = None
         self._height = 0
         self._radius: float | None = None
         self._new: tuple[Face, float] | None = None
-        """A face that waits to be seen a second time, and since when."""
+        """A face that has yet to lie still for a second frame, and since when."""
         self._cell = 8
         self._previous = self._scanned = self._at_top = self._bare = np.zeros((0, 0, 3), np.float32)
         self._t = self._top_seen_at = self._pile_scan_at = self._table_scan_at = self._pile_moved_at = -np.inf
@@ -106,7 +108,7 @@ class PileWatcher:
         moving = self._changed(now, self._previous)
         self._previous, self._t = now, t
         faces = self._scan_pile(frame, pose, moving) + self._scan_table(frame, pose, moving, hands_off)
-        known = [face for face in (*self._strays, self._top, self._under) if face]
+        known = [face for face in (*self._strays, self._top) if face]
         self._consider([face for face in faces if not any(map(face.is_same, known))], bool(faces))
         if self._top is None:
             self._top_seen_at = self._top_seen_at if self._new else t
@@ -149,20 +151,24 @@ class PileWatcher:
         subject = self._new[0] if self._new else self._top
         if subject is None:
             return []
-        cells, close = self._around(subject, 1.7), self._around(subject, 1.0)
+        cells, close = self._around(subject, 1.45), self._around(subject, 1.0)
         still = moving[close].sum() < 3
         self._pile_moved_at = self._pile_moved_at if still else self._t
         changed = self._changed(self._previous[close], self._scanned[close]).sum() >= 3
+        if self._new and subject.kind is not None and still and not changed:
+            return [subject]
         # A pile that is not found is tried again now and then, since the picture may only be out of focus.
         step = _PATIENCE if still and not changed else 0 if still else _BUSY_STEP
         if not self._new and (self._t - self._pile_scan_at < step or (self._top_shows and not changed)):
             return []
         self._pile_scan_at, faces = self._t, self._scan(frame, pose, cells)
-        ours = [face for face in (self._top, self._under) if face]
+        ours = [self._top] if self._top else []
+        if self._under and self._changed(self._previous[close], self._under[1][close]).sum() < 3:
+            ours.append(self._under[0])
         shown = next((face for face in faces if any(map(face.is_same, ours))), None)
         self._top_shows = shown is not None
         if shown:
-            self._top, self._at_top = shown, self._previous
+            self._top, self._at_top = shown if shown.kind is not None else self._top, self._previous
         self._new = self._new if any(self._new and face.is_same(self._new[0]) for face in faces) else None
         return faces
 
@@ -213,7 +219,9 @@ class PileWatcher:
             middle = card.frame_xy.mean(axis=0)
             outline = (middle + grown * (card.frame_xy - middle)) / self._cell - 0.5
             cv2.fillConvexPoly(sliver, (16 * outline).round().astype(np.int32), value, shift=4)
-        return bool(sliver.sum() >= 3 and self._changed(self._previous, self._at_top)[sliver > 0].mean() > 0.5)
+        changed = self._changed(self._previous, self._at_top)
+        # If the rest of the table has changed too, the focus or the lamp has, and the sliver says nothing.
+        return bool(sliver.sum() >= 3 and changed[sliver > 0].mean() > 0.5 and changed.mean() < 0.03)
 
     def _lay(self, face: Face, kind: str | None) -> None:
         top, self._new = self._top, None
@@ -224,8 +232,10 @@ class PileWatcher:
         elsewhere = apart and self._height > 1 and not (self._stray and _apart(face, self._stray) < 2)
         unread = self._laid is not None and self._laid.kind is None
         if top is None or apart or not alike or (unread and kind) or not self._was_only_moved(face, top):
-            since = self._top_seen_at
-            self._laid = Laid(kind, not face.pointing, face.picture, since, self._t - since, alike and not apart, elsewhere)
+            since, missed, self._may_have_missed = self._top_seen_at, self._may_have_missed, False
+            self._laid = Laid(kind, not face.pointing, face.picture, since, np.inf if missed else self._t - since, alike and not apart, elsewhere)
+        else:
+            self._may_have_missed = True
         if apart and top:
             self._stray = face if elsewhere else None
             self._strays.append(face if elsewhere else top)
@@ -233,7 +243,7 @@ class PileWatcher:
             return
         # What lay on this spot at first is covered now.
         self._strays = deque((stray for stray in self._strays if _apart(face, stray) > 1), _MOST_STRAYS)
-        self._under = None if apart else top
+        self._under = None if apart or top is None else (top, self._at_top)
         self._height = 1 if apart else self._height + 1
         self._top, self._at_top, self._top_shows, self._radius = face, self._previous, True, face.radius
 

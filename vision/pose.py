@@ -1,6 +1,7 @@
 """Where the card lies in a frame."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -53,6 +54,7 @@ class Pose:
     def to_frame(self, xy: Array) -> Array:
         return transformed(xy + bend_terms(xy, self.size) @ self.bend, self.homography)
 
+    @cached_property
     def stretches(self) -> Array:
         """Frame pixels for each canvas pixel in the middle of the card: the most and the least."""
         points = self.to_frame(np.array(self.size) / 2 + np.array([[0, 0], [1, 0], [0, 1]]))
@@ -61,7 +63,7 @@ class Pose:
     @property
     def pitch(self) -> float:
         """Frame pixels between spaces."""
-        return float(np.sqrt(self.stretches().prod())) * READER_PITCH
+        return float(np.sqrt(self.stretches.prod())) * READER_PITCH
 
     def is_plausible(self) -> bool:
         """Whether a camera could see a card this way, and large enough to read."""
@@ -70,7 +72,7 @@ class Pose:
         depth = depth * np.sign(depth[0])
         if not np.isfinite(self.homography).all() or depth.min() <= 0.2 * depth.max():
             return False
-        most, least = self.stretches()
+        most, least = self.stretches
         return bool(least > 0.3 * most and 0.25 < least < 30)
 
     def straighten(self, frame: Image, zoom: float = 1) -> Image:
@@ -90,7 +92,7 @@ class Warp:
     def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
         self.pose = pose
         self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
-        stretch = pose.stretches()[0] / zoom
+        stretch = pose.stretches[0] / zoom
         over = 2 if stretch > 1.25 and not rough else 1
         # One more cell on each side, because resizing holds the border still.
         cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
@@ -98,12 +100,12 @@ class Warp:
         low = np.clip(source.min(axis=(0, 1)), 0, np.maximum(np.array(shape[1::-1]) - 4, 0)).astype(int)
         high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, shape[1::-1]).astype(int)
         self._crop, self._halvings, source = np.s_[low[1] : high[1], low[0] : high[0]], 0, source - low
-        while stretch > (2.5 if rough else 3) and min(high - low) >> self._halvings > 8:
+        while stretch > (4.5 if rough else 3) and min(high - low) >> self._halvings > 8:
             source, stretch, self._halvings = (source - 0.5) / 2, stretch / 2, self._halvings + 1
         step = _COARSE * over
         inner = np.s_[step : step + size[1] * over, step : step + size[0] * over]
         self._x, self._y = (
-            cv2.resize(source[..., i].astype(np.float32), None, fx=step, fy=step)[inner] for i in (0, 1)
+            cv2.resize(source[..., i].astype(np.float32), None, fx=step, fy=step)[inner].copy() for i in (0, 1)
         )
 
     def __call__(self, frame: Image) -> Image:

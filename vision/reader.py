@@ -16,6 +16,10 @@ from vision.reference import Reference
 from vision.types import Array, Image
 
 
+_AROUND = int(1.5 * READER_PITCH)
+_NOTHING = -10.0
+
+
 def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
     odds = np.exp(values[:, names] - values[:, names].max(axis=1, keepdims=True))
     return Things(present, odds / odds.sum(axis=1, keepdims=True), values[:, bgr].clip(0, 1))
@@ -25,6 +29,9 @@ class Reader:
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self._pixels = grid(reference.size[0], reference.size[1], 1).astype(np.float32)
+        # The network sees only where pawns stand, and as far around as they lean.
+        left, top_, width, height = cv2.boundingRect(cv2.dilate(reference.play_area, np.ones((_AROUND,) * 2, np.uint8)))
+        self._box = np.s_[top_ // 8 * 8 : -(-(top_ + height) // 8) * 8, left // 8 * 8 : -(-(left + width) // 8) * 8]
         self._play_area = reference.play_area[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
         top = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1)
         self._top = top[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 0
@@ -45,16 +52,20 @@ class Reader:
         seen, blank = light.matched(seen, blank, valid, pitch=READER_PITCH)
         if in_frame is not None:
             seen[~in_frame] = blank[~in_frame]
-        lean = cv2.transform(self._pixels, np.column_stack([np.eye(2), -eye[:2]]) / eye[2]).clip(-1.7, 1.7)
-        planes = reader_input(seen, cv2.copyTo(blank, reference.valid), reference.marks, lean)
+        box = self._box
+        lean = cv2.transform(self._pixels[box], np.column_stack([np.eye(2), -eye[:2]]) / eye[2]).clip(-1.7, 1.7)
+        planes = reader_input(seen[box], cv2.copyTo(blank, reference.valid)[box], reference.marks[box], lean)
         out = network.run("reader", planes)
-        if careful:
-            planes[7:9] *= -1
-            out = (out + network.run("reader", np.ascontiguousarray(planes[:, ::-1, ::-1]))[:, ::-1, ::-1]) / 2
-        return seen, out
+        for y, x in ((-1, -1), (-1, 1), (1, -1)) if careful else ():
+            mirrored = planes[:, ::y, ::x].copy()
+            mirrored[7:9] *= np.array([x, y], np.float32)[:, None, None]
+            out += network.run("reader", mirrored)[:, ::y, ::x]
+        whole = np.full((len(out), *self._top.shape), _NOTHING, np.float32)
+        whole[:, *(slice(side.start // STRIDE, side.stop // STRIDE) for side in box)] = out / (4 if careful else 1)
+        return seen, whole
 
     def look(self, frame: Image, pose: Pose, *, careful: bool = False) -> Look:
-        """`careful` also reads it upside down, for a lone picture."""
+        """`careful` also reads its mirror images, at four times the cost."""
         spaces_xy, frame_size = self.reference.spaces_xy, frame.shape[1::-1]
         eye = eye_position(pose.homography, frame_size)
         in_frame = self._in_frame(pose, frame_size)

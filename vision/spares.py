@@ -53,8 +53,9 @@ class Spares:
         return pose and Pose(enlarge @ pose.homography, pose.size, pose.bend)
 
     def _has_jumped(self, pose: Pose) -> bool:
-        middle = np.array([pose.size]) / 2
-        old = self._followed
+        middle, old = np.array([pose.size]) / 2, self._followed
+        if old is pose:
+            return False
         return old is None or np.linalg.norm(pose.to_frame(middle) - old.to_frame(middle)) > 4 * pose.pitch
 
     def check(self, view: View, t: float, rings: int) -> bool:

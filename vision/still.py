@@ -7,11 +7,12 @@ import numpy as np
 from vision.locate import Locator, Scene
 from vision.palette import PAWNS_EACH, Palette, Swatches
 from vision.reader import Reader
-from vision.reading import Look, Reading, Things
+from vision.reading import SURE, Look, Reading, Things
 from vision.reference import Reference
 from vision.types import Array, Image
 
 _ONE_TOO_MANY = 0.02
+_AGAINST_THE_RULES = 0.1
 _ALL_DRAWN = 4.0
 _TRACE = 0.01
 _STRAY_RING = 0.05
@@ -40,9 +41,9 @@ def _with_counts(chances: Array, weights: Array) -> Array:
     return result
 
 
-def _at_most(count: int, bonus: float = 1) -> Array:
+def _at_most(count: int, bonus: float = 1, each_more: float = _ONE_TOO_MANY) -> Array:
     """A soft limit: a clear extra ring or pawn is still read."""
-    return np.array([*[1.0] * count, *(bonus * _ONE_TOO_MANY ** np.arange(12))])
+    return np.array([*[1.0] * count, *(bonus * each_more ** np.arange(12))])
 
 
 def _teach_from(swatches: Swatches, seen: Things) -> None:
@@ -62,8 +63,15 @@ def _traces(look: Look, rings: Array, expected: int) -> Array:
 
 class StillReader:
     def __init__(
-        self, reference: Reference, pawn_colours: Sequence[str], pen_colours: Sequence[str], rings_each: int
+        self,
+        reference: Reference,
+        pawn_colours: Sequence[str],
+        pen_colours: Sequence[str],
+        rings_each: int,
+        limits: Sequence[tuple[Sequence[int], int]] = (),
     ) -> None:
+        """`limits` are groups of spaces, each with the most rings that one player should have among them."""
+        self._limits = limits
         self._locator, self._reader = Locator(reference), Reader(reference)
         self._colours, self._rings_each = (pawn_colours, pen_colours), rings_each
 
@@ -71,7 +79,12 @@ class StillReader:
         pose = self._locator.find(Scene(picture))
         if pose is None:
             return None
-        look, palette = self._reader.look(picture, pose, careful=True), Palette(*self._colours)
+        reading = self._weigh(self._reader.look(picture, pose))
+        plain = min(reading.confidence().min(), reading.top_counts().max(axis=1).min()) > SURE
+        return reading if plain else self._weigh(self._reader.look(picture, pose, careful=True))
+
+    def _weigh(self, look: Look) -> Reading:
+        palette = Palette(*self._colours)
         _teach_from(palette.pawns, look.pawns)
         _teach_from(palette.pens, look.rings)
         plain = palette.read(look)
@@ -80,6 +93,10 @@ class StillReader:
         if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
             rings[:, 1:] *= _STRAY_RING
         rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
+        for spaces, most in self._limits:
+            # These say whose a ring is, not whether there is one.
+            owned = _with_counts(rings[list(spaces)], _at_most(most, each_more=_AGAINST_THE_RULES))[:, 1:] + 1e-9
+            rings[list(spaces), 1:] = owned / owned.sum(axis=1, keepdims=True) * (1 - rings[list(spaces), :1])
         traces = _traces(look, rings, self._rings_each * (rings.shape[1] - 1))
         rings[traces] = 0.8 * rings[traces] + 0.2 / rings.shape[1]
         return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])

@@ -19,9 +19,11 @@ from vision.types import Array, Image
 SLOW_STEP = 0.4
 """Seconds between frames from which a camera is slow."""
 _SHRINK = 4
+_GLIMPSE = 0.5
+"""Change is looked for on a canvas of this size."""
 _READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
 """Seconds between readings of one still scene; the last one repeats."""
-_READ_SETTLED_AFTER = 5.0
+_READ_SETTLED_AFTER = 8.0
 _HAND = 0.5
 """Cover, in squares one space wide, from which the card counts as covered."""
 _PATIENCE = 2.0
@@ -71,6 +73,8 @@ class Watcher:
         # A pawn leans out of the play area. What moves further away, such as a hand on the card's edge, is no matter.
         self._watched = cv2.dilate(reference.play_area[2::_SHRINK, 2::_SHRINK], np.ones((3, 3)))
         self._warp: Warp | None = None
+        self._full: Warp | None = None
+        self._anchors = (reference.anchors_xy // _SHRINK).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
         self._failed_searches = self._readings = 0
@@ -84,7 +88,7 @@ class Watcher:
 
     def follow(self, pose: Pose) -> None:
         """From now on, the card that lies here is the one in play."""
-        self._warp, self._previous, self._look = Warp(pose, self._frame_shape, rough=True), None, None
+        self._warp, self._previous, self._look = Warp(pose, self._frame_shape, _GLIMPSE, rough=True), None, None
 
     def see(self, frame: Image, t: float, *, settled: bool = False) -> View:
         """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated."""
@@ -93,24 +97,25 @@ class Watcher:
             self._search_at = self._tracked_at = -np.inf
             self._look = None
         step, self._t, scene = t - self._t, t, Scene(frame)
-        canvas = self._warp(frame) if self._warp else None
-        outline = self._outline(canvas) if canvas is not None else None
+        outline, pose = self._outline(frame), self._pose
         if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
             self._previous, self._tracked_at = outline, t
             return self._view(scene, self._look)
 
-        tracked = self._track(frame, canvas) if canvas is not None else None
-        if tracked is None:
+        if step < SLOW_STEP and t - self._tracked_at < _SEARCH_AFTER and self._moves_in_part(outline):
+            self._previous, self._look = outline, None
+            return View(Visibility.MOVING, scene, pose)
+
+        if not (pose and self._track(frame, pose)):
             moving = self._previous is not None and self._differs(outline, self._previous)
             self._previous, self._look = outline, None
-            if self._pose is None or not moving or t - self._tracked_at > _SEARCH_AFTER:
-                tracked = self._search(scene)
-            if tracked is None:
+            worth_a_search = pose is None or not moving or t - self._tracked_at > _SEARCH_AFTER
+            if not (worth_a_search and self._search(scene)):
                 lost = t - self._tracked_at > _LOST_AFTER
-                return View(Visibility.LOST, scene) if lost else View(Visibility.COVERED, scene, self._pose)
+                return View(Visibility.LOST, scene) if lost else View(Visibility.COVERED, scene, pose)
             self._previous = None
         self._tracked_at, self._failed_searches, self._search_at = t, 0, t
-        outline = outline if tracked is canvas else self._outline(tracked)
+        outline = outline if self._pose is pose else self._outline(frame)
         moving, self._previous = self._differs(outline, self._previous), outline
         # A slow camera may show a still table only once.
         if moving and not SLOW_STEP < step < _LOST_AFTER:
@@ -126,7 +131,7 @@ class Watcher:
         return self._view(scene, self._look)
 
     def _reading_due(self, t: float, settled: bool) -> bool:
-        if settled and self._readings > 1:
+        if settled:
             return t - self._read_at >= _READ_SETTLED_AFTER
         covered = self._look is not None and self._look.cover >= _HAND
         return t - self._read_at >= _READ_AGAIN_AFTER[-1 if covered else min(self._readings, 3) - 1]
@@ -137,47 +142,56 @@ class Watcher:
             return View(Visibility.COVERED, scene, self._pose)
         return View(Visibility.CLEAR, scene, self._pose, look)
 
-    def _outline(self, canvas: Image) -> Array:
+    def _outline(self, frame: Image) -> Array | None:
         """A coarse logarithmic picture without noise. Exposure and flicker are smooth, and are taken out."""
-        small = cv2.resize(canvas, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
+        if self._warp is None:
+            return None
+        small = cv2.resize(self._warp(frame), self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
         levels = cv2.log(cv2.blur(small.astype(np.float32), (2, 2)) + 25)
         return levels - cv2.blur(levels, (13, 13))
+
+    @staticmethod
+    def _unchanged(outline: Array, other: Array) -> Array:
+        return cv2.inRange(outline - other, (-_CHANGE,) * 3, (_CHANGE,) * 3)
 
     def _differs(self, outline: Array | None, other: Array | None) -> bool:
         if outline is None or other is None:
             return True
-        same = cv2.inRange(outline - other, (-_CHANGE,) * 3, (_CHANGE,) * 3)
-        return cv2.countNonZero(self._watched & ~same) * _SHRINK**2 > _CHANGED_AREA * READER_PITCH**2
+        changed = cv2.countNonZero(self._watched & ~self._unchanged(outline, other))
+        return changed * _SHRINK**2 > _CHANGED_AREA * READER_PITCH**2
 
-    def _track(self, frame: Image, canvas: Image) -> Image | None:
-        """Keep the pose on the card; returns the straightened frame, or None if too little of the card shows."""
-        assert self._pose is not None
-        matches = align.match(self.reference, canvas)
+    def _moves_in_part(self, outline: Array | None) -> bool:
+        """Whether a hand moves over a card that lies still, so that there is nothing to track."""
+        if outline is None or self._previous is None:
+            return False
+        change = np.abs(outline - self._previous)[*self._anchors].max(axis=1, initial=0)
+        return (change > 2 * _CHANGE).sum() >= 3 and (change < _CHANGE / 4).mean() > 0.3
+
+    def _track(self, frame: Image, old: Pose) -> bool:
+        """Keep the pose on the card; False if too little of the card shows."""
+        if self._full is None or self._full.pose is not old:
+            self._full = Warp(old, frame.shape, rough=True)
+        matches = align.match(self.reference, self._full(frame))
         if matches.share < _LEAST_SHARE:
-            return None
+            return False
         if matches.drift < _AT_REST:
-            return canvas
-        pose = align.corrected(self._pose, matches, bend=False)
+            return True
+        pose = align.corrected(old, matches, bend=False)
         if pose and matches.drift > _FAR:
             pose = align.refine(self.reference, frame, pose)
-        if pose is None:
-            return None
-        warp = Warp(pose, frame.shape, rough=True)
-        canvas = warp(frame)
         # A slide of exactly one space lines up most of a card's corners; only its kinds give it away.
         doubtful = matches.share < _GOOD_SHARE or matches.drift > _FAR
-        if doubtful and not align.likeness(self.reference, canvas).is_this_card:
-            return None
-        self._warp = warp
-        return canvas
+        if pose is None or (doubtful and not self.locator.lies_at(frame, pose)):
+            return False
+        self._warp = Warp(pose, frame.shape, _GLIMPSE, rough=True)
+        return True
 
-    def _search(self, scene: Scene) -> Image | None:
+    def _search(self, scene: Scene) -> bool:
         if self._t < self._search_at:
-            return None
+            return False
         self._failed_searches += 1
         self._search_at = self._t + min(0.3 * self._failed_searches, 1.2)
         pose = self.locator.find(scene, thorough=self._failed_searches % 4 == 3)
-        if pose is None:
-            return None
-        self._warp = Warp(pose, scene.frame.shape, rough=True)
-        return self._warp(scene.frame)
+        if pose:
+            self._warp = Warp(pose, scene.frame.shape, _GLIMPSE, rough=True)
+        return pose is not None

@@ -7,7 +7,8 @@ import click
 
 from common.errors import InputError
 from companion.cli.common import PATH, board_option, complain, emit, json_option, open_board, players_option
-from companion.game.setup import parse_players
+from companion.game.setup import parse_players, track_of
+from companion.rules.rings import ring_limits
 from companion.rules.terms import RING_COUNT
 from companion.words import _, error_text
 from companion.words.advice import trouble_text
@@ -68,8 +69,10 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
     from vision.still import StillReader
 
     seats = parse_players(players)
-    colours, reference = [seat.colour for seat in seats], open_board(board).reference
-    reader, failed = StillReader(reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats)), False
+    colours, chosen, failed = [seat.colour for seat in seats], open_board(board), False
+    limits = [([space - 1 for space in group], most) for group, most in ring_limits(track_of(chosen.layout), tuple(colours))]
+    reference = chosen.reference
+    reader = StillReader(reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats), limits)
     to_file = annotate is not None and annotate.suffix.lower() in (".jpg", ".jpeg", ".png")
     if to_file and len(images) > 1:
         raise InputError("with several pictures, --annotate needs a folder")

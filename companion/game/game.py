@@ -1,7 +1,7 @@
 """A game is the fold of its events. Nothing here judges, so a stored game replays the same in any release."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 from msgspec import structs
 
@@ -73,7 +73,7 @@ class Game:
     def over(self) -> bool:
         return self.ended or self.position.winner is not None
 
-    @property
+    @cached_property
     def ring_turn(self) -> RingTurn | None:
         dealt = self.row and len(self.position.rings) >= RING_COUNT
         return None if self.started or self.ended or dealt else next_ring(self.position)

@@ -42,6 +42,7 @@ def _shares(game: Game, cards: Cards) -> Iterator[_Share]:
     for index, card in enumerate(game.row[: len(cards.kinds)]):
         if isinstance(card, ev.Card) and card.after_gap:
             yield _Share(replace(cards, kinds=(*cards.kinds[:index], None, *cards.kinds[index:])), doubtful=True)
+            yield _Share(Cards((*cards.kinds[:index], None)), len(cards.kinds) - index, doubtful=True)
 
 
 def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = None) -> dict[Place, ev.Move]:
@@ -52,7 +53,8 @@ def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = 
             for to, ruling in lawful(position, player, origin, share.cards).items():
                 if share.doubtful:
                     ruling = replace(ruling, verdict=Verdict.UNSURE, reason=Reason.SPARE_CARD)
-                if to not in moves:
+                # If all the earlier cards went on turns without trace, the later ones are this move's.
+                if to not in moves and not (share.left and not ruling.known):
                     moves[to] = ev.Move.ruled(position, player, origin, to, ruling, share.left)
     return moves
 
@@ -144,6 +146,13 @@ def mendings(game: Game) -> Iterator[ev.Batch]:
         for to, move in lawful_moves(before, last.player, origin).items():
             if to != origin and (origin, to) != (last.origin, last.to) and move.passed == last.passed:
                 yield (*undoing, structs.replace(move, left=move.left + len(game.row)))
+
+
+def after_gap(game: Game) -> Game:
+    """The game, if a card may have gone unseen before its row."""
+    first = game.row[:1]
+    doubted = (structs.replace(card, after_gap=True) if isinstance(card, ev.Card) else card for card in first)
+    return replace(game, row=(*doubted, *game.row[1:]))
 
 
 def unchecked(position: Position, move: ev.Move, reason: Reason = Reason.UNSEEN) -> ev.Move:

@@ -44,6 +44,7 @@ class Pipeline:
         self._piles: PileWatcher | None = None
         self._trace: Callable[[dict[str, Any]], None] | None = None
         self._fed_at = -math.inf
+        self._pictured: tuple[Look | None, bytes | None] = (None, None)
         self._agreed: View | None = None
 
     def trace_to(self, write: Callable[[dict[str, Any]], None]) -> None:
@@ -63,7 +64,7 @@ class Pipeline:
         if idle and 0 <= frame.t - self._fed_at < _IDLE_STEP:
             return []
         self._fed_at = frame.t
-        view = self._watcher.see(frame.picture, frame.t, settled=self.referee.agrees)
+        view = self._watcher.see(frame.picture, frame.t, settled=self.referee.is_settled)
         if self._spares.check(view, frame.t, len(self.match.game.position.rings)):
             view = View(Visibility.MOVING, view.scene, view.pose)
             self.referee.change_sheet(self._reference)
@@ -104,6 +105,7 @@ class Pipeline:
         laid = None if isinstance(events[-1], ev.Shuffled) else self.pile.laid
         entry = self.match.record(events, t=t, after=encode_jpeg(laid.picture) if laid else None)
         self.cards.done(self.pile, events)
+        self.referee.card_laid(self.match.game, t)
         if self._trace:
             self._trace({"t": round(t, 2), "pile": msgspec.to_builtins(events)})
         return [entry]
@@ -125,12 +127,18 @@ class Pipeline:
         entries = [self._record(batch, request=request if batch is said[-1] else None) for batch in said]
         self.referee.told(before, self.match.game, answered=answered, undone=any(map(undoes, entries)))
 
+    def _picture(self, view: View) -> bytes | None:
+        """One entry's after is mostly the next one's before."""
+        if view.look is None or self._pictured[0] is not view.look:
+            self._pictured = view.look, view.jpeg(self._reference)
+        return self._pictured[1]
+
     def _record(self, events: ev.Batch, *, t: float | None = None, request: str | None = None) -> Entry:
         """Record with the table as it last agreed with the game, and as it is now."""
         shows = self.view.pose is not None and any(
             isinstance(e, ev.Move | ev.Ring | ev.Placed | ev.Restored | ev.TakenBack) for e in events
         )
-        before, after = (v.jpeg(self._reference) if shows else None for v in (self._agreed or self.view, self.view))
+        before, after = (self._picture(view) if shows else None for view in (self._agreed or self.view, self.view))
         entry = self.match.record(events, t=t, request=request, before=before, after=after)
         if shows:
             self._agreed = self.view

@@ -1,10 +1,11 @@
 """Decide, reading by reading, what has happened at the table and when to say so."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from companion.game import events as ev
+from companion.game import turns
 from companion.game.game import Game
 from companion.game.setup import Setup
 from companion.referee import questions
@@ -54,6 +55,8 @@ class Finding:
     question: Question | None = None
     wait: float = 0.0
     accuses: bool = False
+    plain: bool = field(default=False, compare=False)
+    """Whether it is so clear that a second reading of the same scene would be wasted."""
 
 
 Trace = Callable[[float, State, Reading, list[Story], Finding], None]
@@ -83,13 +86,21 @@ class Referee:
         self._unexplained: ev.Placed | None = None
         """The pawns as they stood when the table was last asked about them."""
         self._clear_at: float | None = None
+        self._card_may_be_later = False
+        """Whether a whole move may have been made, unseen, before the first card of the row was laid."""
 
     @property
     def agrees(self) -> bool:
         """Whether the latest look showed the game as it stands."""
         return self._asked is not None and self._finding == Finding()
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether reading the same scene again would bring nothing."""
+        return self.agrees or self._finding.plain
+
     def _on(self, cue: _Cue) -> None:
+        self._card_may_be_later &= cue is not _Cue.AGREED
         self.state = _NEXT.get((self.state, cue), self.state)
 
     def change_sheet(self, reference: Reference) -> None:
@@ -98,6 +109,10 @@ class Referee:
 
     def lose_sight(self) -> None:
         self._on(_Cue.VIEW_LOST)
+
+    def card_laid(self, game: Game, t: float) -> None:
+        if len(game.row) == 1:
+            self._card_may_be_later = self._clear_at is None or t - self._clear_at > Wait.MOVE_AND_CARD
 
     def restore(self, left: Position) -> None:
         """The pawns are `left` like this, and are to be put where the game has them."""
@@ -137,7 +152,7 @@ class Referee:
         same_case = self._asked is not None and self._asked[0] is game and self._asked[1] == pile_seen
         if self.reading is None or look is not self.reading.look or not same_case:
             self.reading, self._asked, self._stories = self.palette.read(look), (game, pile_seen), []
-            finding = self._find(game, self.reading, pile_seen)
+            finding = self._find(turns.after_gap(game) if self._card_may_be_later else game, self.reading, pile_seen)
             if finding != self._finding:
                 self._finding, self.found_at = finding, t
             if self.trace:
@@ -227,7 +242,8 @@ class Referee:
         going_back = gift is not None and gift.direction is Direction.BACKWARD
         last = story.moves[-1] if story.moves else None
         vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < Chance.LIKELY)
-        return Finding(story.events, wait=Wait.PAWN_GONE if vanished else Wait.LEGAL)
+        plain = last is not None and not vanished and evidence.cost(story.game.standing) == 0 and is_proven(story, evidence)
+        return Finding(story.events, wait=Wait.PAWN_GONE if vanished else Wait.LEGAL, plain=plain)
 
     def _follow_table(self, game: Game, evidence: Evidence) -> Finding | None:
         """Nobody answered, and the table has played a lawful move from where it stood: go with it."""

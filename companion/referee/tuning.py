@@ -27,7 +27,7 @@ class Wait:
     """Seconds for which a finding must hold before it is spoken."""
 
     LEGAL = 0.14
-    """Long enough for a second reading. Measured."""
+    """Long enough for a second reading of anything that is not plain. Measured."""
     ACCUSATION = 0.28
     """Measured: a pawn that is set down in passing is gone again by then."""
     INK = 0.38
@@ -42,6 +42,8 @@ class Wait:
     """Without a clear view for this long, whole turns may have been missed. Judged."""
     SLOW_GAP = 3.5
     """The same for a slow camera, which can miss the rest between two moves. Judged."""
+    MOVE_AND_CARD = 2.5
+    """A pawn can be moved and the next card laid in this time. Judged."""
     TWO_CARDS = 5.0
     """If the pile was hidden for longer, two cards may have been laid. Judged."""
     TURN = 1.5

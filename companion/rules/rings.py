@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from companion.rules.terms import Player, Position, Reason, Tier, Verdict
+from companion.rules.terms import Kind, Player, Position, Reason, Space, Tier, Verdict
 
 _LOWER_ORDER = {2: "ABABABAB", 3: "ABCCBAABC", 4: "ABCDDCBA"}
 
@@ -31,12 +31,21 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
 
 def within_limit(position: Position, player: Player, space: int) -> bool:
     """Whether the limit on kinds lets the player ring this space."""
-    field = position.at(space)
+    ringed = position.at(space)
     own = [position.at(s) for s, owner in position.rings.items() if owner == player]
-    same = [other.tier for other in own if other.kinds == field.kinds]
+    same = [other.tier for other in own if other.kinds == ringed.kinds]
     if len(position.players) > 2:
         return not same
-    return len(same) < 2 and not (field.tier is Tier.LOWER and Tier.LOWER in same)
+    return len(same) < 2 and not (ringed.tier is Tier.LOWER and Tier.LOWER in same)
+
+
+def ring_limits(track: tuple[Space, ...], players: tuple[Player, ...]) -> list[tuple[list[int], int]]:
+    """Groups of spaces, each with the most rings that one player draws among them."""
+    order, plain = ring_order(Position(track, players, players[0])), [(n, s) for n, s in enumerate(track, 1) if not s.is_goal]
+    tiers = [([n for n, s in plain if s.tier is tier], order.count((players[0], tier))) for tier in Tier]
+    # Two players may repeat a kind on the upper tier.
+    limited = [(n, s) for n, s in plain if len(players) > 2 or s.tier is Tier.LOWER]
+    return tiers + [([n for n, s in limited if s.kinds == (kind,)], 1) for kind in Kind]
 
 
 def next_ring(position: Position) -> RingTurn | None:

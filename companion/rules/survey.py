@@ -20,14 +20,14 @@ class Flaw(StrEnum):
 
 
 def survey(track: tuple[Space, ...]) -> list[Flaw]:
-    plain = [field for field in track if not field.is_goal]
-    lower = [field for field in plain if field.tier is Tier.LOWER]
+    plain = [space for space in track if not space.is_goal]
+    lower = [space for space in plain if space.tier is Tier.LOWER]
     found = {
-        Flaw.GOALS: len(track) - len(plain) != 2 or any(field.is_goal for field in track[:-2]),
-        Flaw.TIER_ORDER: any(field.tier is Tier.UPPER for field in track[: len(lower)]),
+        Flaw.GOALS: len(track) - len(plain) != 2 or any(space.is_goal for space in track[:-2]),
+        Flaw.TIER_ORDER: any(space.tier is Tier.UPPER for space in track[: len(lower)]),
         Flaw.TOO_FEW: len(lower) < 9 or len(plain) - len(lower) < 4,
         Flaw.START: not track or track[0].kinds != (Kind.CIRCLE,),
-        Flaw.GOAL_KINDS: {kind for field in track if field.is_goal for kind in field.kinds} != set(Kind),
-        Flaw.KIND_MISSING: {field.kinds[0] for field in lower} != set(Kind),
+        Flaw.GOAL_KINDS: {kind for space in track if space.is_goal for kind in space.kinds} != set(Kind),
+        Flaw.KIND_MISSING: {space.kinds[0] for space in lower} != set(Kind),
     }
     return [flaw for flaw, present in found.items() if present]

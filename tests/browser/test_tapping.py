@@ -35,6 +35,7 @@ def test_corrections_by_tap_and_drag(launch, chromium):
     menu(page, "#correct")
     page.drag_and_drop("#space-2", "#space-9")
     expect(page.locator("#space-9")).to_have_attribute("data-pawn", "red")
+    page.wait_for_timeout(500)  # Or the next tap would be the second of a double one.
     tap(page, "#space-9", "#space-1", "#other-swap", "#space-17", "#ring-blue", "#space-26", "#ring-none", "#done")
     expect(page.locator("#space-9")).to_have_attribute("data-pawn", "blue")
     expect(page.locator("#notes")).to_contain_text("A ring is missing")
