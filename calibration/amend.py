@@ -36,9 +36,11 @@ def _correlated(card: Card, xy: Array) -> Array:
     edges, centre = _edges(resized(card.picture, zoom)), (xy + 0.5) * zoom - 0.5
     best = np.zeros(np.array(edges.shape) - side + 1, np.float32)
     for angle in range(0, 360, 15):
-        place = cv2.getRotationMatrix2D(tuple(centre.tolist()), angle, 1)
+        place: Array = cv2.getRotationMatrix2D(tuple(centre.tolist()), angle, 1)
         place[:, 2] += side // 2 - centre
-        best = np.maximum(best, cv2.matchTemplate(edges, cv2.warpAffine(edges, place, (side, side)), cv2.TM_CCOEFF_NORMED))
+        best = np.maximum(
+            best, cv2.matchTemplate(edges, cv2.warpAffine(edges, place, (side, side)), cv2.TM_CCOEFF_NORMED)
+        )
     rows, columns = np.nonzero((best >= cv2.dilate(best, np.ones((side, side)))) & (best > _LEAST_CORRELATION))
     order = np.argsort(-best[rows, columns])[:_MOST_CANDIDATES]
     return (np.column_stack([columns, rows])[order] + side // 2 + 0.5) / zoom - 0.5
@@ -61,7 +63,9 @@ class Amendment:
         return xy
 
     def _examples(self, spaces: Sequence[DraftSpace], finds: Finds) -> Array:
-        return kinds.examples_of(finds, np.array([KIND_NAMES.index(s.kinds[0]) if len(s.kinds) == 1 else -1 for s in spaces]))
+        return kinds.examples_of(
+            finds, np.array([KIND_NAMES.index(s.kinds[0]) if len(s.kinds) == 1 else -1 for s in spaces])
+        )
 
     def _new(self, xy: Array, kind: int, *, unsure: bool = False) -> DraftSpace:
         return DraftSpace(*as_points(xy[None])[0], round(self.card.radius, 1), "lower", names([kind]), unsure=unsure)
@@ -95,7 +99,10 @@ class Amendment:
 
     def with_ends(self, start: Array | None, goals: Array) -> Draft:
         """The track from that `start` to those `goals`: none, one or both. What is not given stays or is guessed."""
-        spaces, taps = list(self.draft.spaces), [self._snapped(xy) for xy in (*goals, *([] if start is None else [start]))]
+        spaces, taps = (
+            list(self.draft.spaces),
+            [self._snapped(xy) for xy in (*goals, *([] if start is None else [start]))],
+        )
         for xy in taps:
             if _apart(xy[None], np.array([(s.x, s.y) for s in spaces]).reshape(-1, 2), self.card.radius)[0]:
                 spaces.append(self._new(xy, 0))
@@ -121,13 +128,18 @@ class Amendment:
         if len(order) < len(spaces):
             return structs.replace(self.draft, spaces=tuple(spaces), route_unsure=True)
         track = finds[np.array(order)]
-        (ends, sure), guesses = kinds.goal_kinds(card, track[-2:], examples), kinds.chances(track, examples).argmax(axis=1)
+        (ends, sure), guesses = (
+            kinds.goal_kinds(card, track[-2:], examples),
+            kinds.chances(track, examples).argmax(axis=1),
+        )
         lower, result = tiers.lower_count(card, track.xy), []
         for place, index in enumerate(order):
             space = spaces[index] if index < len(spaces) else self._new(finds.xy[index], 0)
             if place >= len(order) - 2 and (len(space.kinds) == 1 or space.unsure):
                 doubt = sure < 0.95 or (index not in goals and kinds.goal_likeness(track, examples)[place] < 0)
-                space = structs.replace(space, kinds=names(ends[place - len(order)]), r=card.radius * GOAL_SIZE, unsure=bool(doubt))
+                space = structs.replace(
+                    space, kinds=names(ends[place - len(order)]), r=card.radius * GOAL_SIZE, unsure=bool(doubt)
+                )
             elif place < len(order) - 2 and len(space.kinds) == 2:
                 space = structs.replace(space, kinds=names([guesses[place]]), r=card.radius, unsure=False)
             result.append(structs.replace(space, tier="lower" if place < lower else "upper"))

@@ -28,7 +28,9 @@ def _assemble(data: bytes, file: str, fallback_name: str, fetch: Callable[[str],
     shrink = 1 / photo.scale
     spaces = tuple(replace(s, x=s.x * shrink, y=s.y * shrink, r=max(1, s.r * shrink)) for s in layout.spaces)
     top = tuple((x * shrink, y * shrink) for x, y in layout.top)
-    board = Board(replace(layout, name=layout.name or printable(fallback_name)[:200], spaces=spaces, top=top), photo.picture)
+    board = Board(
+        replace(layout, name=layout.name or printable(fallback_name)[:200], spaces=spaces, top=top), photo.picture
+    )
     board.check(file)
     return board
 
@@ -43,11 +45,16 @@ def load_board(path: Path) -> Board:
 
 
 def _encoded(layout: Layout) -> bytes:
-    return msgspec.json.format(msgspec.json.encode({k: v for k, v in asdict(layout).items() if v is not None}), indent=1)
+    return msgspec.json.format(
+        msgspec.json.encode({k: v for k, v in asdict(layout).items() if v is not None}), indent=1
+    )
 
 
 def _files(board: Board) -> dict[str, bytes]:
-    return {"board.jpg": encode_jpeg(board.picture, 94), "board.json": _encoded(replace(board.layout, image="board.jpg"))}
+    return {
+        "board.jpg": encode_jpeg(board.picture, 94),
+        "board.json": _encoded(replace(board.layout, image="board.jpg")),
+    }
 
 
 def rename_board(folder: Path, name: str) -> None:

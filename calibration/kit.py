@@ -16,7 +16,11 @@ from vision.images import encode_jpeg
 
 MARGIN_MM = 7
 """Printers leave up to a quarter of an inch blank."""
-SIZES_MM = {"A6": (297 / 2 - MARGIN_MM, 210 / 2 - MARGIN_MM), "A5": (210, 148), "A4": (297 - 2 * MARGIN_MM, 210 - 2 * MARGIN_MM)}
+SIZES_MM = {
+    "A6": (297 / 2 - MARGIN_MM, 210 / 2 - MARGIN_MM),
+    "A5": (210, 148),
+    "A4": (297 - 2 * MARGIN_MM, 210 - 2 * MARGIN_MM),
+}
 """The room for a board. Four A6 sheets, or one of A4, would reach the paper's edge, and are a little smaller."""
 _PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
 _CARD = 40 * mm

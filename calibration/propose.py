@@ -82,7 +82,9 @@ def spaces_of(card: Card, track: Finds, examples: Array) -> tuple[DraftSpace, ..
     )
 
 
-def completed(draft: Draft, card: Card, spaces: tuple[DraftSpace, ...], examples: Array, *, keep_top: bool = False) -> Draft:
+def completed(
+    draft: Draft, card: Card, spaces: tuple[DraftSpace, ...], examples: Array, *, keep_top: bool = False
+) -> Draft:
     """The draft with these spaces, a top over them, and the look-alikes that they leave unused."""
     xy = np.array([(space.x, space.y) for space in spaces]).reshape(-1, 2)
     pitch, finds, spare = spacing(xy) if len(xy) > 1 else 3 * card.radius, card.finds, np.zeros((0, 2))
@@ -104,7 +106,9 @@ def _with_track(draft: Draft, card: Card) -> Draft:
         return draft
     track = finds[np.array(order)]
     examples = kinds.find_examples(track[:-2])
-    return completed(structs.replace(draft, route_unsure=not is_printed), card, spaces_of(card, track, examples), examples)
+    return completed(
+        structs.replace(draft, route_unsure=not is_printed), card, spaces_of(card, track, examples), examples
+    )
 
 
 def survey_card(picture: Image, radius: float | None) -> Card:

@@ -56,7 +56,11 @@ class _Tour:
         for row, clash in enumerate(self.clashes, len(endings)):
             at_most[row, visits + clash] = 1
         limits = np.arange(len(at_most)) >= len(endings)
-        rules = [LinearConstraint(degree[:count], 0, 0), LinearConstraint(once, 1, 1), LinearConstraint(at_most, ub=limits)]
+        rules = [
+            LinearConstraint(degree[:count], 0, 0),
+            LinearConstraint(once, 1, 1),
+            LinearConstraint(at_most, ub=limits),
+        ]
         for _ in range(40):
             solution = milp(price, constraints=rules, integrality=1, bounds=Bounds(0, 1), options={"node_limit": 200}).x
             if solution is None:
@@ -79,7 +83,9 @@ class _Tour:
         return path[1:-1]
 
 
-def find_route(card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goals, first: int | None = None) -> tuple[list[int], bool]:
+def find_route(
+    card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goals, first: int | None = None
+) -> tuple[list[int], bool]:
     """The best path to two goals from the `first` space, or else from a circle at the bottom left, as indices, and
     whether a printed path bears it out.
 
@@ -119,7 +125,9 @@ def find_route(card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goa
         heading = np.diff(xy[path], axis=0) @ np.array([1, 1j])
         turns = 1 - np.cos(np.angle(heading[1:] / heading[:-1]))
         merit = goals.get((path[-2], path[-1]), goals.get((path[-1], path[-2]), 0))
-        return float(costs[path[:-1], path[1:]].sum() + _TURN * turns.sum() + start[path[0]] - worth[path].sum() - merit)
+        return float(
+            costs[path[:-1], path[1:]].sum() + _TURN * turns.sum() + start[path[0]] - worth[path].sum() - merit
+        )
 
     # In an even grid with no printed path, the free style only follows the scout's noise, and takes long over it.
     is_grid = np.median((lengths[worth > 2][:, worth > 2] < 1.35).sum(axis=1)) >= 4 if (worth > 2).any() else False

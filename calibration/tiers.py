@@ -47,7 +47,9 @@ def top_above(upper: Array, pitch: float, size: tuple[int, ...]) -> Array:
     if len(upper):
         left, right = upper[:, 0].min() - 0.6 * pitch, upper[:, 0].max() + 0.6 * pitch
         # On a round cake the rows sag in the middle, and the top with them.
-        middle = upper[np.abs(upper[:, 0] - (left + right) / 2) <= np.quantile(np.abs(upper[:, 0] - (left + right) / 2), 0.4)]
+        middle = upper[
+            np.abs(upper[:, 0] - (left + right) / 2) <= np.quantile(np.abs(upper[:, 0] - (left + right) / 2), 0.4)
+        ]
         bottom = middle[:, 1].min() - 0.55 * pitch
         top = upper[:, 1].min() - 2.9 * pitch
     else:

@@ -33,7 +33,17 @@ def gist(event):
 
 
 class Pretend:
-    def __init__(self, board, players="red,blue", rings=RINGS, pawns=(), top=(), ghosts=(), faint_rings=(), drawing=Drawing.TAPPED):
+    def __init__(
+        self,
+        board,
+        players="red,blue",
+        rings=RINGS,
+        pawns=(),
+        top=(),
+        ghosts=(),
+        faint_rings=(),
+        drawing=Drawing.TAPPED,
+    ):
         setup = Setup(parse_players(players), ghosts=ghosts, drawing=drawing)
         self.xy, self.size = board.reference.spaces_xy, board.reference.size
         self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference)

@@ -36,9 +36,18 @@ def test_move_answers_each_line_and_goes_on_after_nonsense():
 
 
 def test_move_judges_where_a_pawn_came_to_rest():
-    base = {"players": ["red", "blue"], "rings": {"4": "blue"}, "pawns": {}, "turn": "red", "from": 0, "cards": ["butterfly"]}
+    base = {
+        "players": ["red", "blue"],
+        "rings": {"4": "blue"},
+        "pawns": {},
+        "turn": "red",
+        "from": 0,
+        "cards": ["butterfly"],
+    }
     questions = [{"to": 4}, {"to": 2}, {"to": 2, "all_cards": True}, {"to": 7}]
-    answers = lines(cakecam("move", "--board", STANDIN, "--json", stdin="\n".join(json.dumps(base | q) for q in questions)))
+    answers = lines(
+        cakecam("move", "--board", STANDIN, "--json", stdin="\n".join(json.dumps(base | q) for q in questions))
+    )
     assert [a["verdict"] for a in answers] == ["legal", "legal", "illegal", "illegal"]
     assert [a["reason"] for a in answers[2:]] == ["wrong_kind", "skipped_space"]
 

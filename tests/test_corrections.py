@@ -25,7 +25,11 @@ def race(user):
 def test_a_disputed_pawn_that_was_misread(user, race):
     assert race.do("red", 8, 23) == [("red", 8, 23, "skipped_space")]
     user.tap("set_pawn", player="red", origin=23, to=11)
-    assert (user.game.dispute, user.game.position.turn, user.game.position.pawns) == (None, "blue", {11: "red", 7: "blue"})
+    assert (user.game.dispute, user.game.position.turn, user.game.position.pawns) == (
+        None,
+        "blue",
+        {11: "red", 7: "blue"},
+    )
     assert [e.get("withdrawn") for e in user.events() if e["event"] == "move"][-2:] == [True, None]
     assert "Corrected by the table: the call on Red: 8 → 23 is withdrawn" in user.reads("/games/1")
     assert race.rest() == []
@@ -101,7 +105,10 @@ def test_striking_the_second_wrong_ring_leaves_the_first_challenged(user):
     user.tap("set_ring", space=31)
     assert (user.game.bad_ring.space, "Red, this ring belongs on the other tier" in user.reads()) == (30, True)
     user.tap("set_ring", space=30)
-    assert filming.do("red", None, 3) + filming.do("blue", None, 33) == [("red", 3, "legal"), ("blue", 33, "wrong_tier")]
+    assert filming.do("red", None, 3) + filming.do("blue", None, 33) == [
+        ("red", 3, "legal"),
+        ("blue", 33, "wrong_tier"),
+    ]
 
 
 @pytest.mark.parametrize(("other", "pawns"), [("swap", {1: "red", 2: "blue"}), ("supply", {1: "red"})])
@@ -123,7 +130,11 @@ def test_undo_while_paused_changes_nothing(user):
     user.say("pause")
     assert user.refusal("say", word="undo") == "The game is paused."
     user.say("resume")
-    assert [user.move(0, 22)[0], user.move(0, 1)[0], user.game.position.pawns] == ["illegal", "legal", {2: "red", 1: "blue"}]
+    assert [user.move(0, 22)[0], user.move(0, 1)[0], user.game.position.pawns] == [
+        "illegal",
+        "legal",
+        {2: "red", 1: "blue"},
+    ]
 
 
 def test_was_that_right_asks_for_the_card_and_then_rules(user):
@@ -131,7 +142,9 @@ def test_was_that_right_asks_for_the_card_and_then_rules(user):
     user.move(0, 8)
     user.move(0, 1)
     page = user.reads("/games/1/right/13/0")
-    assert "Fine if the cards were… heart: onto the ring of Red (not seen) flower: to the next free one (not seen)" in page
+    assert (
+        "Fine if the cards were… heart: onto the ring of Red (not seen) flower: to the next free one (not seen)" in page
+    )
     assert ("Which card was drawn?" in page, "✓" in page) == (True, False)
     assert "Which card was drawn next?" in user.reads("/games/1/right/13/0?cards=heart")
     assert "✓ Fine" in user.reads("/games/1/right/13/0?cards=heart,flower")
@@ -199,3 +212,63 @@ def test_the_report_says_who_corrected_what(user):
     page = user.reads("/games/1")
     assert "Corrected by the table: the ring on 3: Red → Blue." in page
     assert "Corrected by the camera: Red supply → 9." in page
+
+
+@pytest.mark.parametrize(("to", "turn"), [(1, "blue"), (3, "red")])
+def test_a_corrected_move_is_not_judged_by_the_next_players_card(user, to, turn):
+    user.start()
+    user.move(0, 2)
+    user.cards("circle")
+    user.tap("set_pawn", player="red", origin=2, to=to)
+    game = user.game
+    assert (game.dispute, game.position.turn, game.cards.kinds, game.deck.left) == (None, turn, ("circle",), 10)
+
+
+def test_was_that_right_knows_what_was_corrected_since_and_keeps_it(user):
+    user.start()
+    user.move(0, 8)
+    user.tap("set_pawn", player="blue", origin=0, to=2)
+    user.cards("circle")
+    assert "✓ Fine" in user.reads("/games/1/right?cards=flower")
+    user.tap("reopen", entry=13, index=0, kinds=["flower"])
+    assert (user.game.position.pawns, user.game.cards.kinds) == ({8: "red", 2: "blue"}, ("circle",))
+    assert [user.move(0, 7)[0], user.move(0, 1)[0]] == ["illegal", "legal"]
+
+
+def test_an_older_move_is_reviewed_with_the_rings_as_corrected_and_any_of_its_cards(user):
+    user.start()
+    user.tap("set_ring", space=3, player="blue")
+    user.move(0, 8)
+    user.move(0, 1)
+    user.tap("set_ring", space=3, player="red")
+    page = user.client.get("/games/1/right/14/0?cards=heart,flower").text
+    assert ('data-verdict="legal"' in page, '?cards=circle"' in page, '?cards=heart,circle"' in page) == (True,) * 3
+
+
+def test_a_move_whose_gift_was_declined_is_still_judged_again(user):
+    user.start(must_take_gift=None)
+    user.cards("circle")
+    user.tap("set_ring", space=1, player="red")
+    user.move(0, 1)
+    user.say("decline")
+    user.tap("set_pawn", player="red", origin=1, to=22)
+    assert user.game.dispute.reason == "wrong_kind"
+
+
+def test_naming_the_turn_in_a_dispute_keeps_the_card(user):
+    user.start()
+    user.cards("flower")
+    user.move(0, 9)
+    for player in ("blue", "red"):
+        user.tap("set_turn", player=player)
+    assert (user.game.cards.kinds, user.move(0, 1)[0], user.move(0, 2)[0]) == (("flower",), "illegal", "legal")
+
+
+def test_a_correction_after_a_shuffle_or_the_end_disturbs_neither(user):
+    user.start()
+    user.move(0, 2)
+    user.say("shuffle")
+    user.tap("set_pawn", player="red", origin=2, to=1)
+    assert (user.game.deck.left, user.game.deck.shuffle_due) == (12, False)
+    user.say("end")
+    assert user.refusal("set_pawn", player="red", origin=1, to=2)

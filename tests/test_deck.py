@@ -119,7 +119,12 @@ def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
     assert "pictures from the camera. Nothing is sent" in user.reads()
     (file := tmp_path / "problem.zip").write_bytes(user.client.get("/problem.zip").data)
     replayed = lines(cakecam("replay", file, "--trace", tmp_path / "trace.jsonl", "--json"))
-    assert [(e["event"], e.get("verdict")) for e in replayed] == [("card", None), ("move", "illegal"), ("card", None), ("move", "legal")]
+    assert [(e["event"], e.get("verdict")) for e in replayed] == [
+        ("card", None),
+        ("move", "illegal"),
+        ("card", None),
+        ("move", "legal"),
+    ]
     assert '"price"' in (tmp_path / "trace.jsonl").read_text()
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((9, 9), np.uint8))
     assert "not a problem report" in refusal(cakecam("replay", tmp_path / "a.png"))

@@ -28,16 +28,22 @@ def plays_as_undisturbed(game):
 
 def flicker(ticks):
     rows = np.arange(720)[:, None, None]
-    return lambda picture: (picture * (0.9 - 0.1 * np.sin(2 * np.pi * (rows / 240 + next(ticks) * 0.33)))).astype(np.uint8)
+    return lambda picture: (picture * (0.9 - 0.1 * np.sin(2 * np.pi * (rows / 240 + next(ticks) * 0.33)))).astype(
+        np.uint8
+    )
 
 
 def noisy_webcam(_ticks):
     rng = np.random.default_rng(0)
-    return lambda picture: cv2.add(cv2.resize(picture, (640, 480), interpolation=cv2.INTER_AREA), rng.normal(0, 5, (480, 640, 3)), dtype=cv2.CV_8U)
+    return lambda picture: cv2.add(
+        cv2.resize(picture, (640, 480), interpolation=cv2.INTER_AREA), rng.normal(0, 5, (480, 640, 3)), dtype=cv2.CV_8U
+    )
 
 
 def swinging_white(ticks):
-    return lambda picture: cv2.transform(picture, np.diag(np.exp(np.array([0.15, 0, -0.15]) * np.sin(next(ticks) / 5)) * 0.9))
+    return lambda picture: cv2.transform(
+        picture, np.diag(np.exp(np.array([0.15, 0, -0.15]) * np.sin(next(ticks) / 5)) * 0.9)
+    )
 
 
 def hard_shadow(_ticks):
@@ -128,6 +134,14 @@ def test_a_turn_played_out_of_frame_gets_nobody_accused(user):
     assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2) == [("blue", 0, 2, "unsure")]
 
 
+def test_a_ring_out_of_frame_upsets_neither_the_order_nor_the_start(user):
+    game = Filming(user, rings={})
+    left = int(game.scene.spaces_in_picture()[[0, 17, 18], 0].max()) + 15
+    game.shape = lambda picture: picture[:, left:]
+    assert game.rest(3) + game.do("red", None, 18) + game.do("blue", None, 5) == [("blue", 5, "legal")]
+    assert game.do("red", 0, 2) == [("red", 0, 2, "legal")]
+
+
 def test_a_slow_camera_is_named_and_followed(user):
     game = Filming(user)
     game.step = 1.0
@@ -148,7 +162,9 @@ def test_while_the_card_is_lost_features_are_found_once_a_frame(user, monkeypatc
     game, frames, find = racing(user), [], locate.Features.of
     wood = game.scene.photograph()[:, :200].repeat(6, axis=1)
     game.show([wood] * 60)
-    monkeypatch.setattr(locate.Features, "of", lambda shade, *more: frames.append((game.t, shade.shape)) or find(shade, *more))
+    monkeypatch.setattr(
+        locate.Features, "of", lambda shade, *more: frames.append((game.t, shade.shape)) or find(shade, *more)
+    )
     game.show([wood] * 60)
     assert 2 < len(frames) == len(set(frames))
 
@@ -165,7 +181,14 @@ def recode(path, seconds, codec, **options):
 
 def test_ten_bit_hlg_hevc(tmp_path):
     params = "log-level=none:transfer=arib-std-b67:colorprim=bt2020"
-    true = recode(tmp_path / "a.mp4", 12, "libx265", pix_fmt="yuv420p10le", time_base=Fraction(1, 10), options={"preset": "ultrafast", "x265-params": params})
+    true = recode(
+        tmp_path / "a.mp4",
+        12,
+        "libx265",
+        pix_fmt="yuv420p10le",
+        time_base=Fraction(1, 10),
+        options={"preset": "ultrafast", "x265-params": params},
+    )
     assert differences(true, lines(cakecam("watch", tmp_path / "a.mp4", *GAME))[: len(true)]) == ([], [])
 
 

@@ -20,7 +20,11 @@ def game(user):
 
 
 def test_the_sample_game_from_first_ring_to_winner(tmp_path):
-    seen = lines(cakecam("watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--deck", "pointed", "--json"))
+    seen = lines(
+        cakecam(
+            "watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--deck", "pointed", "--json"
+        )
+    )
     assert differences(TRUTH, seen) == ([], [])
     assert np.median([a["t"] - b["t"] for a, b in zip(seen, TRUTH, strict=True)]) <= 0.7
     (report,) = lines(cakecam("report", "--json"))
@@ -28,7 +32,10 @@ def test_the_sample_game_from_first_ring_to_winner(tmp_path):
     cakecam("report", "--out", tmp_path / "game.html")
     put_back = sum(a["event"] == "restored" and a["t"] != b["t"] for a, b in pairwise(TRUTH))
     page = (tmp_path / "game.html").read_text()
-    assert page.count('<img src="data:image/jpeg') == sum({"card": 1, "ring": 2, "move": 2}.get(e["event"], 0) for e in TRUTH) + 2 * put_back
+    assert (
+        page.count('<img src="data:image/jpeg')
+        == sum({"card": 1, "ring": 2, "move": 2}.get(e["event"], 0) for e in TRUTH) + 2 * put_back
+    )
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]
 
 

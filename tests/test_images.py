@@ -99,5 +99,5 @@ def test_bad_pictures_name_the_cause(data, cause):
 def test_heic_names_its_extra_when_that_is_missing(monkeypatch):
     data = saved(CARD, "HEIF")
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(InputError, match="run.py heic"):
+    with pytest.raises(InputError, match=r"run\.py heic"):
         decode_photo(data, "a")

@@ -30,7 +30,10 @@ def test_one_tap_accepts_the_table_as_it_is(user, scene):
     scene.put(33, "blue")
     film(user, scene.photograph(), lambda: "The pawns stand differently" in user.reads())
     page = user.client.get("/").text
-    assert re.findall(r'id="answer-\d"[^>]*>([^<]*)', page) == ["Go on from the table as it is", "They stand as the screen shows"]
+    assert re.findall(r'id="answer-\d"[^>]*>([^<]*)', page) == [
+        "Go on from the table as it is",
+        "They stand as the screen shows",
+    ]
     answer = {"do": "answer", "index": 0}
     assert user.send(answer, question="an earlier one").status_code == 409
     assert user.send(answer, question=re.search(r'data-question="([^"]*)"', page)[1]).status_code == 200
@@ -45,11 +48,19 @@ def test_a_phone_that_stops_is_not_waited_for(user, scene):
 
 
 def test_an_unknown_card_is_offered_for_learning(user):
-    film(user, set_table(Trial(1).card, rings={}, pawns={}).photograph(), lambda: "A new cake! Learn it?" in user.reads("/new/live"))
+    film(
+        user,
+        set_table(Trial(1).card, rings={}, pawns={}).photograph(),
+        lambda: "A new cake! Learn it?" in user.reads("/new/live"),
+    )
 
 
 def test_aiming_shows_the_spaces_and_checks_one_pawn(user):
-    film(user, set_table(rings={}, pawns={9: "blue"}).photograph(), lambda: "I can see a pawn: Blue" in user.reads("/camera/live"))
+    film(
+        user,
+        set_table(rings={}, pawns={9: "blue"}).photograph(),
+        lambda: "I can see a pawn: Blue" in user.reads("/camera/live"),
+    )
     page = user.client.get("/camera/live").text
     assert (page.count("<circle"), ">Cards</text>" in page) == (37 + 1, True)
 

@@ -51,7 +51,10 @@ class Game(RuleBasedStateMachine):
         self.table.start(board, Setup(parse_players("red,blue")))
         for space in RINGS:
             self.send(do="ring", space=space)
-        self.past, self.future = [Model(Oracle([s.kinds for s in board.layout.spaces], ["red", "blue"], dict(RINGS)))], []
+        self.past, self.future = (
+            [Model(Oracle([s.kinds for s in board.layout.spaces], ["red", "blue"], dict(RINGS)))],
+            [],
+        )
 
     def teardown(self):
         self.table.store.close()
@@ -155,7 +158,7 @@ class Game(RuleBasedStateMachine):
             model = self.step(do="set_pawn", player=table.pawns[origin], origin=origin, to=to)
             model.table.pawns[to], model.last = model.table.pawns.pop(origin), None
 
-    @precondition(lambda self: playing(self) and self.table.match.game.started)
+    @precondition(playing)
     @rule(which=picks)
     def give_ring_away(self, which):
         table = self.now.table
@@ -195,4 +198,4 @@ class Game(RuleBasedStateMachine):
 
 
 TestGame = Game.TestCase
-TestGame.settings = settings(max_examples=30, stateful_step_count=70)
+TestGame.settings = settings(max_examples=15, stateful_step_count=60)

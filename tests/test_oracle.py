@@ -19,7 +19,9 @@ def table(rng):
     for _ in range(rng.randint(0, 14)):
         if max(oracle.top.values(), default=0) < 2:
             play_turn(rng, oracle)
-    return oracle, Position(spaces, tuple(oracle.players), oracle.player, dict(oracle.rings), dict(oracle.pawns), dict(oracle.top))
+    return oracle, Position(
+        spaces, tuple(oracle.players), oracle.player, dict(oracle.rings), dict(oracle.pawns), dict(oracle.top)
+    )
 
 
 def play_turn(rng, oracle):

@@ -94,7 +94,19 @@ def test_games_pause_resume_rematch_and_delete(user):
 def test_names_stay_text_everywhere(user, board):
     user.start(names=(NASTY, "", "", ""))
     user.move(0, 2)
-    for path in ("/", "/live/1", "/new", "/games", "/games/1", "/games/1/13", "/games/1/right", "/rules", "/practice?step=2", "/correct", "/games/1/report.html"):
+    for path in (
+        "/",
+        "/live/1",
+        "/new",
+        "/games",
+        "/games/1",
+        "/games/1/13",
+        "/games/1/right",
+        "/rules",
+        "/practice?step=2",
+        "/correct",
+        "/games/1/report.html",
+    ):
         page = user.client.get(path).text
         assert "<b>" not in page
         assert "&lt;b&gt;&#34;Zoë&#34;&amp;&#39;%s{{7}}" in page
@@ -121,7 +133,9 @@ def test_nonsense_changes_nothing(user, action):
 
 def test_two_players_cannot_share_a_colour(user):
     assert "two players have red pawns" in user.start(("red", "red"), rings=False).json["error"]
-    german = user.client.post("/new", data={"board": "standin", "colour": ["red"] * 2, "pen": [""] * 2, "name": [""] * 2}, **GERMAN)
+    german = user.client.post(
+        "/new", data={"board": "standin", "colour": ["red"] * 2, "pen": [""] * 2, "name": [""] * 2}, **GERMAN
+    )
     assert re.findall(r"\brot\b|\bred\b", german.json["error"]) == ["rot"]
 
 

@@ -78,7 +78,9 @@ def test_the_keepsakes_show_no_slip(user, tmp_path):
 def test_a_noisy_time_lapse_is_shrunk_to_its_limit(user, monkeypatch):
     user.start()
     noise = np.random.default_rng(0).integers(0, 255, (13, 400, 560, 3), np.uint8)
-    monkeypatch.setattr(keepsake, "_cake", lambda _match, state, width: Image.fromarray(noise[state.entry, :width, :width]))
+    monkeypatch.setattr(
+        keepsake, "_cake", lambda _match, state, width: Image.fromarray(noise[state.entry, :width, :width])
+    )
     monkeypatch.setattr(keepsake, "MOST_BYTES", 1_000_000)
     assert 300_000 < len(keepsake.time_lapse(user.table.match)) < 1_000_000
 

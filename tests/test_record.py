@@ -51,15 +51,23 @@ def test_a_store_of_format_2_opens_whole(tmp_path):
     with closing(Store(Path(shutil.copy(folder / "games.sqlite", tmp_path)))) as store:
         match = Match(store, 1)
         events, game = json.loads(json.dumps(as_json(match)["events"])), match.game
-        assert [{key: e[key] for key in old} for e, old in zip(events, expected["events"], strict=True)] == expected["events"]
-        assert json.loads(json.dumps([game.position.pawns, game.cards.kinds, game.deck.left, game.ended])) == expected["game"]
+        assert [{key: e[key] for key in old} for e, old in zip(events, expected["events"], strict=True)] == expected[
+            "events"
+        ]
+        assert (
+            json.loads(json.dumps([game.position.pawns, game.cards.kinds, game.deck.left, game.ended]))
+            == expected["game"]
+        )
 
 
 def test_a_store_of_format_1_is_marked_as_newer_only_when_it_is_written(tmp_path):
     path = Path(shutil.copy(FORMAT_1 / "games.sqlite", tmp_path))
     with closing(Store(path)) as store:
         match = Match(store, 1)
-        assert (shelf(store)[0].winner, path.read_bytes()) == (match.game.position.winner, (FORMAT_1 / path.name).read_bytes())
+        assert (shelf(store)[0].winner, path.read_bytes()) == (
+            match.game.position.winner,
+            (FORMAT_1 / path.name).read_bytes(),
+        )
         match.record((ev.Undo(),))
         assert (store._db.execute("PRAGMA user_version").fetchone(), shelf(store)[0].winner) == ((2,), None)
 
@@ -152,7 +160,12 @@ def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed
     for enough in (5, 20, 41, 999):
         server = launch(*words)
         assert server.events()[: len(shown)] == shown
-        shown = until(lambda server=server, enough=enough: (len(events := server.events()) >= enough or "wins!" in server.get()) and events, 300)
+        shown = until(
+            lambda server=server, enough=enough: (
+                (len(events := server.events()) >= enough or "wins!" in server.get()) and events
+            ),
+            300,
+        )
         server.kill()
     # With no deck read, the slip passes as a move and is then taken back.
     assert differences(true, shown)[0] == []

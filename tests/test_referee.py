@@ -3,7 +3,7 @@
 import pytest
 
 from companion.game import events as ev
-from companion.game.actions import available_words
+from companion.game.actions import Say, batches_for
 from companion.game.history import History, State
 from companion.game.setup import Drawing
 from companion.record.report import event_json
@@ -121,18 +121,31 @@ def test_a_slip_mended_without_the_deck_in_view_is_no_offence(race):
     assert race.play(("blue", 7, 9)) == [("blue", 7, 9, "legal")]
 
 
-def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_says_so(race):
-    race.play(("red", 8, 9))
-    race.play(("blue", 7, 10))
-    assert race.play(("blue", 10, 11)) == [("blue", 10, 11, "wrong_direction")]
-    assert "changing" in available_words(History((State(race.game),)))
-    assert race.play(("blue", 11, 12)) == ["Restored", "TakenBack", ("blue", 7, 12, "legal")]
+@pytest.fixture
+def on_a_ring(board):
+    """Blue has gone from 24 onto red's ring on 26."""
+    table = Pretend(board, pawns={24: "blue"})
+    assert table.play(("blue", 24, 26)) == [("blue", 24, 26, "legal")]
+    return table
+
+
+def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_says_so(on_a_ring):
+    assert on_a_ring.play(("blue", 26, 27)) == [("blue", 26, 27, "wrong_direction")]
+    (changing,) = batches_for(Say("changing"), History((State(on_a_ring.game),)), None)
+    assert on_a_ring.game.after(changing).position.pawns == {27: "blue"}
+    assert on_a_ring.play(("blue", 27, 29)) == ["Restored", "TakenBack", ("blue", 24, 29, "legal")]
 
 
 def test_a_slip_after_an_unseen_turn_without_trace_is_judged_by_its_own_card(board):
     table = Pretend(board, drawing=Drawing.POINTED)
     table.tell(*(ev.Card(Kind(kind), by=ev.By.CAMERA) for kind in ("butterfly", "butterfly", "flower")))
     assert table.play(("blue", 0, 1)) == [("blue", 0, 1, "wrong_kind")]
+
+
+def test_a_slip_whose_putting_back_looked_like_its_gift_is_mended_too(on_a_ring):
+    assert on_a_ring.play(("blue", 26, 24)) == [("blue", 26, 24, "legal")]
+    assert on_a_ring.play(("blue", 24, 27)) == ["TakenBack", "TakenBack", ("blue", 24, 27, "legal")]
+    assert on_a_ring.play(("red", 0, 2)) == [("red", 0, 2, "legal")]
 
 
 def test_a_turn_that_leaves_no_trace(race):

@@ -46,7 +46,11 @@ def test_whole_games(lower, upper, players, house, seed):
         step = target(now, origin, kind)
         assert step.to == plain_target(now, origin, kind)
         assert all(space in now.pawns and kind in now.at(space).kinds for space in step.skipped)
-        assert judge(now, mover, origin, step.to, Cards((kind,))).verdict == judge(now, mover, origin, step.to).verdict == "legal"
+        assert (
+            judge(now, mover, origin, step.to, Cards((kind,))).verdict
+            == judge(now, mover, origin, step.to).verdict
+            == "legal"
+        )
         now = now.moved(mover, origin, step.to)
         assert all(0 <= now.in_supply(player) <= 4 for player in players)
         assert (now.turn == mover) == (step.to in now.rings)

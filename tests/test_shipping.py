@@ -24,7 +24,11 @@ def test_the_demo_runs_from_a_built_wheel_in_a_clean_environment(tmp_path, launc
     assert "keepLive" in demo.get("static/app.js")
     assert "What happened" in demo.get("games/1/report.html")
     assert "Befehle" in subprocess.check_output([place / "bin" / "cakecam", "-h"], env={"LANGUAGE": "de"}, text=True)
-    for words in (["calibrate", ROOT / "samples/standin/board.jpg"], ["print", "--out", "a.pdf"], ["report", "--out", "a.jpg"]):
+    for words in (
+        ["calibrate", ROOT / "samples/standin/board.jpg"],
+        ["print", "--out", "a.pdf"],
+        ["report", "--out", "a.jpg"],
+    ):
         subprocess.run([place / "bin" / "cakecam", *words], check=True, cwd=tmp_path)
     demo.kill()
     shutil.rmtree(place)

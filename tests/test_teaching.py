@@ -96,7 +96,11 @@ def test_twelve_filled_spaces_get_no_wrong_kind_unflagged(board):
     for space, player in RINGS.items():
         scene.ring(space, player)
     spaces = propose(scene.photograph()).spaces
-    assert [s.kinds for s, true in zip(spaces, board.layout.spaces, strict=True) if set(s.kinds) != set(true.kinds) and not s.unsure] == []
+    assert [
+        s.kinds
+        for s, true in zip(spaces, board.layout.spaces, strict=True)
+        if set(s.kinds) != set(true.kinds) and not s.unsure
+    ] == []
 
 
 def test_a_filling_never_gets_another_kinds_drawing(board):

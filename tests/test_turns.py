@@ -58,7 +58,11 @@ def test_a_fall_in_one_go_hands_the_turn_on(user):
     user.start()
     user.move(0, 1)
     user.cards("heart", "circle", "flower")
-    assert (user.game.position.turn, user.move(0, 2)[0], user.game.position.pawns) == ("red", "legal", {1: "red", 2: "red"})
+    assert (user.game.position.turn, user.move(0, 2)[0], user.game.position.pawns) == (
+        "red",
+        "legal",
+        {1: "red", 2: "red"},
+    )
     assert user.game.deck.left == 8
 
 

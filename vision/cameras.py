@@ -107,7 +107,11 @@ def open_source(text: str, *, speed: float | None = None) -> Source:
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000]
         without_password = text.split("://")[0] + "://" + text.split("://", 1)[1].rsplit("@", 1)[-1]
         return LiveCamera(without_password, lambda: cv2.VideoCapture(text, cv2.CAP_FFMPEG, limits))
-    exists = len(text) < 4000 and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts) and Path(text).exists()
+    exists = (
+        len(text) < 4000
+        and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts)
+        and Path(text).exists()
+    )
     if text.removeprefix("/dev/video").isdecimal() and len(text) < 14 and not Path(text).is_file():
         number = int(text.removeprefix("/dev/video")) % 10000
         may_be_asking = sys.platform == "darwin" and number in list_cameras()

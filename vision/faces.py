@@ -33,7 +33,7 @@ _MOST_PIXELS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """Points are on the canvas, which goes on over the table, and begin with the corner nearest the cake's direction."""
+    """Points are on the canvas, which goes on over the table. The corner that is turned to the cake is first."""
 
     xy: Array
     frame_xy: Array

@@ -123,7 +123,9 @@ def _heic_format(name: str) -> str:
     try:
         import pillow_heif
     except ImportError:
-        raise InputError("%(file)s: HEIC needs an extra. Run “python3 run.py heic” once, or save it as JPEG", file=name) from None
+        raise InputError(
+            "%(file)s: HEIC needs an extra. Run “python3 run.py heic” once, or save it as JPEG", file=name
+        ) from None
     pillow_heif.register_heif_opener()
     return "HEIF"
 

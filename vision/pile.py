@@ -135,7 +135,9 @@ class PileWatcher:
         rows, columns = (np.clip([s.start, s.stop], 0, n) for s, n in zip(cells, self._previous.shape, strict=False))
         corners = np.array([[x, y, 1] for x in columns * self._cell for y in rows * self._cell])
         rays = corners @ np.linalg.inv(pose.homography).T
-        middle_depth = np.array([*pose.to_frame(self._reference.spaces_xy[:1])[0], 1]) @ np.linalg.inv(pose.homography)[2]
+        middle_depth = (
+            np.array([*pose.to_frame(self._reference.spaces_xy[:1])[0], 1]) @ np.linalg.inv(pose.homography)[2]
+        )
         # Towards the horizon the table is cut off, a few boards away.
         xy = rays[:, :2] / middle_depth / np.maximum(rays[:, 2:] / middle_depth, 0.05)
         xy = xy.clip(-1.5 * max(pose.size), 2.5 * max(pose.size))
@@ -233,7 +235,15 @@ class PileWatcher:
         unread = self._laid is not None and self._laid.kind is None
         if top is None or apart or not alike or (unread and kind) or not self._was_only_moved(face, top):
             since, missed, self._may_have_missed = self._top_seen_at, self._may_have_missed, False
-            self._laid = Laid(kind, not face.pointing, face.picture, since, np.inf if missed else self._t - since, alike and not apart, elsewhere)
+            self._laid = Laid(
+                kind,
+                not face.pointing,
+                face.picture,
+                since,
+                np.inf if missed else self._t - since,
+                alike and not apart,
+                elsewhere,
+            )
         else:
             self._may_have_missed = True
         if apart and top:

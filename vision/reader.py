@@ -15,7 +15,6 @@ from vision.reading import Look, Things
 from vision.reference import Reference
 from vision.types import Array, Image
 
-
 _AROUND = int(1.5 * READER_PITCH)
 _NOTHING = -10.0
 

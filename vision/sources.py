@@ -18,6 +18,8 @@ MAX_SIDE = 1920
 _MOST_PER_SECOND = 12
 SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone."""
+_WORST_DAMAGE = 1.0
+"""Seconds after a damaged frame that are skipped, since they are smeared most."""
 _MOST_BAD_READS = 300
 """Reads in a row that may fail before a video counts as ended."""
 
@@ -84,6 +86,7 @@ class VideoFile:
                     break
                 if failures:
                     damaged, untold, self.damaged_at = True, True, self.damaged_at or self.reached
+                    due = self.reached + _WORST_DAMAGE
                 # What follows a damaged frame is patched together, up to the next key frame.
                 damaged = damaged and self._capture.get(cv2.CAP_PROP_FRAME_TYPE) != ord("I")
         finally:

@@ -56,7 +56,7 @@ class Spares:
         middle, old = np.array([pose.size]) / 2, self._followed
         if old is pose:
             return False
-        return old is None or np.linalg.norm(pose.to_frame(middle) - old.to_frame(middle)) > 4 * pose.pitch
+        return old is None or bool(np.linalg.norm(pose.to_frame(middle) - old.to_frame(middle)) > 4 * pose.pitch)
 
     def check(self, view: View, t: float, rings: int) -> bool:
         """Switch the watcher to the other copy if that is the one in play, in a game of so many `rings`."""

@@ -55,7 +55,13 @@ def _surroundings() -> Iterator[Finding]:
     if not cameras:
         yield None, _("No camera found. A phone can be the camera (cakecam serve --phones), or play by tapping.")
     if addresses := home_addresses():
-        yield None, _("This computer's address is %(address)s. Whether phones get through was not checked.", address=", ".join(addresses))
+        yield (
+            None,
+            _(
+                "This computer's address is %(address)s. Whether phones get through was not checked.",
+                address=", ".join(addresses),
+            ),
+        )
     else:
         yield None, _("This computer is in no home network, so phones cannot join.")
     if importlib.util.find_spec("pillow_heif") is None:
@@ -131,7 +137,9 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool
         }
         click.echo(_("%(label)s: %(ms).1f ms, %(share).3f of the baseline (goal %(goal).3f)", **values))
     values = {"share": results["recording_share"], "goal": bench.RECORDING_GOAL}
-    click.echo(_("The sample game with its deck: %(share).2f times the time of only decoding it (goal %(goal).1f)", **values))
+    click.echo(
+        _("The sample game with its deck: %(share).2f times the time of only decoding it (goal %(goal).1f)", **values)
+    )
     click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
     if long:
         click.echo(

@@ -34,9 +34,13 @@ def games(delete: int | None, as_json: bool) -> None:
             click.echo(f"{game.id:4}  {date_text(info.started)}  {title_of(info.setup)}  ({result})")
 
 
-@click.command(help=_("Export a game, by default the latest, as one HTML file, as JSON, as a picture or as a time-lapse."))
+@click.command(
+    help=_("Export a game, by default the latest, as one HTML file, as JSON, as a picture or as a time-lapse.")
+)
 @click.argument("game", type=int, required=False)
-@click.option("--out", type=PATH, help=_("The file to write: .html, .json, .jpg for the picture, .gif for the time-lapse."))
+@click.option(
+    "--out", type=PATH, help=_("The file to write: .html, .json, .jpg for the picture, .gif for the time-lapse.")
+)
 @json_option
 def report(game: int | None, out: Path | None, as_json: bool) -> None:
     from companion.record import keepsake, report

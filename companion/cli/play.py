@@ -86,7 +86,14 @@ def serve(
     with closing(server):
         if phones or phones_address:
             server.phones.open(phones_address)
-        lay_table(table, chosen, setup, open_source(source, speed=speed) if source is not None else None, new=new, deck=drawing)
+        lay_table(
+            table,
+            chosen,
+            setup,
+            open_source(source, speed=speed) if source is not None else None,
+            new=new,
+            deck=drawing,
+        )
         if table.fault:
             common.complain(error_text(table.fault))
         _run(server, no_browser)

@@ -70,7 +70,9 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
 
     seats = parse_players(players)
     colours, chosen, failed = [seat.colour for seat in seats], open_board(board), False
-    limits = [([space - 1 for space in group], most) for group, most in ring_limits(track_of(chosen.layout), tuple(colours))]
+    limits = [
+        ([space - 1 for space in group], most) for group, most in ring_limits(track_of(chosen.layout), tuple(colours))
+    ]
     reference = chosen.reference
     reader = StillReader(reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats), limits)
     to_file = annotate is not None and annotate.suffix.lower() in (".jpg", ".jpeg", ".png")

@@ -109,7 +109,9 @@ def watch(
                 seconds=video.seconds,
             )
         if video and video.damaged_at is not None:
-            complain(_("%(file)s: damaged frames were skipped, first at %(t)d seconds", file=source, t=video.damaged_at))
+            complain(
+                _("%(file)s: damaged frames were skipped, first at %(t)d seconds", file=source, t=video.damaged_at)
+            )
         if match.entries and not no_record:
             click.echo(_("Saved as game %(game)d. See it with: cakecam report %(game)d", game=match.id), err=True)
 

@@ -83,7 +83,8 @@ class Answer(_Action, frozen=True, tag="answer"):
 
 
 Action = (
-    DrawRing | MovePawn | NameCard | SetCard | TurnCard | SetRing | SetPawn | SetTurn | SetDrawing | Reopen | Say | Answer
+    DrawRing | MovePawn | NameCard | SetCard | TurnCard | SetRing | SetPawn | SetTurn | SetDrawing
+    | Reopen | Say | Answer
 )  # fmt: skip
 
 
@@ -99,8 +100,8 @@ def _changed_mind(game: Game) -> ev.Batch | None:
     restored = (ev.Restored(misread=True),)
     if move.to == last.origin:
         return (*restored, *turns.taking_back(game))
-    for *undoing, again in turns.mendings(game.after(restored)):
-        if isinstance(again, ev.Move) and (again.origin, again.to) == (last.origin, move.to):
+    for undoing, again in turns.mendings(game.after(restored)):
+        if (again.origin, again.to) == (last.origin, move.to):
             return (*restored, *undoing, again)
     return None
 
@@ -210,9 +211,11 @@ def batches_for(action: Action, history: History, setup: Setup) -> list[ev.Batch
             kinds = game.cards.kinds
             told = ev.CardsCorrected((*kinds[:index], *([kind] if kind else []), *kinds[index + 1 :]))
             return [corrections.rejudged(game, (told,))]
-        case SetRing(space, player) if player != position.rings.get(space) and not (player and _or_top(game, space) == TOP):
+        case SetRing(space, player) if player != position.rings.get(space) and not (
+            player and _or_top(game, space) == TOP
+        ):
             return [corrections.rejudged(game, (ev.RingCorrected(space, player),))]
-        case SetPawn(player, origin, to, other) if not game.ring_turn:
+        case SetPawn(player, origin, to, other) if not (game.ring_turn or game.ended):
             return [corrections.pawn_is_at(game, player, origin, _or_top(game, to), other)]
         case SetTurn(player) if racing:
             return [corrections.turn_is(game, player)]

@@ -12,18 +12,18 @@ from companion.game.game import Game
 from companion.game.history import History
 from companion.game.setup import Drawing
 from companion.game.turns import placed, ruled_move, taking_back
-from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Position, Verdict
+from companion.rules.terms import NO_CARDS, SUPPLY, TOP, Cards, Kind, Place, Player, Position, Verdict
 
 Fate = Literal["swap", "supply"]
 """What becomes of a pawn on whose space another is set."""
 
 
-def rejudged(game: Game, news: ev.Batch) -> ev.Batch:
+def rejudged(game: Game, news: ev.Batch, cards: Cards | None = None) -> ev.Batch:
     """The news, and then the disputed move judged again if its ruling no longer holds."""
     old, later = game.dispute, game.after(news)
     if old is None or later.dispute is None:
         return news
-    new = ruled_move(later, old.player, old.origin, old.to)
+    new = ruled_move(later, old.player, old.origin, old.to, cards)
     same = (new.verdict, new.reason, new.expected) == (old.verdict, old.reason, old.expected)
     return news if same else (*news, ev.Restored(misread=True), new)
 
@@ -80,7 +80,12 @@ def pawn_is_at(game: Game, player: Player, origin: Place, to: Place, other: Fate
         return rejudged(game, (_placing(game, position),))
     if rival:
         batch += (_placing(game.after(batch), _carried(position, rival, to, rival_to)),)
-    return batch if to == move.origin else (*batch, ruled_move(game.after(batch), player, move.origin, to))
+    if to == move.origin:
+        return batch
+    # Cards that were drawn after the move say nothing about it.
+    later, now = 0 if dispute else len(game.row), game.after(batch)
+    again = ruled_move(replace(now, row=now.row[: len(now.row) - later]), player, move.origin, to)
+    return (*batch, structs.replace(again, left=again.left + later))
 
 
 def turn_is(game: Game, player: Player) -> ev.Batch:
@@ -90,7 +95,7 @@ def turn_is(game: Game, player: Player) -> ev.Batch:
         return (structs.replace(event, only_pawns=False),)
     # Paper cards that were meant for somebody else's turn must not convict this player.
     stale = game.row and player != due.turn and game.drawing is not Drawing.SCREEN
-    return rejudged(game, (event, ev.CardsCorrected((None,) * len(game.row))) if stale else (event,))
+    return rejudged(game, (event,), NO_CARDS if stale else None)
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,18 @@ class Case:
     index: int
     move: ev.Move
     before: Game
+    fixes: ev.Batch = ()
+    """Rings that were corrected after the move. They are a part of `before`."""
+
+    def as_known_in(self, game: Game) -> "Case":
+        """With what was corrected since: everything for the latest move, and the rings for an older one."""
+        if game.dispute is self.move:
+            return replace(self, before=replace(game, dispute=None))
+        if game.before_move and game.last_move is self.move:
+            return replace(self, before=game.before_move)
+        old, new = self.before.position.rings, game.position.rings
+        fixes = tuple(ev.RingCorrected(s, new.get(s)) for s in sorted({*old, *new}) if old.get(s) != new.get(s))
+        return replace(self, before=self.before.after(fixes), fixes=fixes)
 
     def with_cards(self, kinds: tuple[Kind, ...]) -> ev.Batch:
         """The events of this move if its cards were these."""
@@ -132,9 +149,13 @@ def reopened(history: History, entry: int, index: int, kinds: tuple[Kind, ...]) 
     case, game = next((case for case in cases if case.index == index), None), history.game
     if case is None or depth is None:
         raise InputError("That move is no longer a part of the game.")
-    again = case.with_cards(kinds) if kinds else (case.move,)
+    case = case.as_known_in(game)
+    *told, move = case.with_cards(kinds) if kinds else (case.move,)
+    assert isinstance(move, ev.Move)
     if game.dispute is case.move:
-        return [rejudged(game, again[:1])] if kinds else []
-    if kinds and game.last_move is case.move and not (game.dispute or game.row or game.corrected):
-        return [(*taking_back(game, misread=True), *again)]
-    return [(ev.Undo(len(history.past) - depth),), (*batch[:index], *again)]
+        return [rejudged(game, tuple(told))] if kinds else []
+    if game.last_move is case.move and not (game.dispute or game.ended):
+        told = [ev.CardsCorrected((*kinds, *game.cards.kinds))] if kinds else []
+        left = len(game.row) + (move.left if kinds else 0)
+        return [(*taking_back(game, misread=True), *told, structs.replace(move, left=left))]
+    return [(ev.Undo(len(history.past) - depth),), (*batch[:index], *case.fixes, *told, move)]

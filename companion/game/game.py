@@ -48,7 +48,7 @@ class Game:
     """Rings that were not found legal, until each is struck or allowed."""
     played: tuple[Played, ...] = field(default=(), repr=False)
     before_move: "Game | None" = field(default=None, repr=False, compare=False)
-    """The game just before the last move, while that can still be taken back."""
+    """The game just before the last move, while that can still be taken back; and so on to the turn's first."""
     corrected: bool = False
     """Whether other pawns were corrected since the last move."""
     doubted: bool = False
@@ -75,8 +75,7 @@ class Game:
 
     @cached_property
     def ring_turn(self) -> RingTurn | None:
-        dealt = self.row and len(self.position.rings) >= RING_COUNT
-        return None if self.started or self.ended or dealt else next_ring(self.position)
+        return None if self.started or self.ended or len(self.position.rings) >= RING_COUNT else next_ring(self.position)
 
     @property
     def bad_ring(self) -> ev.Ring | None:
@@ -114,15 +113,18 @@ class Game:
     def _played(self, move: ev.Move, left: int) -> "Game":
         game = self._settled(self.position.moved(move.player, move.origin, move.to), move.cards or 1, left)
         row = self.row[: len(self.row) - len(game.row)]
-        before = replace(self, row=row, dispute=None, before_move=None, corrected=False, doubted=False)
+        earlier = self.before_move if self.position.gift and not self.corrected else None
+        before = replace(self, row=row, dispute=None, before_move=earlier, corrected=False, doubted=False)
         played = (*self.played, Played.of(self.position, move))
         return replace(game, played=played, before_move=before, doubted=move.verdict is Verdict.UNSURE)
 
     def _before(self, before: "Game") -> "Game":
         """Back before the last move. Cards that were drawn since still lie on the table."""
         assumed = max(0, (self.played[-1].move.cards or 1) - len(before.row))
-        deck = self.deck.returned(assumed) if assumed else self.deck
-        return replace(before, row=(*before.row, *self.row), deck=deck, drawing=self.drawing)
+        # The cards that the move assumed keep their place if others were drawn or shuffled since.
+        kept = (ev.Unread("unnamed"),) * assumed if self.row or not self.deck.lying else ()
+        deck = self.deck.returned(assumed) if assumed and not kept else self.deck
+        return replace(before, row=(*before.row, *kept, *self.row), deck=deck, drawing=self.drawing)
 
     def _apply(self, event: ev.Event) -> "Game":
         position = self.position
@@ -163,7 +165,9 @@ class Game:
                 deck = self.deck.draw(more) if more >= 0 else self.deck.returned(-more)
                 return replace(self, row=(*kept, *row[len(kept) :]), deck=deck)
             case ev.Passed():
-                return self._settled(position.passed(), event.cards, 0)
+                declined = position.gift and not event.cards
+                game = self._settled(position.passed(), event.cards, 0)
+                return replace(game, before_move=self.before_move, corrected=self.corrected) if declined else game
             case ev.Shuffled():
                 return replace(self, deck=self.deck.shuffled())
             case ev.Placed(only_pawns=True):
@@ -202,7 +206,7 @@ class Game:
             top = {p: before.position.top.get(p, 0) + event.top.get(p, 0) - old.top.get(p, 0) for p in old.players}
             earlier = replace(before.position, pawns=pawns, top={p: n for p, n in top.items() if n})
             sound = min(top.values()) >= 0 and all(earlier.in_supply(player) >= 0 for player in old.players)
-            before = replace(before, position=earlier) if sound else None
+            before = replace(before, position=earlier, before_move=None) if sound else None
         else:
             before = None
         doubted = self.doubted and before is not None

@@ -49,6 +49,8 @@ class Setup(Struct, frozen=True):
     drawing: Drawing = Drawing.TAPPED
     wins: tuple[Player, ...] = ()
     """The winners of the games that led to this rematch."""
+    rematches: int = 0
+    """How often the start has been passed on."""
 
     @property
     def players(self) -> tuple[Player, ...]:

@@ -60,7 +60,7 @@ def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = 
 
 
 def possible_rings(game: Game) -> list[tuple[int, Player]]:
-    """Where a ring may be that the table plays by and the game lacks: on a struck space, or else on a tier short of one."""
+    """Where a ring may be that the table plays by and the game lacks: on a struck space, or on a tier short of one."""
     position = game.position
     lacking = RING_COUNT - len(position.rings)
     struck = [(space, player) for space in sorted(game.struck) for player in position.players] if lacking > 0 else []
@@ -136,16 +136,24 @@ def accepting(game: Game, *, keeps_turn: bool = False) -> ev.Accepted:
     return ev.Accepted(keeps_turn, left=max(0, len(game.row) - used))
 
 
-def mendings(game: Game) -> Iterator[ev.Batch]:
-    """The last move taken back, and another that its cards allowed. Cards drawn since belong to later moves."""
-    last, before = game.last_move, game.before_move
-    if last is None or before is None:
-        return
-    undoing = taking_back(game)
-    for origin in before.position.origins(last.player):
-        for to, move in lawful_moves(before, last.player, origin).items():
-            if to != origin and (origin, to) != (last.origin, last.to) and move.passed == last.passed:
-                yield (*undoing, structs.replace(move, left=move.left + len(game.row)))
+def mendings(game: Game) -> Iterator[tuple[ev.Batch, ev.Move]]:
+    """The last move taken back, or more of its turn, and another that the cards allowed instead.
+
+    Cards drawn since belong to later moves.
+    """
+    undoing: ev.Batch = ()
+    now, left = game, len(game.row)
+    while (last := now.last_move) and (before := now.before_move):
+        undoing, whole_turn = undoing + taking_back(now), bool(undoing)
+        now = game.after(undoing)
+        cards = replace(before.cards, complete=False) if whole_turn else before.cards
+        for origin in [last.origin] if whole_turn else before.position.origins(last.player):
+            for to, move in lawful_moves(before, last.player, origin, cards).items():
+                if to != origin and (origin, to) != (last.origin, last.to) and move.passed == last.passed:
+                    yield undoing, structs.replace(move, left=move.left + left)
+        # A move whose card was known was checked, and needs no mending.
+        if not last.assumes:
+            return
 
 
 def after_gap(game: Game) -> Game:

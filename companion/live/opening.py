@@ -21,8 +21,8 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
         table.fault = damage
         return None
     seats = [(seat.colour, seat.pen) for seat in match.setup.seats]
-    # Each rematch passes the start on.
-    orders = [seats[turn:] + seats[:turn] for turn in range(len(seats) if match.setup.ghosts else 1)]
+    first = -match.setup.rematches % len(seats)
+    orders = [seats, seats[first:] + seats[:first]]
     differs = (
         board and board.layout.spaces != match.board.layout.spaces,
         setup and [(s.colour, s.pen) for s in setup.seats] not in orders,
@@ -32,7 +32,15 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
     return None if any(differs) else last
 
 
-def lay_table(table: Table, board: Board | None, setup: Setup | None, source: Source | None, *, new: bool, deck: Drawing | None = None) -> None:
+def lay_table(
+    table: Table,
+    board: Board | None,
+    setup: Setup | None,
+    source: Source | None,
+    *,
+    new: bool,
+    deck: Drawing | None = None,
+) -> None:
     video = source if isinstance(source, VideoFile) else None
     resumed = None if new else _game_to_resume(table, board, setup, video.path if video else None)
     if resumed is not None:

@@ -33,7 +33,9 @@ _IDLE_STEP = 0.25
 class Pipeline:
     def __init__(self, match: Match, state: State | None = None) -> None:
         self.match, self._reference = match, match.board.reference
-        self.referee = Referee(match.setup, self._reference, state or (State.RESUMING if match.entries else State.FIRST_VIEW))
+        self.referee = Referee(
+            match.setup, self._reference, state or (State.RESUMING if match.entries else State.FIRST_VIEW)
+        )
         if match.errand and match.left:
             self.referee.restore(match.left)
         self.cards, self.outlook = CardWatch(), Outlook(self._reference)
@@ -77,8 +79,7 @@ class Pipeline:
                 self.referee.lose_sight()
                 self.cards.skip(pile)
                 return []
-            if frame.after_damage:
-                self.referee.lose_sight()
+            self.referee.patched = frame.after_damage
             return self._judge_pile(frame.t) + self._judge_board(frame.t)
 
     def _see_pile(self, frame: Frame, view: View) -> Pile:

@@ -103,7 +103,9 @@ class Replay:
         try:
             contents = msgspec.json.decode(archive.read("game.json"), type=_Contents)
             checked(contents.setup.seats)
-            match = Match.create(Store(Path(":memory:")), unpack(archive.read("board.cakecam"), str(path)), contents.setup)
+            match = Match.create(
+                Store(Path(":memory:")), unpack(archive.read("board.cakecam"), str(path)), contents.setup
+            )
             first = next((i for i, shot in enumerate(contents.shots) if shot.agreed or not shot.version), 0)
             for entry in contents.entries[: contents.shots[first].version if contents.shots else None]:
                 match.record(tuple(event for event in entry.events if not isinstance(event, ev.Win)), t=entry.t)

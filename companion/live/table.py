@@ -102,7 +102,8 @@ class Table:
             seats, position = old.setup.seats, old.game.position
             wins = (*old.setup.wins, *([position.winner] if position.winner else []))
             setup = structs.replace(old.setup, seats=(*seats[1:], seats[0]), ghosts=old.inked, wins=wins)
-            started = self.start(old.board, structs.replace(setup, drawing=old.game.drawing), request=request)
+            setup = structs.replace(setup, drawing=old.game.drawing, rematches=setup.rematches + 1)
+            started = self.start(old.board, setup, request=request)
             if started and same_rings and position.rings and self.pipeline:
                 rings = (ev.Ring(p, s, Verdict.LEGAL, Reason.ALREADY_THERE) for s, p in position.rings.items())
                 with self.pipeline.match.lock:

@@ -145,7 +145,9 @@ def board_svg(
     xy, top = board.spaces_xy * scale @ spin, np.array(board.layout.top) * scale @ spin
     # The supply stands beside the start, as far from every space as it can.
     around = xy[0] + _UNIT * 1.1 * np.stack([np.cos(a := np.linspace(0, 6.3, 17)), np.sin(a)], axis=1)
-    supply = max(around, key=lambda p: float(np.sort(np.linalg.norm(xy - p, axis=1))[1] - 0.3 * abs((p - xy[0]) @ spin[1])))
+    supply = max(
+        around, key=lambda p: float(np.sort(np.linalg.norm(xy - p, axis=1))[1] - 0.3 * abs((p - xy[0]) @ spin[1]))
+    )
     where: dict[Place, Array] = {TOP: top.mean(axis=0), SUPPLY: supply, **dict(enumerate(xy, 1))}
 
     def points(way: Way) -> list[Array]:
@@ -172,7 +174,9 @@ def board_svg(
         angle=90 * (turns % 4),
         where={place: point.round().astype(int).tolist() for place, point in where.items()},
         top=_path(top) + "Z",
-        finished=[(p, (where[TOP] + spin[0] * step * (i - (len(finished) - 1) / 2)).round()) for i, p in enumerate(finished)],
+        finished=[
+            (p, (where[TOP] + spin[0] * step * (i - (len(finished) - 1) / 2)).round()) for i, p in enumerate(finished)
+        ],
         game=game,
         standing=standing,
         names=names,
@@ -180,7 +184,9 @@ def board_svg(
         marks=marks,
         ways=[(way, _path(points(way))) for way in marks.ways],
         made=marks.made and _path(points(marks.made)),
-        hops=marks.ruling and marks.ways and (_hops(points(marks.ways[0]), np.array([0, -1])), len(points(marks.ways[0]))),
+        hops=marks.ruling
+        and marks.ways
+        and (_hops(points(marks.ways[0]), np.array([0, -1])), len(points(marks.ways[0]))),
         tappable=tappable,
         numbered=numbered,
     )

@@ -58,7 +58,9 @@ def _cake(match: Match, state: State, width: int) -> Pillow.Image:
     jpeg = match.store.pictures(match.id, state.entry)[1] if filmed else None
     picture = Pillow.fromarray(decode_photo(jpeg, "picture").picture[..., ::-1]) if jpeg else _drawn(match, state)
     scale = width / max(match.board.size)
-    return picture.resize((round(match.board.size[0] * scale), round(match.board.size[1] * scale)), Pillow.Resampling.LANCZOS)
+    return picture.resize(
+        (round(match.board.size[0] * scale), round(match.board.size[1] * scale)), Pillow.Resampling.LANCZOS
+    )
 
 
 def _states(match: Match) -> list[State]:
@@ -79,7 +81,11 @@ def picture(match: Match) -> bytes:
     draw, game = ImageDraw.Draw(card), match.game
     result = calls.sentence(game, names) if game.over else title_of(match.setup)
     date = format_date(datetime.fromtimestamp(match.info.started), "long", locale=language.get())
-    lines = ((result, 82, 85, _BERRY), (title_of(match.setup), 50, card.height - 115, _INK), (date, 36, card.height - 50, _INK))
+    lines = (
+        (result, 82, 85, _BERRY),
+        (title_of(match.setup), 50, card.height - 115, _INK),
+        (date, 36, card.height - 50, _INK),
+    )
     for text, size, y, colour in lines:
         plain = text.replace("\u2068", "").replace("\u2069", "")
         fitting = int(min(size, size * cake.width / max(_font(size).getlength(plain), 1)))

@@ -34,7 +34,9 @@ def _outcome(batches: list[ev.Batch]) -> tuple[Player | None, bool]:
                 for event in batch:
                     if isinstance(event, ev.Win):
                         winner = event.player
-                    elif isinstance(event, ev.TakenBack | ev.Overruled) or (isinstance(event, ev.Placed) and winner and event.top.get(winner, 0) < PAWNS_TO_WIN):
+                    elif isinstance(event, ev.TakenBack | ev.Overruled) or (
+                        isinstance(event, ev.Placed) and winner and event.top.get(winner, 0) < PAWNS_TO_WIN
+                    ):
                         winner = None
                     ended = ended or isinstance(event, ev.Ended)
                 past.append((winner, ended))

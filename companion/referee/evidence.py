@@ -60,7 +60,11 @@ class Evidence:
     def is_clear(self, space: int, player: Player | None) -> bool:
         """Whether the space is surely empty, or surely holds a pawn and most likely this player's."""
         empty = self.chance(space, None)
-        return empty > Chance.CERTAIN if player is None else (empty < 1 - Chance.CERTAIN and self.chance(space, player) > Chance.OWNER)
+        return (
+            empty > Chance.CERTAIN
+            if player is None
+            else (empty < 1 - Chance.CERTAIN and self.chance(space, player) > Chance.OWNER)
+        )
 
     def stayed(self, space: int, player: Player) -> bool:
         return bool(self.untouched[space - 1]) and self.is_clear(space, player)

@@ -160,14 +160,14 @@ class Inquiry:
 
         if not (against_gift(last.origin) or start.events):
             yield start.then(Price.TAKE_BACK, *turns.taking_back(game))
-        for *undoing, move in turns.mendings(game):
-            same_pawn = move.origin == last.origin
+        for undoing, move in turns.mendings(game):
+            steps = sum(isinstance(event, ev.TakenBack) for event in undoing)
+            same_pawn = steps > 1 or move.origin == last.origin
             if not (self._may_be_at(last.player, move.to) and self._may_have_left(last.player, move.origin)):
                 continue
-            assert isinstance(move, ev.Move)
             if same_pawn and (start.events or not against_gift(move.to)):
-                gift_is_likelier = Price.TAKE_BACK * (last.pending is not None)
-                yield start.then(Price.MEND + Price.MOVE + gift_is_likelier, *undoing, move)
+                gift_is_likelier = Price.TAKE_BACK * (last.pending is not None and not start.events)
+                yield start.then(Price.MEND * steps + Price.MOVE + gift_is_likelier, *undoing, move)
             elif not same_pawn and move.to != last.origin and not against_gift(last.origin):
                 yield start.then(Price.TAKE_BACK + _price(move), *undoing, move)
 

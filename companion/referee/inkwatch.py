@@ -54,6 +54,17 @@ def _as_found(position: Position, owners: dict[int, Player]) -> tuple[ev.Ring, .
     return tuple(rings)
 
 
+def _judged(position: Position, player: Player, space: int, look: Look) -> ev.Ring:
+    """Whoever was due before may have ringed a space that is out of the picture."""
+    first = now = judge_ring(position, player, space)
+    while now[1] in (Reason.OUT_OF_TURN, Reason.WRONG_TIER) and (turn := next_ring(position)):
+        if (unseen := next((s for s in turn.spaces if look.outside[s - 1]), None)) is None:
+            break
+        position = position.ringed(turn.player, unseen)
+        now = judge_ring(position, player, space)
+    return ev.Ring(player, space, *(now if now[0] is Verdict.LEGAL else first))
+
+
 class InkWatch:
     def __init__(self, pens: Swatches, reference: Reference, ghosts: tuple[int, ...]) -> None:
         self._pens, self._changes = pens, InkChanges(reference)
@@ -131,7 +142,15 @@ class InkWatch:
             chance, space, player = max(map(weigh, waiting))
             # A sheet with nearly all its rings most likely has them all, and no more.
             lacking = RING_COUNT - len(position.rings)
-            if chance < (Chance.BEYOND_DOUBT if lacking <= 0 else Chance.CERTAIN if game.started else Chance.FAINT if lacking <= 2 else Chance.LIKELY):
+            if chance < (
+                Chance.BEYOND_DOUBT
+                if lacking <= 0
+                else Chance.CERTAIN
+                if game.started
+                else Chance.FAINT
+                if lacking <= 2
+                else Chance.LIKELY
+            ):
                 break
             waiting.remove(space)
             owners[space], position = player, position.ringed(player, space)
@@ -154,7 +173,7 @@ class InkWatch:
         def weigh(space: int) -> tuple[bool, float, int, ev.Ring]:
             owners = self._owners(position, fits[space - 1])
             player = position.players[int(owners.argmax())]
-            ring = ev.Ring(player, space, *judge_ring(position, player, space))
+            ring = _judged(position, player, space, look)
             legal = ring.verdict is Verdict.LEGAL
             return legal, (present if legal else look.rings.present)[space - 1] * owners.max(), space, ring
 
@@ -171,9 +190,13 @@ class InkWatch:
             unread = doubtful or any(s != space and unclear[s - 1] for s in (turn.spaces if turn else ()))
             # The player may be making good the ring that was just challenged.
             redrawn = game.bad_ring is not None and ring.reason is Reason.OUT_OF_TURN
-            if not legal and (several or redrawn or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))):
+            if not legal and (
+                several or redrawn or (unread and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER))
+            ):
                 ring = ev.Ring(ring.player, space, Verdict.UNSURE, ring.reason)
             rings.append(ring)
             position = position.ringed(ring.player, space)
-        plain = all(ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > Chance.LIKELY for ring in rings)
+        plain = all(
+            ring.verdict is Verdict.LEGAL and look.rings.present[ring.space - 1] > Chance.LIKELY for ring in rings
+        )
         return InkNews(tuple(rings), doubtful, plain)

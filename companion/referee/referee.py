@@ -78,6 +78,8 @@ class Referee:
         self.trace: Trace | None = None
         self.found_at = 0.0
         self.gap = Wait.GAP
+        self.patched = False
+        """Whether the picture is pieced together after damage, and may show a pawn twice."""
         self.ink = InkWatch(self.palette.pens, reference, setup.ghosts)
         self._memory = Memory(reference)
         self._finding = Finding()
@@ -234,15 +236,18 @@ class Referee:
         if not stories or (len(stories) > 1 and stories[1].cost - stories[0].cost < Price.CLOSE_CALL):
             return None
         story, gift = stories[0], game.position.gift
-        if game.ring_turn and (story.accuses or self._unexplained is None):
+        if game.ring_turn and (story.accuses or not (self._unexplained or evidence.hidden.any())):
             return None
         if story.accuses:
-            proven = self.state is not State.CATCHING_UP and is_proven(story, evidence)
+            may_be_a_copy = self.patched and story.moves[-1].origin == SUPPLY
+            proven = self.state is not State.CATCHING_UP and not may_be_a_copy and is_proven(story, evidence)
             return Finding(story.events, wait=Wait.ACCUSATION, accuses=True) if proven else None
         going_back = gift is not None and gift.direction is Direction.BACKWARD
         last = story.moves[-1] if story.moves else None
         vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < Chance.LIKELY)
-        plain = last is not None and not vanished and evidence.cost(story.game.standing) == 0 and is_proven(story, evidence)
+        plain = (
+            last is not None and not vanished and evidence.cost(story.game.standing) == 0 and is_proven(story, evidence)
+        )
         return Finding(story.events, wait=Wait.PAWN_GONE if vanished else Wait.LEGAL, plain=plain)
 
     def _follow_table(self, game: Game, evidence: Evidence) -> Finding | None:

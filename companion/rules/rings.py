@@ -41,7 +41,10 @@ def within_limit(position: Position, player: Player, space: int) -> bool:
 
 def ring_limits(track: tuple[Space, ...], players: tuple[Player, ...]) -> list[tuple[list[int], int]]:
     """Groups of spaces, each with the most rings that one player draws among them."""
-    order, plain = ring_order(Position(track, players, players[0])), [(n, s) for n, s in enumerate(track, 1) if not s.is_goal]
+    order, plain = (
+        ring_order(Position(track, players, players[0])),
+        [(n, s) for n, s in enumerate(track, 1) if not s.is_goal],
+    )
     tiers = [([n for n, s in plain if s.tier is tier], order.count((players[0], tier))) for tier in Tier]
     # Two players may repeat a kind on the upper tier.
     limited = [(n, s) for n, s in plain if len(players) > 2 or s.tier is Tier.LOWER]

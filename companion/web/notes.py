@@ -21,10 +21,16 @@ def _of_camera(pipeline: Pipeline, names: Names) -> list[str]:
     if game.drawing is Drawing.POINTED and (why := pipeline.cards.ignored or (pipeline.pile.gone and "hidden")):
         lines += [calls.unread(why)] if why != "hidden" or not game.deck.shuffle_due else []
     for a, b in palette.pawns.alike():
-        text = _("The pawns of %(one)s and %(other)s look alike. Swap one set if you can.", one=players[a], other=players[b])
+        text = _(
+            "The pawns of %(one)s and %(other)s look alike. Swap one set if you can.", one=players[a], other=players[b]
+        )
         lines.append(text)
     for a, b in palette.pens.alike() if game.ring_turn else ():
-        text = _("The pens of %(one)s and %(other)s look alike, so I go by whose turn it is.", one=players[a], other=players[b])
+        text = _(
+            "The pens of %(one)s and %(other)s look alike, so I go by whose turn it is.",
+            one=players[a],
+            other=players[b],
+        )
         lines.append(text)
     if reading and any(reading.look.toppled[space - 1] for space in game.standing.pawns):
         lines.append(_("A pawn has fallen over. Please stand it up again."))

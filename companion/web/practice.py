@@ -44,8 +44,14 @@ def exercises(new: Game) -> list[Exercise]:
         lesson(_("A space that is taken is skipped."), replace(empty, pawns={2: other}), kind_at(2)),
         lesson(_("Your own ring sends your pawn forward."), on(6, me), kind_at(8), 6),
         lesson(_("Another player's ring sends a pawn back."), on(8, other), kind_at(6), 8),
-        lesson(_("A pawn that falls off goes back to its player, and may start again."), on(3, other), nowhere_behind, 3),
-        lesson(_("A pawn that reaches a goal goes on top. Three on top win."), replace(on(goal - 1), top={me: 2}), kind_at(goal)),
+        lesson(
+            _("A pawn that falls off goes back to its player, and may start again."), on(3, other), nowhere_behind, 3
+        ),
+        lesson(
+            _("A pawn that reaches a goal goes on top. Three on top win."),
+            replace(on(goal - 1), top={me: 2}),
+            kind_at(goal),
+        ),
     ]
 
 

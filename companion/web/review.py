@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from itertools import takewhile
+
 from flask import Blueprint, abort, render_template, request
 from markupsafe import Markup
 
@@ -54,6 +56,12 @@ class Review:
             return 0
         return (*move.known, None).index(None) if move.assumes else None
 
+    def choices(self) -> list[tuple[Kind, ...]]:
+        """For each card that can be told, those before it: every known one, and the first that is open."""
+        known = tuple(kind for kind in takewhile(bool, self.move.known) if kind)
+        count = max(len(known), 1) if self.open_card is None else self.open_card + 1
+        return [known[:index] for index in range(count)]
+
     def hops(self) -> list[tuple[Kind, str, bool]]:
         """Each card, what it did, and whether it is only assumed."""
         move, rings, names = self.move, self.case.before.position.rings, Names(self.match.setup)
@@ -66,7 +74,13 @@ class Review:
     def _sheet(self, game: Game, marks: Marks) -> Markup:
         settings = Settings.of(request.cookies)
         return drawing.board_svg(
-            self.match.board, game, Names(self.match.setup), marks, numbered=settings.numbers, turns=settings.turns, zoom=False
+            self.match.board,
+            game,
+            Names(self.match.setup),
+            marks,
+            numbered=settings.numbers,
+            turns=settings.turns,
+            zoom=False,
         )
 
     def before(self) -> Markup:
@@ -87,7 +101,7 @@ class Review:
         ways = tuple(Way.of(position.turn, o, (step,)) for o, step in steps.items())
         step = steps.get(origin) or next(iter(steps.values()), None)
         ring = position.rings.get(step.to) if step and isinstance(step.to, int) else None
-        words = step and rulings.hop_words(kind, step.to, names(ring) if ring else None)
+        words = rulings.hop_words(kind, step.to, names(ring) if ring else None) if step else None
         return self._sheet(replace(self.case.before, position=position), Marks(ways)), words
 
 
@@ -107,13 +121,16 @@ def page(game: int, entry: int | None = None, index: int = 0) -> str:
         case = recent[-1] if recent else abort(404)
     else:
         moment = moments[entry - 1] if 1 <= entry <= len(moments) else abort(404)
-        case = next((c for c in cases_in(moment.before, moment.entry.events, entry) if c.index == index), None) or abort(404)
+        case = next(
+            (c for c in cases_in(moment.before, moment.entry.events, entry) if c.index == index), None
+        ) or abort(404)
     moment = moments[case.entry - 1]
     return render_template(
         "review.html",
         match=match,
         names=Names(match.setup),
-        review=Review(match, case, _kinds("cards")),
+        review=Review(match, case if moment.undone else case.as_known_in(match.game), _kinds("cards")),
+        pawns_corrected=any(isinstance(e, ev.Placed) for m in moments[case.entry :] for e in m.entry.events),
         recent=recent,
         pictured=moment.entry.pictured,
         withdrawn=moment.undone or case.index in moment.withdrawn,

@@ -105,9 +105,9 @@ class Screen:
         return {
             Mode.OVER: game.position.winner,
             Mode.ERRAND: self.errand[0].player if self.errand else None,
-            Mode.DISPUTE: fault and fault.player,
-            Mode.BAD_RING: fault and fault.player,
-            Mode.RINGS: game.ring_turn and game.ring_turn.player,
+            Mode.DISPUTE: fault.player if fault else None,
+            Mode.BAD_RING: fault.player if fault else None,
+            Mode.RINGS: game.ring_turn.player if game.ring_turn else None,
             Mode.RACE: game.position.turn,
         }.get(self.mode)
 
@@ -124,7 +124,9 @@ class Screen:
             case Mode.PAUSED:
                 return _("Paused")
             case Mode.CORRECTING:
-                return _("Tap a pawn, then where it really is.") if not game.ring_turn else _("Tap a ring to change it.")
+                return (
+                    _("Tap a pawn, then where it really is.") if not game.ring_turn else _("Tap a ring to change it.")
+                )
             case Mode.ERRAND:
                 return calls.errand(self.errand[0], game.position, names)
             case Mode.QUESTION if self.question:
@@ -178,7 +180,9 @@ class Screen:
             return "win"
         if isinstance(last, ev.Move | ev.Ring) and last.verdict is Verdict.ILLEGAL:
             return "slip"
-        return "card" if isinstance(last, ev.Card) else "gift" if isinstance(last, ev.Move) and game.position.gift else ""
+        return (
+            "card" if isinstance(last, ev.Card) else "gift" if isinstance(last, ev.Move) and game.position.gift else ""
+        )
 
     @property
     def must_shuffle(self) -> bool:

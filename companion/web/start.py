@@ -75,4 +75,6 @@ def rules() -> str:
     setup, shown = _last_setup(), family_board()
     order = ring_order(Position(track_of(shown[0].layout), setup.players, setup.players[0]))
     tiers = {tier: [player for player, on in order if on is tier] for tier in Tier}
-    return render_template("rules.html", shown=shown, names=Names(setup), lower=tiers[Tier.LOWER], upper=tiers[Tier.UPPER])
+    return render_template(
+        "rules.html", shown=shown, names=Names(setup), lower=tiers[Tier.LOWER], upper=tiers[Tier.UPPER]
+    )

@@ -179,7 +179,9 @@ def keep(key: str) -> Response:
     wish = _wish()
     _lessons().keep(key, Lesson(wish.draft, wish.name, wish.by_hand))
     flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal} for flaw in survey(track_of(wish.draft.layout("")))]
-    open_doubts = [{"text": doubt_text(doubt), "fatal": doubt is Doubt.OUTSIDE, "doubt": doubt} for doubt in doubts(wish.draft)]
+    open_doubts = [
+        {"text": doubt_text(doubt), "fatal": doubt is Doubt.OUTSIDE, "doubt": doubt} for doubt in doubts(wish.draft)
+    ]
     return jsonify(flaws=flaws + open_doubts)
 
 

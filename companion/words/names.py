@@ -49,7 +49,9 @@ def drawing_names() -> dict[Drawing, str]:
 
 def isolated(text: str) -> str:
     """Text that runs from right to left would otherwise take the numbers and arrows after it along."""
-    return f"\u2068{text}\u2069" if {"R", "AL", "RLO", "RLE", "RLI"} & set(map(unicodedata.bidirectional, text)) else text
+    return (
+        f"\u2068{text}\u2069" if {"R", "AL", "RLO", "RLE", "RLI"} & set(map(unicodedata.bidirectional, text)) else text
+    )
 
 
 def place_name(place: Place) -> str:

@@ -122,7 +122,9 @@ def outcome(winner: str | None, ended: bool, names: Names) -> str:
 def hop_words(kind: Kind, to: object, gift: str | None) -> str:
     """One card of a chain, without numbers."""
     if to in (TOP, SUPPLY):
-        return _("%(kind)s: on top", kind=kind_name(kind)) if to == TOP else _("%(kind)s: falls off", kind=kind_name(kind))
+        return (
+            _("%(kind)s: on top", kind=kind_name(kind)) if to == TOP else _("%(kind)s: falls off", kind=kind_name(kind))
+        )
     if gift:
         return _("%(kind)s: onto the ring of %(player)s", kind=kind_name(kind), player=gift)
     return _("%(kind)s: to the next free one", kind=kind_name(kind))

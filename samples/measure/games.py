@@ -45,7 +45,9 @@ def differences(true: Events, seen: Events) -> tuple[Events, Events]:
     missed: Events = []
     extra: Events = []
     for of_pile in (True, False):
-        ours, theirs = ([e for e in events if e["event"].startswith(("card", "shuf")) == of_pile] for events in (true, seen))
+        ours, theirs = (
+            [e for e in events if e["event"].startswith(("card", "shuf")) == of_pile] for events in (true, seen)
+        )
         for tag, a, b, c, d in SequenceMatcher(None, [*map(_gist, ours)], [*map(_gist, theirs)], False).get_opcodes():
             if tag != "equal":
                 missed, extra = missed + ours[a:b], extra + theirs[c:d]
@@ -54,7 +56,9 @@ def differences(true: Events, seen: Events) -> tuple[Events, Events]:
 
 def _shoot(trial: Trial, video: Path) -> None:
     rng, shape = trial.rng, _SHAPES[trial.seed % 4]
-    scene = Scene.set_up(rng, trial.card, trial.players, tilt=rng.uniform(5, 25), fills=rng.uniform(0.65, 0.8), shape=shape)
+    scene = Scene.set_up(
+        rng, trial.card, trial.players, tilt=rng.uniform(5, 25), fills=rng.uniform(0.65, 0.8), shape=shape
+    )
     scene.deal(Deck.of(rng, trial.card, scene.scale))
     scene.let_wait(trial.players[0])
     deeds = script.play(rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.5, untidy=0.06)
@@ -71,7 +75,9 @@ def count(trial: Trial) -> Counter[str]:
         true = json.loads(video.with_suffix(".json").read_text())["events"]
         seen = referee(video, board, ",".join(trial.players))
     missed, extra = differences(true, seen)
-    lines = sorted((e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some)
+    lines = sorted(
+        (e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some
+    )
     for t, line in lines[:12]:
         trial.note(f"{t} s: {line}")
     total = Counter({"games": 1})

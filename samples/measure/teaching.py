@@ -48,7 +48,9 @@ def count(trial: Trial) -> Counter[str]:
     for index in trial.rng.permutation(len(trial.card.radii) - 2)[: 12 * (trial.seed % 4 == 0)]:
         scene.ring(int(index) + 1, trial.players[index % 2])
     total = compare(draft := propose(scene.photograph()), scene)
-    total["wrong photos with no doubt"] += not (total["photos wholly right"] or doubts(draft) or survey(track_of(draft.layout(""))))
+    total["wrong photos with no doubt"] += not (
+        total["photos wholly right"] or doubts(draft) or survey(track_of(draft.layout("")))
+    )
     if not total["photos wholly right"]:
         trial.note(dict(total))
     return total

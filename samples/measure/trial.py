@@ -19,7 +19,9 @@ def board_of(card: artwork.Card) -> Board:
 
 
 class Trial:
-    def __init__(self, seed: int, shelf: IconShelf | None = None, keep: Path | None = None, *, illustrated: bool = False) -> None:
+    def __init__(
+        self, seed: int, shelf: IconShelf | None = None, keep: Path | None = None, *, illustrated: bool = False
+    ) -> None:
         self.seed, self.keep, self._shelf, self.illustrated = seed, keep, shelf, illustrated
         self.rng = np.random.default_rng([seed, _NOT_TRAINING])
         self.players = [str(colour) for colour in self.rng.choice(_COLOURS, 2 + seed % 3, replace=False)]

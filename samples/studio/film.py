@@ -31,7 +31,7 @@ def _with_hand(picture: Array, mask: Array, shift: Array, skin: Array) -> Array:
 
 
 def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array, linger: int = 0) -> Iterator[Array]:
-    """A hand comes in to `start`, goes on to `stop`, lingers there for some frames and leaves. Both are on the sheet."""
+    """A hand comes in to `start`, goes on to `stop`, lingers for some frames and leaves. Both are on the sheet."""
     start, stop = scene.camera.project(np.array([start, stop]))
     pitch = float(np.median(np.linalg.norm(np.diff(scene.spaces_in_picture(), axis=0), axis=1)))
     angle, skin, side = scene.rng.uniform(0, 2 * np.pi), hands.skin(scene.rng), max(before.shape)
@@ -68,7 +68,9 @@ def _habit(scene: Scene) -> None:
     """The camera is bumped, another lamp is switched on, or a pen is left across the card."""
     rng, camera, draw = scene.rng, scene.camera, scene.rng.integers(3)
     if draw == 0:
-        scene.camera = replace(camera, target=camera.target + rng.normal(0, 6, 2), roll=camera.roll + rng.normal(0, 0.04))
+        scene.camera = replace(
+            camera, target=camera.target + rng.normal(0, 6, 2), roll=camera.roll + rng.normal(0, 0.04)
+        )
     elif draw == 1:
         scene.sensor = replace(scene.sensor, gain=Sensor.pick(rng, hard=False).gain)
         scene.lamp = replace(scene.lamp, throw=turned(scene.lamp.throw, rng.uniform(0, 7)))

@@ -44,7 +44,7 @@ def _drum(rng: Rng, picture: Array, drum: Drum, pitch: float, colours: list[Arra
     fill(mask, wall, 255)
     across = (np.arange(picture.shape[1], dtype=np.float32) - drum.middle) / drum.radius
     light = 1.03 - rng.uniform(0, 0.28) * (across + rng.uniform(0, 0.4)).clip(-1.3, 1.3) ** 2
-    grain = cv2.resize(clouds(rng, (mask.shape[0] // 2, mask.shape[1] // 8), rng.uniform(2, 8)), mask.shape[::-1])
+    grain = cv2.resize(clouds(rng, (picture.shape[0] // 2, picture.shape[1] // 8), rng.uniform(2, 8)), mask.shape[::-1])
     shade = (light * (1 + rng.choice([0, 0.02, 0.04]) * grain)).astype(np.float32)
     cv2.copyTo(cv2.merge([cv2.convertScaleAbs(shade, alpha=255 * float(c)) for c in side]), mask, picture)
     for _ in range(rng.choice([0, 0, 0, 2])):

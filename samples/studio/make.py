@@ -24,7 +24,9 @@ _RINGS = (17, 5, 3, 15, 10, 6, 26, 4, 35, 30, 34, 32)
 def _short_game(card: Card) -> script.Script:
     """The first seed that gives a quick game with a wrong kind early on, a chain of gifts and a fall."""
     for seed in range(20000):
-        deeds = script.play(np.random.default_rng(seed), card.layout, ("red", "blue"), slips=0.05, luck=0.85, rings=_RINGS)
+        deeds = script.play(
+            np.random.default_rng(seed), card.layout, ("red", "blue"), slips=0.05, luck=0.85, rings=_RINGS
+        )
         moves = [truth for deed in deeds for truth in deed.truths if truth["event"] == "move"]
         slips = [(i, move["reason"]) for i, move in enumerate(moves) if move["verdict"] == "illegal"]
         chain = any({a["pending"], b["pending"]} == {"forward", "backward"} for a, b in pairwise(moves[:16]))

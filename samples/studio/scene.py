@@ -137,7 +137,12 @@ class Scene:
 
     def drop_pen(self, space: int) -> None:
         self.pen = np.zeros(self.sheet.shape[:2], np.uint8)
-        stroke(self.pen, [self.space(space), self.space(space) + heading(self.rng.uniform(0, 7)) * 9 * _PITCH], 255, 0.5 * _PITCH)
+        stroke(
+            self.pen,
+            [self.space(space), self.space(space) + heading(self.rng.uniform(0, 7)) * 9 * _PITCH],
+            255,
+            0.5 * _PITCH,
+        )
 
     def add_glare(self, space: int, strength: float) -> None:
         self.shine = stage.glare(self.rng, self.sheet.shape, self.space(space), _PITCH, strength)
@@ -163,5 +168,7 @@ class Scene:
         if self.shine is not None:
             radiance += (self.shine * (owner == 0))[..., None]
         if self.pen is not None:
-            hands.cover(np.random.default_rng(0), radiance, self.pen, np.array([0.7, 0.2, 0.1]), self.lamp.throw / 4, _PITCH)
+            hands.cover(
+                np.random.default_rng(0), radiance, self.pen, np.array([0.7, 0.2, 0.1]), self.lamp.throw / 4, _PITCH
+            )
         return self.sensor.expose(self.rng, self.camera.view(radiance))

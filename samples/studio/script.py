@@ -19,7 +19,7 @@ Truth = dict[str, Any]
 
 @dataclass(frozen=True)
 class Deed:
-    """A ring on `to` if there is no `origin`, else a pawn carried there. `truths` are the events that it should cause."""
+    """A ring on `to` if there is no `origin`, else a pawn carried there. `truths` are the events to expect."""
 
     player: str
     origin: int | None

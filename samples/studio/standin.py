@@ -79,13 +79,18 @@ def _lettered(picture: Array) -> Array:
 def standin_deck(scale: float) -> Deck:
     """As the printed kit has it beside an A5 board."""
     side = round(40 / 210 * _SIZE[0] * scale)
-    offsets, blank = 0.24 * side * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]), np.full((side, side, 3), 252, np.uint8)
+    offsets, blank = (
+        0.24 * side * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]),
+        np.full((side, side, 3), 252, np.uint8),
+    )
     cv2.rectangle(blank, (0, 0), (side - 1, side - 1), _bgr(symbols.INK))
     pictures = [blank.copy() for _ in FACES]
     for picture, face in zip(pictures, FACES, strict=True):
         for kind, offset in zip(face, offsets, strict=True):
             _symbol(picture, kind, side / 2 + offset, 0.17 * side, 1)
-    return Deck([list(map(str, face)) for face in FACES], pictures, 0 * blank + np.uint8(_bgr("#c9a27a")), 0.17 * side, offsets)
+    return Deck(
+        [list(map(str, face)) for face in FACES], pictures, np.full_like(blank, _bgr("#c9a27a")), 0.17 * side, offsets
+    )
 
 
 def standin() -> Card:

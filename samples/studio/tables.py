@@ -26,9 +26,9 @@ def table(rng: Rng, size: tuple[int, int], pitch: float, look: str | None = None
         if look == "gingham":
             tile[:, :128] = tile[:, :128] // 2 + 122
     tile = cv2.resize(tile, (int(period), int(period)), interpolation=cv2.INTER_AREA)
-    turn = cv2.getRotationMatrix2D((rng.uniform(0, 99), rng.uniform(0, 99)), rng.uniform(0, 360), 1)
+    turn: Array = cv2.getRotationMatrix2D((rng.uniform(0, 99), rng.uniform(0, 99)), rng.uniform(0, 360), 1)
     # Repeating the tile first is many times faster than wrapping it while turning.
     reach = int(np.hypot(*size)) + 250
     border = cv2.BORDER_REFLECT if look == "wood" else cv2.BORDER_WRAP
     turn[:, 2] -= turn[:, :2] @ (reach, reach)
-    return cv2.warpAffine(cv2.copyMakeBorder(tile, *[reach] * 4, border), turn, size)
+    return cv2.warpAffine(cv2.copyMakeBorder(tile, reach, reach, reach, reach, border), turn, size)

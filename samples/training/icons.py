@@ -24,7 +24,8 @@ _VARIANT = (
     r"(-(fill(ed)?|outlined?|bold|solid|line(ar)?|light|regular|duotone|twotone|rounded|sharp|alt|f|o|[0-9]|24))*"
 )
 _NAMES = {
-    "heart": r"(heart|heart-suit|cards-heart|favorite|(red|blue|green|purple|yellow|orange|pink|sparkling|growing)-heart)",
+    "heart": r"(heart|heart-suit|cards-heart|favorite"
+    r"|(red|blue|green|purple|yellow|orange|pink|sparkling|growing)-heart)",
     "flower": r"(flower|blossom|cherry-blossom|sunflower|daisy|flower-daisy|local-florist|filter-vintage|hibiscus"
     r"|white-flower|rosette-flower|flower-poppy|sakura|tulip|flower-tulip)",
     "butterfly": r"(butterfly|butterfly-flower|moth)",
@@ -69,7 +70,9 @@ def main(archive: Path, out: Path) -> None:
             stream = tar.extractfile(member) if member.name.startswith("package/json/") else None
             icons = json.load(stream) if stream else {}
             info = icons.get("info", {})
-            if info.get("license", {}).get("spdx") not in _PERMISSIVE or re.search("Logo|Flag", info.get("category", "Logo")):
+            if info.get("license", {}).get("spdx") not in _PERMISSIVE or re.search(
+                "Logo|Flag", info.get("category", "Logo")
+            ):
                 continue
             part = "held-out" if zlib.crc32(icons["prefix"].split("-")[0].encode()) % 7 == 0 else "train"
             credits.append(f"{info['name']}, {info['author']['name']}, {info['license']['spdx']}")

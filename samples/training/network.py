@@ -1,4 +1,4 @@
-"""The architectures: a small fully convolutional encoder for the reader and the scout, and a smaller one for patches."""
+"""The architectures: a fully convolutional encoder for the reader and the scout, and a smaller one for patches."""
 
 import torch
 from torch import Tensor, nn

@@ -102,7 +102,10 @@ def _other_camera(rng: Rng, picture: Array) -> Array:
     """Cameras differ in the hue and strength that they give each colour, and greys stay grey."""
     hue, strength, level = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2HSV_FULL))
     turn = np.arange(256) * 2 * np.pi / 256
-    waves = [np.sin(turn + rng.uniform(0, 7)) * rng.normal() + np.sin(2 * turn + rng.uniform(0, 7)) * rng.normal() for _ in range(3)]
+    waves = [
+        np.sin(turn + rng.uniform(0, 7)) * rng.normal() + np.sin(2 * turn + rng.uniform(0, 7)) * rng.normal()
+        for _ in range(3)
+    ]
     vivid_share = strength / np.float32(255)
     strength = (strength * np.exp(0.15 * waves[1] + rng.normal(0, 0.15))[hue]).clip(0, 255).astype(np.uint8)
     level = (level * (1 + 0.1 * waves[2][hue] * vivid_share)).clip(0, 255).astype(np.uint8)
@@ -177,7 +180,10 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         )
         owner[covered > 128] = 0
     if rng.random() < 0.25:
-        radiance += rng.uniform(0, rng.choice([0.1, 0.25])) * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
+        radiance += (
+            rng.uniform(0, rng.choice([0.1, 0.25]))
+            * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
+        )
     stage.uneven(rng, radiance, _PITCH)
 
     camera_pitch = float(np.exp(rng.uniform(*np.log((16, 30) if rng.random() < 0.16 else (28, 64)))))

@@ -82,7 +82,15 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
         p = sheet.printed[i]
         up = np.nan_to_num(place[:, :2] @ heading(p.tilt - np.pi / 2) / scale)
         marks = len(p.kinds) - 1, p.circled, p.filled, *(kind in p.kinds for kind in KINDS)
-        out["spaces"][row] = [2 * p.whole - 1, *seen[i], p.radius * scale, *marks, *up, p.on_deck, sheet.odd not in p.kinds]
+        out["spaces"][row] = [
+            2 * p.whole - 1,
+            *seen[i],
+            p.radius * scale,
+            *marks,
+            *up,
+            p.on_deck,
+            sheet.odd not in p.kinds,
+        ]
 
 
 def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:

@@ -57,7 +57,7 @@ def _ring(rng: Rng, picture: Array, spaces: list[Printed], pitch: float) -> None
 
 def _pile(rng: Rng, sheet: Sheet, cards: deck.Deck, xy: Array) -> None:
     size, aim = cards.pictures[0].shape[0], rng.uniform(0, 7)
-    spread, drawn = size * rng.uniform(0.03, 0.22), []
+    spread, drawn = size * rng.uniform(0.03, 0.22), list[Printed]()
     deck.lay(sheet.picture, cards.back, xy + heading(rng.uniform(0, 7)) * size * 1.5, rng.uniform(0, 7))
     for i in rng.permutation(12)[: rng.choice([1, 2, 3, 5])]:
         middle, angle = xy + rng.normal(0, spread, 2), aim + rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)

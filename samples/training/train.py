@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from samples.training.muon import Muon
 from samples.training.network import Matcher, Network
 from vision.planes import MatcherPlane, ReaderPlane, ScoutPlane
 
-_JOBS = {
+_JOBS: dict[str, tuple[Any, ...]] = {
     "reader": (Network, 9, ReaderPlane.COUNT, 24, losses.reader_input, losses.reader_loss),
     "scout": (Network, 3, ScoutPlane.COUNT, 24, losses.scout_input, losses.scout_loss),
     "matcher": (Matcher, 3, MatcherPlane.COUNT, 8, losses.matcher_input, losses.matcher_loss),
@@ -78,7 +79,11 @@ def main() -> None:
     network = architecture(inputs, outputs).to(memory_format=torch.channels_last)
     rng, steps = np.random.default_rng(), 0
     if args.resume:
-        _resume(network, args.resume, make_input(_batch(rng, _shards(args.shards), 8 * size, args.network), losses.Shuffle(rng)))
+        _resume(
+            network,
+            args.resume,
+            make_input(_batch(rng, _shards(args.shards), 8 * size, args.network), losses.Shuffle(rng)),
+        )
     muon = Muon(p for p in network.parameters() if p.shape[2:] > (1, 1))
     others = [p for p in network.parameters() if p.shape[2:] <= (1, 1)]
     optimiser = torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)

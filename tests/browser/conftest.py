@@ -35,7 +35,9 @@ def chromium():
             browser = playwright.chromium.launch(executable_path=installed, args=[*_QUIET, *flags])
 
             def open_page(address, device=LAPTOP, locale="en-GB"):
-                context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
+                context = browser.new_context(
+                    **{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True
+                )
                 context.set_default_timeout(60_000)
                 context.on("weberror", lambda error: complaints.append(error.error))
                 context.on("console", note)

@@ -17,10 +17,13 @@ const canvas = Object.assign(document.createElement("canvas"), { width: 1280, he
 let picture = null;
 window.lenses = [];
 window.locks = 0;
-window.show = async (jpeg) => (picture = await createImageBitmap(new Blob([Uint8Array.from(atob(jpeg), (c) => c.charCodeAt(0))])));
+window.show = async (jpeg) =>
+  (picture = await createImageBitmap(new Blob([Uint8Array.from(atob(jpeg), (c) => c.charCodeAt(0))])));
 setInterval(() => picture && canvas.getContext("2d").drawImage(picture, 0, 0), 100);
-navigator.mediaDevices.getUserMedia = async ({ video }) => (lenses.push(video.deviceId?.exact ?? video.facingMode), canvas.captureStream());
-navigator.mediaDevices.enumerateDevices = async () => ["wide", "main"].map((name) => ({ kind: "videoinput", label: name, deviceId: name }));
+navigator.mediaDevices.getUserMedia = async ({ video }) =>
+  (lenses.push(video.deviceId?.exact ?? video.facingMode), canvas.captureStream());
+navigator.mediaDevices.enumerateDevices = async () =>
+  ["wide", "main"].map((name) => ({ kind: "videoinput", label: name, deviceId: name }));
 navigator.wakeLock.request = async () => (locks++, { release: async () => {} });
 """
 
@@ -43,7 +46,9 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     def show(*move):
         if move:
             film.enact(scene, Deed(*move))
-        phone.evaluate("jpeg => show(jpeg).then(() => null)", base64.b64encode(encode_jpeg(scene.photograph())).decode())
+        phone.evaluate(
+            "jpeg => show(jpeg).then(() => null)", base64.b64encode(encode_jpeg(scene.photograph())).decode()
+        )
 
     show()
     phone.get_by_role("button", name="Kamera sein").tap()

@@ -41,7 +41,13 @@ def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale)
     tap(page, "#space-2")
     for card, origin, to in (("circle", 0, 1), ("flower", 2, 8), ("flower", 1, 2), ("flower", 8, 9), ("flower", 2, 8)):
         tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
-    for card, origin, to in (("circle", 9, 11), ("flower", 8, 9), ("heart", 11, 12), ("circle", 9, 11), ("butterfly", 12, 13)):
+    for card, origin, to in (
+        ("circle", 9, 11),
+        ("flower", 8, 9),
+        ("heart", 11, 12),
+        ("circle", 9, 11),
+        ("butterfly", 12, 13),
+    ):
         tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
     check("shuffle", "race", "#shuffle", ".target")
     tap(page, "#right")
@@ -83,17 +89,26 @@ def test_a_double_tap_is_one_tap(launch, chromium, gap):
     twice("#space-3", now + 1)
     tap(page, "#space-8", "#space-2")
     twice("#say-undo", page.evaluate("Date.now()") / 1000 + 3)
-    assert [(e["event"], e.get("to")) for e in server.events()[12:]] == [("move", 3), ("move", 8), ("move", 2), ("undo", None)]
+    assert [(e["event"], e.get("to")) for e in server.events()[12:]] == [
+        ("move", 3),
+        ("move", 8),
+        ("move", 2),
+        ("undo", None),
+    ]
 
 
 def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, chromium):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
     page = chromium()(server.address, TV | {"reduced_motion": "no-preference"})
-    page.evaluate("() => { window.tones = 0; OscillatorNode.prototype.start = () => tones++; OscillatorNode.prototype.stop = () => {} }")
+    page.evaluate(
+        "() => { window.tones = 0; Object.assign(OscillatorNode.prototype, { start: () => tones++, stop() {} }) }"
+    )
     tap(page, *(f"#space-{space}" for space in RINGS))
     start = page.locator("#space-1").bounding_box()
     menu(page, "#turn-cake", "#turn-cake")
-    page.wait_for_function("y => document.getElementById('space-1').getBoundingClientRect().y < y - 400", arg=start["y"])
+    page.wait_for_function(
+        "y => document.getElementById('space-1').getBoundingClientRect().y < y - 400", arg=start["y"]
+    )
     tap(page, "#space-22")
     expect(page.locator(".hopper")).to_be_visible()
     assert page.evaluate("tones") == 2
@@ -117,7 +132,9 @@ def test_typed_names_survive_another_language_and_back(launch, chromium):
 
 def test_the_practice_is_played_by_tapping_the_glow(launch, chromium):
     page = chromium()(launch("serve").address + "practice", SMALL, "de-DE")
-    for step, control in enumerate(("#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")):
+    for step, control in enumerate(
+        ("#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")
+    ):
         expect(page.locator("progress")).to_have_attribute("value", str(step))
         in_view(page, "#sentence", "#lesson", "#leave")
         inspect(page, f"practice-{step}")

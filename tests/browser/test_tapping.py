@@ -22,7 +22,11 @@ def test_a_whole_game_by_tapping_the_board(launch, chromium):
         elif event["event"] == "restored":
             tap(page, "#say-put_back")
         elif event["event"] == "move":
-            tap(page, *[f"#space-{event['from']}"] * (event["to"] != 0), f"#space-{36 if event['to'] == 'top' else event['to']}")
+            tap(
+                page,
+                *[f"#space-{event['from']}"] * (event["to"] != 0),
+                f"#space-{36 if event['to'] == 'top' else event['to']}",
+            )
     expect(page.locator("#sentence")).to_contain_text("</i> wins!")
     played = [(e["from"], e["to"], e["verdict"]) for e in server.events() if e["event"] == "move"]
     assert played == [(e["from"], e["to"], e["verdict"]) for e in moves]
@@ -105,7 +109,10 @@ def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, c
     expect(others[1].locator("#wake-up")).to_be_hidden()
     asked = []
     first.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
-    others[0].evaluate("() => { window.told = []; new MutationObserver(() => told.push(toast.textContent)).observe(toast, { childList: true }) }")
+    others[0].evaluate(
+        "() => { window.told = []; "
+        "new MutationObserver(() => told.push(toast.textContent)).observe(toast, { childList: true }) }"
+    )
     menu(first, "a.button[href='/new']")
     tap(first, "button.large")
     others[0].wait_for_function("told.some((text) => text.includes('eine andere Partie'))")

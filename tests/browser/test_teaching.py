@@ -41,12 +41,16 @@ def saved(page, home):
 
 def stroke(page, *points):
     """A finger on a phone and the mouse elsewhere, along points of the card. One point is a tap."""
-    script = "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
+    script = (
+        "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
+    )
     points = page.locator("#canvas").evaluate(script, np.asarray(points).tolist())
     if page.viewport_size == PHONE["viewport"]:
         fingers = page.context.new_cdp_session(page)
         for kind, touch in [("touchStart", points[:1]), *(("touchMove", [p]) for p in points[1:]), ("touchEnd", [])]:
-            fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in touch]})
+            fingers.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in touch]}
+            )
     else:
         page.mouse.move(*points[0])
         page.mouse.down()
@@ -58,8 +62,13 @@ def stroke(page, *points):
 
 def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chromium, home, board):
     whole = Draft.of(board)
-    invented = [structs.replace(s, kinds=kinds, unsure=True) for s, kinds in zip(whole.spaces[25:27], (("circle", "heart"), ("flower", "butterfly")), strict=True)]
-    lower = [structs.replace(s, tier="upper" if i >= 18 else "lower") for i, s in enumerate((*whole.spaces[:25], *invented))]
+    invented = [
+        structs.replace(s, kinds=kinds, unsure=True)
+        for s, kinds in zip(whole.spaces[25:27], (("circle", "heart"), ("flower", "butterfly")), strict=True)
+    ]
+    lower = [
+        structs.replace(s, tier="upper" if i >= 18 else "lower") for i, s in enumerate((*whole.spaces[:25], *invented))
+    ]
     page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=tuple(lower))), whole.spaces_xy()
     page.evaluate("() => { window.taps = 0; addEventListener('pointerdown', () => taps++, true) }")
     for name, places in (("corners", ()), ("kinds", xy[27:31]), ("ends", xy[-1:]), ("route", ())):
