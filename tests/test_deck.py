@@ -61,15 +61,16 @@ def test_an_old_card_is_never_used_again(user, game):
     assert game.rest() + game.draw("flower", "hidden") + game.do("blue", 0, 2) == [("blue", 0, 2, "legal")]
 
 
-def test_a_move_whose_card_was_hidden_is_not_judged_by_the_next_card(user, game):
-    film.enact(game.scene, Deed("red", 0, 2))
-    film.enact(game.scene, Draw("circle"))
-    hand = game.scene.photograph()
-    hand[100:620, 420:860] = (120, 150, 200)
-    before = game.scene.pile.pop(), game.scene.photograph()
-    before[1][100:620, 420:860] = (120, 150, 200)
-    game.scene.pile.append(before[0])
-    said = game.show([before[1]] * 26 + [hand] * 3) + game.rest()
+@pytest.mark.parametrize("linger", [0, 26])
+def test_a_move_that_was_over_before_a_card_came_is_not_judged_by_it(game, linger):
+    scene, before = game.scene, game.scene.photograph()
+    way, moved = film.enact(scene, Deed("red", 0, 2)), scene.photograph()
+    film.enact(scene, Draw("circle"))
+    films = []
+    for after in (moved, scene.photograph()):
+        scene.rng = np.random.default_rng(1)
+        films.append(list(film.reach(scene, before, after, *way, linger=linger)))
+    said = game.show(films[0][:-5] + films[1][-5:]) + game.rest()
     assert said == [("card", "circle"), ("red", 0, 2, "unsure")]
     assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
 

@@ -66,7 +66,12 @@ def test_foreign_hosts_and_origins_are_refused(server, phone):
     assert ask(server, "/camera", "POST", b"{}", Content_Type="application/json", **mine)[0] == 200
     assert ask(server, "/", Host="other.example", **mine)[0] == 403
     server.table.feed.state = "ended"
-    assert ask(server, "/camera", "POST", b"{}", Content_Type="application/json", Origin="https://other.example", **mine)[0] == 403
+    assert (
+        ask(server, "/camera", "POST", b"{}", Content_Type="application/json", Origin="https://other.example", **mine)[
+            0
+        ]
+        == 403
+    )
     assert ask(server, "/camera/whole.jpg", Sec_Fetch_Site="cross-site", **mine)[0] == 403
     assert server.table.feed.state == "ended"
 

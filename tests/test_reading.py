@@ -59,6 +59,7 @@ def test_a_blank_card_in_dim_light_or_glare_has_no_marks(reader):
     for scene in (dim, glaring):
         reading = reader.read(scene.photograph())
         assert owners(reading.rings) == owners(reading.pawns) == {}
+    assert 13 in reading.unsure()
 
 
 def test_faint_rings_are_read_or_listed_as_unsure(reader):

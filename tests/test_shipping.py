@@ -32,3 +32,8 @@ def test_the_demo_runs_from_a_built_wheel_in_a_clean_environment(tmp_path, launc
         subprocess.run([place / "bin" / "cakecam", *words], check=True, cwd=tmp_path)
     demo.kill()
     shutil.rmtree(place)
+
+
+def test_opencv_is_loaded_only_after_the_command_has_set_its_environment():
+    probe = "import sys, companion.cli; print(sorted({'cv2', 'numpy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, cwd=ROOT).stdout == "[]\n"

@@ -3,8 +3,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from msgspec import structs
 from PIL import Image
 
+from calibration.board import Board
 from calibration.boardfile import load_board
 from calibration.doubts import doubts
 from calibration.draft import Draft
@@ -119,7 +121,8 @@ def test_a_corner_dragged_in_and_back_moves_nothing_and_a_copy_keeps_its_sizes(b
     assert np.abs(back.spaces_xy() - draft.spaces_xy()).max() < 0.5
     assert back.spaces[0].r / back.size[0] == pytest.approx(board.layout.spaces[0].r / board.size[0], rel=0.1)
     assert draft.spaces[0].r / draft.size[0] == pytest.approx(board.layout.spaces[0].r / board.size[0], rel=0.01)
-    assert draft.layout("").width_mm == pytest.approx(board.layout.width_mm, rel=0.01)
+    measured = Board(structs.replace(board.layout, width_mm=148), board.picture)
+    assert Draft.of(measured).layout("").width_mm == pytest.approx(148, rel=0.01)
 
 
 def test_unused_look_alikes_and_a_leap_keep_a_board_from_being_approved(board):

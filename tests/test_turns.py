@@ -76,9 +76,13 @@ def test_an_optional_gift_can_be_declined_and_then_owes_nothing(user):
 
 def test_an_optional_gift_and_then_a_turn_without_trace_is_no_offence(user):
     user.start(must_take_gift=None)
-    for move in ((0, 2), (0, 1), (0, 3)):
+    for move in ((0, 1), (0, 2), (0, 8), (0, 6)):
         user.move(*move)
-    assert user.move(2, 8)[:2] == ("unsure", "passed_over")
+    user.say("decline")
+    user.move(8, 10)
+    assert user.game.position.gift.space == 10
+    # Red may have declined, and blue may have gone to the ring on 3 and fallen off.
+    assert user.move(1, 4)[:2] == ("unsure", "passed_over")
 
 
 def test_a_card_that_was_seen_stays_the_card_after_undo(user, board):

@@ -29,11 +29,18 @@ def _small_log(picture: Image) -> Array:
     return cv2.LUT(small, _LOG)
 
 
+def _shade(level: Array, pitch: float) -> Array:
+    """What is lighter or darker over several spaces at once, with its edge kept sharp: a shadow, not a pawn."""
+    steps = cv2.convertScaleAbs(np.clip(level, -1.25, 1.25), alpha=100, beta=128)
+    shade = (cv2.medianBlur(steps, int(3 * pitch) | 1).astype(np.float32) - 128) / 100
+    return shade * np.clip(np.abs(shade) / 0.1 - 1, 0, 1)
+
+
 def match_light(seen: Image, blank: Image, valid: Image, *, pitch: float) -> Image:
     """Relight `seen` so that its untouched paper looks like `blank`.
 
     The gain is smooth over about one `pitch` (pixels between spaces) and is fitted robustly where `valid` is set,
-    so pawns, ink and hands do not bend it. Sharp shadows and glare stay in the picture.
+    so pawns, ink and hands do not bend it. Small shadows and glare stay in the picture.
     """
     ratio = _small_log(seen) - _small_log(blank)
     size = ratio.shape[1], ratio.shape[0]
@@ -42,6 +49,7 @@ def match_light(seen: Image, blank: Image, valid: Image, *, pitch: float) -> Ima
         return seen
     gain = np.empty_like(ratio)
     gain[:] = np.median(ratio[::2, ::2][inside[::2, ::2] > 0], axis=0)
+    gain += _shade(cv2.transform(ratio - gain, np.full((1, 3), 1 / 3)) * inside, pitch / _SHRINK)[..., None]
     for reach, tolerance in ((3.5, 1.6), (2.2, 1.0), (1.6, 0.8)):
         miss = ratio - gain
         level = cv2.transform(miss, np.full((1, 3), 1 / 3))

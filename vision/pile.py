@@ -76,7 +76,7 @@ class PileWatcher:
         self._new: tuple[Face, float] | None = None
         """A face that has yet to lie still for a second frame, and since when."""
         self._cell = 8
-        self._previous = self._scanned = self._at_top = self._bare = np.zeros((0, 0, 3), np.float32)
+        self._previous = self._scanned = self._at_top = self._calm = self._bare = np.zeros((0, 0, 3), np.float32)
         self._t = self._top_seen_at = self._pile_scan_at = self._table_scan_at = self._pile_moved_at = -np.inf
         self._table_moved_at = -np.inf
         self._laid: Laid | None = None
@@ -116,6 +116,7 @@ class PileWatcher:
         place = self._around(self._top, 0.7)
         in_view = self._top_shows and self._new is None and self._changed(now[place], self._at_top[place]).sum() < 3
         self._top_seen_at = t if in_view else self._top_seen_at
+        self._calm = now if in_view and moving.sum() < 3 else self._calm
         gone = not self._top_shows and self._new is None and t - self._pile_moved_at > _GONE
         bare = gone and self._changed(now[place], self._bare[place]).mean() < 0.05
         if bare:
@@ -126,7 +127,7 @@ class PileWatcher:
         """Whatever lies there at first is no news."""
         self._cell = max(2, round(pose.pitch / _CELLS_PER_PITCH))
         self._previous = self._coarse(frame)
-        self._scanned, self._at_top, self._bare = (self._previous.copy() for _ in range(3))
+        self._scanned, self._at_top, self._calm, self._bare = (self._previous.copy() for _ in range(4))
         self._top, self._new, self._height = None, None, 0
         self._pile_scan_at = self._table_scan_at = self._table_moved_at = self._pile_moved_at = self._top_seen_at = t
         self._strays += self._scan(frame, pose, np.s_[0 : len(self._previous), 0 : self._previous.shape[1]], every=True)
@@ -222,8 +223,9 @@ class PileWatcher:
             outline = (middle + grown * (card.frame_xy - middle)) / self._cell - 0.5
             cv2.fillConvexPoly(sliver, (16 * outline).round().astype(np.int32), value, shift=4)
         changed = self._changed(self._previous, self._at_top)
-        # If the rest of the table has changed too, the focus or the lamp has, and the sliver says nothing.
-        return bool(sliver.sum() >= 3 and changed[sliver > 0].mean() > 0.5 and changed.mean() < 0.03)
+        if changed.mean() >= 0.03:  # The focus, the lamp or the camera's place has changed: the sliver says nothing.
+            return face.is_same(top, roughly=True)
+        return bool(sliver.sum() >= 3 and changed[sliver > 0].mean() > 0.5)
 
     def _lay(self, face: Face, kind: str | None) -> None:
         top, self._new = self._top, None
@@ -253,7 +255,7 @@ class PileWatcher:
             return
         # What lay on this spot at first is covered now.
         self._strays = deque((stray for stray in self._strays if _apart(face, stray) > 1), _MOST_STRAYS)
-        self._under = None if apart or top is None else (top, self._at_top)
+        self._under = None if apart or top is None else (top, self._calm)
         self._height = 1 if apart else self._height + 1
         self._top, self._at_top, self._top_shows, self._radius = face, self._previous, True, face.radius
 

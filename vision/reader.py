@@ -17,6 +17,7 @@ from vision.types import Array, Image
 
 _AROUND = int(1.5 * READER_PITCH)
 _NOTHING = -10.0
+_WHITE = 240
 
 
 def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
@@ -43,6 +44,17 @@ class Reader:
         inside = ((xy >= 2) & (xy < np.array(frame_size) - 2)).all(axis=-1).astype(np.uint8)
         return cv2.resize(inside, self.reference.size, interpolation=cv2.INTER_NEAREST) > 0
 
+    def _burnt_out(self, seen: Image) -> Array | None:
+        """Where glare has left nothing but white over whole spaces; None if nowhere."""
+        white = cv2.inRange(seen[::STRIDE, ::STRIDE], (_WHITE,) * 3, (255,) * 3)
+        space = np.ones((int(READER_PITCH / STRIDE),) * 2, np.uint8)
+        _, blots = cv2.connectedComponents(cv2.morphologyEx(white, cv2.MORPH_OPEN, space))
+        on_spaces = np.setdiff1d(blots[*(self.reference.spaces_xy // STRIDE).astype(int).T[::-1]], 0)
+        if not len(on_spaces):
+            return None
+        burnt = cv2.dilate(np.isin(blots, on_spaces).astype(np.uint8), space)
+        return cv2.resize(burnt, self.reference.size, interpolation=cv2.INTER_NEAREST) > 0
+
     def _infer(self, seen: Image, in_frame: Array | None, eye: Array, careful: bool) -> tuple[Image, Array]:
         reference, blank = self.reference, self.reference.blank
         valid = reference.valid if in_frame is None else reference.valid * in_frame
@@ -67,8 +79,12 @@ class Reader:
         """`careful` also reads its mirror images, at four times the cost."""
         spaces_xy, frame_size = self.reference.spaces_xy, frame.shape[1::-1]
         eye = eye_position(pose.homography, frame_size)
-        in_frame = self._in_frame(pose, frame_size)
-        canvas, out = self._infer(pose.straighten(frame), in_frame, eye, careful)
+        seen, in_frame = pose.straighten(frame), self._in_frame(pose, frame_size)
+        outside = near_edge(pose.to_frame(spaces_xy), frame_size, pose)
+        if (burnt := self._burnt_out(seen)) is not None:
+            in_frame = ~burnt if in_frame is None else in_frame & ~burnt
+            outside |= burnt[*spaces_xy.astype(int).T[::-1]]
+        canvas, out = self._infer(seen, in_frame, eye, careful)
         values = network.at(out, spaces_xy)
         chances = network.chance(values[:, : Plane.VEILED + 1])
         feet_xy, feet = network.peaks(out[Plane.FOOT], least=0.1, apart=0.45 * READER_PITCH)
@@ -84,7 +100,6 @@ class Reader:
         on_top = (depth > -0.25 * READER_PITCH) & (nearest > 0.55)
         between = (feet > 0.6) & (nearest > 0.38) & ~on_top
 
-        outside = near_edge(pose.to_frame(spaces_xy), frame_size, pose)
         unseen = out[Plane.COVER] > 0
         unseen = unseen if in_frame is None else unseen | ~in_frame[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         lying = cv2.dilate(cv2.blur(out[Plane.TOPPLED], (3, 3)), np.ones((7, 7)))

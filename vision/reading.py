@@ -46,7 +46,7 @@ class Look:
     cover: float
     """The area of the track and the top that is covered, in squares one space wide."""
     outside: Array
-    """For each space, whether it is out of the picture, or too near its edge to be read."""
+    """For each space, whether it is out of the picture, too near its edge to be read, or burnt out by glare."""
     top_covered: bool = False
     """Whether much of the top is covered, or out of the picture."""
 

@@ -16,8 +16,7 @@ from companion.rules.moves import target
 from companion.rules.rulings import judge
 from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Cards, HouseRules, Kind, Place, Position, Space
 from companion.words import _, error_text
-from companion.words.names import colour_names, kind_name, place_name
-from companion.words.rulings import verdict_name
+from companion.words.names import colour_names, kind_name, place_name, verdict_name
 
 _MAX_LINE = 2**16
 

@@ -75,7 +75,9 @@ class Game:
 
     @cached_property
     def ring_turn(self) -> RingTurn | None:
-        return None if self.started or self.ended or len(self.position.rings) >= RING_COUNT else next_ring(self.position)
+        return (
+            None if self.started or self.ended or len(self.position.rings) >= RING_COUNT else next_ring(self.position)
+        )
 
     @property
     def bad_ring(self) -> ev.Ring | None:

@@ -106,7 +106,8 @@ class Pipeline:
         laid = None if isinstance(events[-1], ev.Shuffled) else self.pile.laid
         entry = self.match.record(events, t=t, after=encode_jpeg(laid.picture) if laid else None)
         self.cards.done(self.pile, events)
-        self.referee.card_laid(self.match.game, t)
+        if laid:
+            self.referee.card_laid(self.match.game, t, laid.since)
         if self._trace:
             self._trace({"t": round(t, 2), "pile": msgspec.to_builtins(events)})
         return [entry]

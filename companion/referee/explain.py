@@ -159,7 +159,8 @@ class Inquiry:
             return last.pending is not None and forward != (last.pending is Direction.FORWARD)
 
         if not (against_gift(last.origin) or start.events):
-            yield start.then(Price.TAKE_BACK, *turns.taking_back(game))
+            # A move that needed somebody to be passed over was more likely made out of turn.
+            yield start.then(Price.PUT_BACK if last.passed else Price.TAKE_BACK, *turns.taking_back(game))
         for undoing, move in turns.mendings(game):
             steps = sum(isinstance(event, ev.TakenBack) for event in undoing)
             same_pawn = steps > 1 or move.origin == last.origin

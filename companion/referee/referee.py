@@ -1,5 +1,6 @@
 """Decide, reading by reading, what has happened at the table and when to say so."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -90,6 +91,8 @@ class Referee:
         self._clear_at: float | None = None
         self._card_may_be_later = False
         """Whether a whole move may have been made, unseen, before the first card of the row was laid."""
+        self._cardless_at = -math.inf
+        """When the pile was last seen without that card."""
 
     @property
     def agrees(self) -> bool:
@@ -112,8 +115,9 @@ class Referee:
     def lose_sight(self) -> None:
         self._on(_Cue.VIEW_LOST)
 
-    def card_laid(self, game: Game, t: float) -> None:
+    def card_laid(self, game: Game, t: float, since: float) -> None:
         if len(game.row) == 1:
+            self._cardless_at = since
             self._card_may_be_later = self._clear_at is None or t - self._clear_at > Wait.MOVE_AND_CARD
 
     def restore(self, left: Position) -> None:
@@ -154,6 +158,7 @@ class Referee:
         same_case = self._asked is not None and self._asked[0] is game and self._asked[1] == pile_seen
         if self.reading is None or look is not self.reading.look or not same_case:
             self.reading, self._asked, self._stories = self.palette.read(look), (game, pile_seen), []
+            self._card_may_be_later |= 0 <= t - self._cardless_at < Wait.TURN
             finding = self._find(turns.after_gap(game) if self._card_may_be_later else game, self.reading, pile_seen)
             if finding != self._finding:
                 self._finding, self.found_at = finding, t

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from companion.game.setup import Drawing, Setup
-from companion.rules.terms import SUPPLY, TOP, Place, Player
+from companion.rules.terms import SUPPLY, TOP, Place, Player, Verdict
 from companion.words import _
 
 
@@ -82,3 +82,7 @@ class Names:
             if not any(other.startswith(start.casefold()) for other in others):
                 return start
         return f"{letters[0]}{self.setup.players.index(player) + 1}"
+
+
+def verdict_name(verdict: Verdict) -> str:
+    return {Verdict.LEGAL: _("Fine"), Verdict.ILLEGAL: _("Not allowed"), Verdict.UNSURE: _("Not sure")}[verdict]

@@ -5,11 +5,7 @@ from companion.game.carries import carries
 from companion.game.game import Game
 from companion.rules.terms import SUPPLY, TOP, Kind, Reason, Verdict
 from companion.words import _, calls
-from companion.words.names import Names, drawing_names, kind_name, numbers, place_name
-
-
-def verdict_name(verdict: Verdict) -> str:
-    return {Verdict.LEGAL: _("Fine"), Verdict.ILLEGAL: _("Not allowed"), Verdict.UNSURE: _("Not sure")}[verdict]
+from companion.words.names import Names, drawing_names, kind_name, numbers, place_name, verdict_name
 
 
 def cards_text(kinds: tuple[Kind | None, ...]) -> str:

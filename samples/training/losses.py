@@ -114,13 +114,13 @@ def scout_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tensor]
     on_board, named = 1 - truth[:, 13], truth[:, 14:]
     clear = _nearest(spaces, spaces[..., 0] < 0) > 0.9 * SCOUT_RADIUS
     near_goal = _nearest(spaces, spaces[..., 4] > 0) < 1.6 * SCOUT_RADIUS
-    linked = _field(batch, "linked")[:, None, None].expand_as(gap)
+    linked = _field(batch, "linked")[:, None, None]
     return {
         "centre": 10 * _yes_no(out[:, S.CENTRE], ((0.7 - gap) / 0.45).clamp(0, 1), (1.0 + near_goal) * clear),
         "goal": 2 * _yes_no(seen[:, S.GOAL], truth[:, 4]),
         "kind": 2 * _yes_no(seen[:, S.KIND], truth[:, 7:11], named.expand(-1, 4)),
         "ring": 2 * _yes_no(seen[:, S.CIRCLED : S.FILLED + 1], truth[:, 5:7]),
-        "link": 2 * _yes_no(out[:, S.LINK], masks[:, 0], linked),
+        "link": 3 * _yes_no(out[:, S.LINK], masks[:, 0] * linked),
         "edge": 6 * _yes_no(out[:, S.EDGE], masks[:, 1]),
         "ledge": 3 * _yes_no(out[:, S.LEDGE], masks[:, 2]),
         "face": 40 * _yes_no(out[:, S.FACE], masks[:, 3]),
