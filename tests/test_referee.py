@@ -356,3 +356,9 @@ def test_family_games_on_random_boards(seed, with_deck):
     slips = {(e["from"], e["to"]) for e in true if e.get("verdict") == "illegal"}
     calls = [e for e in seen if e.get("verdict") == "illegal" and (e["from"], e["to"]) not in slips]
     assert [e for e in calls if e["reason"] != "wrong_direction" or e["from"] not in {to for _, to in slips}] == []
+
+
+def test_a_pawn_that_jumped_the_queue_and_is_put_back_has_not_fallen_off(race):
+    assert race.play(("blue", 0, 3)) == [("blue", 0, 3, "unsure")]
+    assert race.play(("blue", 3, 0)) == ["TakenBack"]
+    assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]

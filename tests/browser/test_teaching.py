@@ -171,7 +171,7 @@ def test_a_spiral_card_is_marked_by_hand(launch, chromium, home, tmp_path, devic
         stroke(page, xy[goal])
         tap(page, f"[data-kind='{layout.kinds[goal][1]}'][data-slot='1']")
     stroke(page, xy[0])
-    stroke(page, xy[0], xy[0] + (0, 40), xy[0] + (0, 30))
+    stroke(page, xy[0], xy[0] + (0, 150), xy[0] + (0, 30))
     tap(page, "#next")
     taught = saved(page, home)
     xy[0] += (0, 30)
