@@ -36,7 +36,7 @@ def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[lis
     tilt = np.degrees(np.arctan2(np.linalg.norm(eye[:2] - reference.spaces_xy.mean(axis=0)), eye[2]))
     seen, blank = (
         align.patches(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), reference.spaces_xy, 12, 2).astype(np.float32) + 5
-        for picture in (pose.straighten(frame), reference.blank)
+        for picture in (pose.warp(frame.shape, rough=True)(frame), reference.blank)
     )
     exposure = np.median(seen.mean(axis=(1, 2)) / blank.mean(axis=(1, 2)))
     darkest = [np.percentile(p, 8, axis=(1, 2)) for p in (seen / exposure, blank)]

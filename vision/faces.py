@@ -49,10 +49,14 @@ class Face:
     def kind(self) -> int | None:
         return int(self.chances[0].argmax()) if self.pointing and self.chances[0].max() > _SURE else None
 
-    @property
-    def reach(self) -> float:
-        """From its middle to a decoration's far side, on the canvas."""
-        return float(np.linalg.norm(self.xy - self.xy.mean(axis=0), axis=1).mean()) + self.radius
+    @cached_property
+    def middle(self) -> list[float]:
+        """In the frame, as is the diagonal."""
+        return list(self.frame_xy.mean(axis=0).tolist())
+
+    @cached_property
+    def diagonal(self) -> float:
+        return float(np.linalg.norm(self.frame_xy[0] - self.frame_xy[2]))
 
     def is_alike(self, other: "Face") -> bool:
         """Whether both show the same kinds in the same order, at any turn."""
@@ -111,7 +115,7 @@ class FaceFinder:
         zoom = min(SCOUT_RADIUS / radius, _MOST_PIXELS / float((high - low).max()))
         to_canvas = np.array([[1 / zoom, 0, low[0]], [0, 1 / zoom, low[1]], [0, 0, 1]])
         size = tuple((-(-(high - low) * zoom // 16) * 16).astype(int).tolist())
-        picture = Warp(Pose(pose.homography @ to_canvas, size), frame.shape)(frame)
+        picture = Warp(Pose(pose.homography @ to_canvas, size), frame.shape, rough=min(size) > _MOST_PIXELS / 2)(frame)
         survey = Survey.of(picture, 1)
         middles = network.peaks(survey.planes[ScoutPlane.FACE], least=_LEAST_MIDDLE, apart=3 * SCOUT_RADIUS)[0]
         found = survey.decorations(_LEAST_DECORATION) if len(middles) else None

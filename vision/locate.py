@@ -8,7 +8,7 @@ against the whole picture.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
@@ -24,6 +24,9 @@ _SEEDS = 250
 _CANDIDATES = 6
 _SEARCHES = ((640, False), (1120, False), (1120, True))
 """The longer side of the frame in each search, and whether the card is tried at a slant."""
+_OVERLAP = 32
+_GLANCE = 440
+"""The same for a first search, which is enough where the card is large and plain to see."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,18 @@ class Features:
         arrow = (np.stack([np.cos(angle), np.sin(angle)], axis=1) * size[:, None]) @ to_plane[:2, :2].T
         rooted = np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1e-6))
         return cls(_complex(xy), _complex(arrow), rooted)
+
+
+def _in_strips(shade: Image, to_plane: Array, most: int) -> Features:
+    """SIFT needs over 200 bytes for each pixel, so a large picture is taken a third at a time."""
+    parts, cuts = [], np.linspace(0, shade.shape[1], 4).astype(int)
+    for start, stop in pairwise(cuts):
+        left = max(0, start - _OVERLAP)
+        strip = shade[:, left : stop + _OVERLAP]
+        own = np.zeros_like(strip)
+        own[:, start - left : stop - left] = 255
+        parts.append(Features.of(strip, to_plane @ np.array([[1, 0, left], [0, 1, 0], [0, 0, 1]]), most // 2, own))
+    return Features(*(np.concatenate(values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 def _complex(xy: Array) -> Array:
@@ -135,7 +150,8 @@ class Scene:
         side = min(side, max(self.frame.shape[:2]))
         if side not in self._features:
             small = fitted(self.frame, side)
-            self._features[side] = Features.of(_shade(small), _scaling(self.frame.shape[1] / small.shape[1]), 2 * side)
+            shade, to_frame = _shade(small), _scaling(self.frame.shape[1] / small.shape[1])
+            self._features[side] = (Features.of if side <= _SEARCHES[0][0] else _in_strips)(shade, to_frame, 2 * side)
         return self._features[side]
 
 
@@ -179,7 +195,7 @@ class Locator:
     def find(self, scene: Scene, *, thorough: bool = True, side: int = _SEARCHES[0][0]) -> Pose | None:
         """The card's pose, or None. Small and cheap searches come first; `thorough` adds large and slanted ones."""
         best: tuple[float, Pose | None] = (0, None)
-        for longer_side, slanted in _SEARCHES if thorough else [(side, False)]:
+        for longer_side, slanted in [(_GLANCE, False), *_SEARCHES] if thorough else [(side, False)]:
             for card, mirror in self._slanted if slanted else self._upright:
                 for homography in islice(_proposals(card, scene.features(longer_side)), 2 if slanted else None):
                     pose = align.refine(self.reference, scene.frame, Pose(homography @ mirror, self.reference.size))
@@ -188,6 +204,6 @@ class Locator:
                         return pose
                     if likeness and likeness.is_this_card and likeness.score > best[0]:
                         best = likeness.score, pose
-            if best[1]:
+            if best[1] and longer_side != _GLANCE:
                 break
         return best[1]

@@ -11,6 +11,8 @@ from vision.planes import STRIDE
 from vision.types import Array
 
 _ONE_AT_A_TIME = threading.Lock()
+_MOST_PIXELS, _SIGHT = 180_000, 64
+"""A network holds on to the buffers of its largest input, so more is taken in bands that overlap as far as it sees."""
 
 
 @cache
@@ -24,10 +26,16 @@ def run(name: str, planes: Array) -> Array:
     extra = [-side % 8 for side in planes.shape[1:]]
     if any(extra):
         planes = np.pad(planes, ((0, 0), (0, extra[0]), (0, extra[1])))
-    with _ONE_AT_A_TIME:
-        network = _load(name)
-        network.setInput(planes[None])
-        return np.array(network.forward()[0])
+    rows, columns = planes.shape[1:]
+    band = rows if rows * columns <= _MOST_PIXELS else max(_MOST_PIXELS // columns // 8 * 8 - 2 * _SIGHT, 2 * _SIGHT)
+    outs = []
+    for top in range(0, rows, band):
+        start = max(0, top - _SIGHT)
+        with _ONE_AT_A_TIME:
+            network = _load(name)
+            network.setInput(np.ascontiguousarray(planes[None, :, start : top + band + _SIGHT]))
+            outs.append(network.forward()[0][:, (top - start) // STRIDE :][:, : band // STRIDE].copy())
+    return np.concatenate(outs, axis=1)
 
 
 def run_many(name: str, batch: Array) -> Array:

@@ -4,6 +4,7 @@ The networks run only where the table has changed and lies still. Stray cards an
 are remembered, so that neither is ever news.
 """
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ _SIZES = (1.0, 1.6, 0.62)
 """A card's decorations against the board's: the board may be an enlarged copy, or the cards home-made."""
 _BUSY_STEP, _TABLE_STEP, _PATIENCE = 0.3, 0.5, 1.0
 """Seconds: between looks at a pile that is not still, and at the rest of the table; and until a doubt is final."""
+_SWEPT = 0.4
+"""With more than this share of the pile's place in motion, no card can be read there. Measured."""
 _GONE = 1.0
 """Seconds for which the pile's place must lie empty."""
 _MOST_STRAYS = 20
@@ -94,10 +97,10 @@ class PileWatcher:
         return cv2.inRange(now - then, (-_CHANGE,) * 3, (_CHANGE,) * 3) == 0
 
     def _around(self, face: Face, reach: float) -> tuple[slice, slice]:
-        middle = face.frame_xy.mean(axis=0) / self._cell
-        half = reach * np.linalg.norm(face.frame_xy[0] - face.frame_xy[2]) / self._cell
-        (left, top), (right, bottom) = np.maximum([middle - half, middle + half + 1], 0).astype(int)
-        return np.s_[top:bottom, left:right]
+        x, y, half = (value / self._cell for value in (*face.middle, reach * face.diagonal))
+        return np.s_[
+            max(0, int(y - half)) : max(0, int(y + half + 1)), max(0, int(x - half)) : max(0, int(x + half + 1))
+        ]
 
     def see(self, frame: Image, pose: Pose, t: float, *, hands_off: bool) -> Pile:
         """Take the next frame. With `hands_off` the board, the rest of the table is looked at too."""
@@ -162,7 +165,8 @@ class PileWatcher:
             return [subject]
         # A pile that is not found is tried again now and then, since the picture may only be out of focus.
         step = _PATIENCE if still and not changed else 0 if still else _BUSY_STEP
-        if not self._new and (self._t - self._pile_scan_at < step or (self._top_shows and not changed)):
+        swept = moving[close].mean() > _SWEPT if moving[close].size else False
+        if not self._new and (swept or self._t - self._pile_scan_at < step or (self._top_shows and not changed)):
             return []
         self._pile_scan_at, faces = self._t, self._scan(frame, pose, cells)
         ours = [self._top] if self._top else []
@@ -262,5 +266,4 @@ class PileWatcher:
 
 def _apart(one: Face, other: Face) -> float:
     """The distance of two cards in the frame, in diagonals between decorations."""
-    diagonal = np.linalg.norm(one.frame_xy[0] - one.frame_xy[2])
-    return float(np.linalg.norm(one.frame_xy.mean(axis=0) - other.frame_xy.mean(axis=0)) / diagonal)
+    return math.dist(one.middle, other.middle) / one.diagonal

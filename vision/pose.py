@@ -12,6 +12,7 @@ from vision.types import Array, Image
 
 BEND_TERMS = 10
 _COARSE = 8
+_NO_MAP = np.zeros(0, np.float32)
 
 
 def bend_terms(xy: Array, size: tuple[int, ...]) -> Array:
@@ -77,7 +78,16 @@ class Pose:
 
     def straighten(self, frame: Image, zoom: float = 1) -> Image:
         """The canvas as `frame` shows it, `zoom` times as large, without aliasing."""
-        return Warp(self, frame.shape, zoom)(frame)
+        return self.warp(frame.shape, zoom)(frame)
+
+    def warp(self, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> "Warp":
+        if (key := (shape, zoom, rough)) not in self._warps:
+            self._warps[key] = Warp(self, shape, zoom, rough=rough)
+        return self._warps[key]
+
+    @cached_property
+    def _warps(self) -> dict[object, "Warp"]:
+        return {}
 
 
 def near_edge(frame_xy: Array, frame_size: tuple[int, ...], pose: Pose) -> Array:
@@ -90,7 +100,6 @@ class Warp:
     """Straightens frames of one `shape` by one pose. A `rough` one aliases a little, and is good enough to track by."""
 
     def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
-        self.pose = pose
         self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
         stretch = pose.stretches[0] / zoom
         over = 2 if stretch > 1.25 and not rough else 1
@@ -104,15 +113,15 @@ class Warp:
             source, stretch, self._halvings = (source - 0.5) / 2, stretch / 2, self._halvings + 1
         step = _COARSE * over
         inner = np.s_[step : step + size[1] * over, step : step + size[0] * over]
-        self._x, self._y = (
-            cv2.resize(source[..., i].astype(np.float32), None, fx=step, fy=step)[inner].copy() for i in (0, 1)
+        self._maps = cv2.convertMaps(
+            cv2.resize(source.astype(np.float32), None, fx=step, fy=step)[inner], _NO_MAP, cv2.CV_16SC2
         )
 
     def __call__(self, frame: Image) -> Image:
         frame = frame[self._crop]
         for _ in range(self._halvings):
             frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        canvas = cv2.remap(frame, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        canvas = cv2.remap(frame, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return (
             canvas if canvas.shape[1] == self._size[0] else cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)
         )

@@ -4,6 +4,8 @@ The network sees the straightened frame in the blank card's light, its differenc
 spaces are, and the direction in which upright things lean. It never sees the print alone, so it knows no artwork.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -55,7 +57,8 @@ class Reader:
         burnt = cv2.dilate(np.isin(blots, on_spaces).astype(np.uint8), space)
         return cv2.resize(burnt, self.reference.size, interpolation=cv2.INTER_NEAREST) > 0
 
-    def _infer(self, seen: Image, in_frame: Array | None, eye: Array, careful: bool) -> tuple[Image, Array]:
+    def _prepare(self, seen: Image, in_frame: Array | None, eye: Array) -> tuple[Image, Array]:
+        """The canvas in the blank card's light, and the network's input."""
         reference, blank = self.reference, self.reference.blank
         valid = reference.valid if in_frame is None else reference.valid * in_frame
         if light.is_grey_copy(seen, blank, valid):
@@ -65,18 +68,13 @@ class Reader:
             seen[~in_frame] = blank[~in_frame]
         box = self._box
         lean = cv2.transform(self._pixels[box], np.column_stack([np.eye(2), -eye[:2]]) / eye[2]).clip(-1.7, 1.7)
-        planes = reader_input(seen[box], cv2.copyTo(blank, reference.valid)[box], reference.marks[box], lean)
-        out = network.run("reader", planes)
-        for y, x in ((-1, -1), (-1, 1), (1, -1)) if careful else ():
-            mirrored = planes[:, ::y, ::x].copy()
-            mirrored[7:9] *= np.array([x, y], np.float32)[:, None, None]
-            out += network.run("reader", mirrored)[:, ::y, ::x]
-        whole = np.full((len(out), *self._top.shape), _NOTHING, np.float32)
-        whole[:, *(slice(side.start // STRIDE, side.stop // STRIDE) for side in box)] = out / (4 if careful else 1)
-        return seen, whole
+        return seen, reader_input(seen[box], cv2.copyTo(blank, reference.valid)[box], reference.marks[box], lean)
 
-    def look(self, frame: Image, pose: Pose, *, careful: bool = False) -> Look:
-        """`careful` also reads its mirror images, at four times the cost."""
+    def look(self, frame: Image, pose: Pose) -> Look:
+        return next(self.looks(frame, pose))
+
+    def looks(self, frame: Image, pose: Pose) -> Iterator[Look]:
+        """A quick one, and then a careful one that takes in the picture's mirror images."""
         spaces_xy, frame_size = self.reference.spaces_xy, frame.shape[1::-1]
         eye = eye_position(pose.homography, frame_size)
         seen, in_frame = pose.straighten(frame), self._in_frame(pose, frame_size)
@@ -84,7 +82,21 @@ class Reader:
         if (burnt := self._burnt_out(seen)) is not None:
             in_frame = ~burnt if in_frame is None else in_frame & ~burnt
             outside |= burnt[*spaces_xy.astype(int).T[::-1]]
-        canvas, out = self._infer(seen, in_frame, eye, careful)
+        canvas, planes = self._prepare(seen, in_frame, eye)
+        outs = []
+        for y, x in ((1, 1), (-1, -1), (-1, 1), (1, -1)):
+            mirrored = planes[:, ::y, ::x].copy()
+            mirrored[7:9] *= np.array([x, y], np.float32)[:, None, None]
+            outs.append(network.run("reader", mirrored)[:, ::y, ::x])
+            if len(outs) in (1, 4):
+                out = np.full((Plane.COUNT, *self._top.shape), _NOTHING, np.float32)
+                out[:, *(slice(s.start // STRIDE, s.stop // STRIDE) for s in self._box)] = sum(outs) / len(outs)
+                yield self._interpret(out, pose, eye, canvas, in_frame, outside)
+
+    def _interpret(
+        self, out: Array, pose: Pose, eye: Array, canvas: Image, in_frame: Array | None, outside: Array
+    ) -> Look:
+        spaces_xy = self.reference.spaces_xy
         values = network.at(out, spaces_xy)
         chances = network.chance(values[:, : Plane.VEILED + 1])
         feet_xy, feet = network.peaks(out[Plane.FOOT], least=0.1, apart=0.45 * READER_PITCH)

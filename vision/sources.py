@@ -20,6 +20,9 @@ SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone."""
 _WORST_DAMAGE = 1.0
 """Seconds after a damaged frame that are skipped, since they are smeared most."""
+_LIGHT_WORK = 15e6
+"""Pixels a second that one thread decodes faster than they are refereed. More threads only take the referee's core."""
+_PIXELS_AHEAD = 7e6
 _MOST_BAD_READS = 300
 """Reads in a row that may fail before a video counts as ended."""
 
@@ -58,6 +61,10 @@ class VideoFile:
             raise InputError("%(file)s: no such file", file=path)
         require_video_back_end()
         self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
+        pixels = self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        if 0 < pixels * self._capture.get(cv2.CAP_PROP_FPS) < _LIGHT_WORK:
+            self._capture.open(self.path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+        self._ahead = int(max(2, _PIXELS_AHEAD // min(max(pixels, 3e5), MAX_SIDE**2)))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         if not self._capture.grab():
             raise InputError("%(file)s: not a video, or a damaged one", file=path)
@@ -94,7 +101,7 @@ class VideoFile:
             ahead.put(None)
 
     def frames(self) -> Generator[Frame | None, None, None]:
-        ahead: queue.Queue[Frame | None] = queue.Queue(maxsize=4)
+        ahead: queue.Queue[Frame | None] = queue.Queue(maxsize=self._ahead)
         decoder = threading.Thread(target=self._decode, args=(ahead,), daemon=True)
         decoder.start()
         began, ended = time.monotonic(), False

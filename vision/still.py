@@ -79,9 +79,11 @@ class StillReader:
         pose = self._locator.find(Scene(picture))
         if pose is None:
             return None
-        reading = self._weigh(self._reader.look(picture, pose))
-        plain = min(reading.confidence().min(), reading.top_counts().max(axis=1).min()) > SURE
-        return reading if plain else self._weigh(self._reader.look(picture, pose, careful=True))
+        for look in self._reader.looks(picture, pose):
+            reading = self._weigh(look)
+            if min(reading.confidence().min(), reading.top_counts().max(axis=1).min()) > SURE:
+                break
+        return reading
 
     def _weigh(self, look: Look) -> Reading:
         palette = Palette(*self._colours)

@@ -10,7 +10,7 @@ from vision import align
 from vision.images import encode_jpeg
 from vision.locate import Locator, Scene
 from vision.planes import READER_PITCH
-from vision.pose import Pose, Warp
+from vision.pose import Pose
 from vision.reader import Reader
 from vision.reading import Look
 from vision.reference import Reference
@@ -72,8 +72,7 @@ class Watcher:
         self.locator, self.reader = Locator(reference), Reader(reference)
         # A pawn leans out of the play area. What moves further away, such as a hand on the card's edge, is no matter.
         self._watched = cv2.dilate(reference.play_area[2::_SHRINK, 2::_SHRINK], np.ones((3, 3)))
-        self._warp: Warp | None = None
-        self._full: Warp | None = None
+        self._pose: Pose | None = None
         self._anchors = (reference.anchors_xy // _SHRINK).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
@@ -81,23 +80,28 @@ class Watcher:
         self._previous: Array | None = None
         self._read_from: Array | None = None
         self._look: Look | None = None
-
-    @property
-    def _pose(self) -> Pose | None:
-        return self._warp.pose if self._warp else None
+        self._settling: Look | None = None
+        """The latest look, if it settled everything."""
 
     def follow(self, pose: Pose) -> None:
         """From now on, the card that lies here is the one in play."""
-        self._warp, self._previous, self._look = Warp(pose, self._frame_shape, _GLIMPSE, rough=True), None, None
+        self._pose, self._previous, self._look = pose, None, None
 
-    def see(self, frame: Image, t: float, *, settled: bool = False) -> View:
-        """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated."""
+    def see(self, frame: Image, t: float, *, settled: bool = False, inking: bool = True) -> View:
+        """Take the next frame, at `t` seconds. While the last look has `settled` everything, it is seldom repeated.
+
+        Unless the players are `inking`, which may leave too little to notice, nor is it after a hand has passed.
+        """
         if frame.shape != self._frame_shape or t < self._t:
-            self._frame_shape, self._warp, self._previous = frame.shape, None, None
+            self._frame_shape, self._pose, self._previous = frame.shape, None, None
             self._search_at = self._tracked_at = -np.inf
             self._look = None
         step, self._t, scene = t - self._t, t, Scene(frame)
         outline, pose = self._outline(frame), self._pose
+        self._settling = self._look if self._look and settled else self._settling
+        if not (self._look or inking) and self._settling and self._settling.pose is pose:
+            self._look = None if self._differs(outline, self._read_from) else self._settling
+            settled = True
         if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
             self._previous, self._tracked_at = outline, t
             return self._view(scene, self._look)
@@ -127,7 +131,7 @@ class Watcher:
             return self._view(scene, self._look)
         assert self._pose is not None
         self._look = self.reader.look(frame, self._pose)
-        self._read_from, self._read_at, self._readings = outline, t, self._readings + 1
+        self._read_from, self._read_at, self._readings, self._settling = outline, t, self._readings + 1, None
         return self._view(scene, self._look)
 
     def _reading_due(self, t: float, settled: bool) -> bool:
@@ -144,9 +148,10 @@ class Watcher:
 
     def _outline(self, frame: Image) -> Array | None:
         """A coarse logarithmic picture without noise. Exposure and flicker are smooth, and are taken out."""
-        if self._warp is None:
+        if self._pose is None:
             return None
-        small = cv2.resize(self._warp(frame), self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
+        glimpse = self._pose.warp(frame.shape, _GLIMPSE, rough=True)(frame)
+        small = cv2.resize(glimpse, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
         levels = cv2.log(cv2.blur(small.astype(np.float32), (2, 2)) + 25)
         return levels - cv2.blur(levels, (13, 13))
 
@@ -169,9 +174,7 @@ class Watcher:
 
     def _track(self, frame: Image, old: Pose) -> bool:
         """Keep the pose on the card; False if too little of the card shows."""
-        if self._full is None or self._full.pose is not old:
-            self._full = Warp(old, frame.shape, rough=True)
-        matches = align.match(self.reference, self._full(frame))
+        matches = align.match(self.reference, old.warp(frame.shape, rough=True)(frame))
         if matches.share < _LEAST_SHARE:
             return False
         if matches.drift < _AT_REST:
@@ -183,7 +186,7 @@ class Watcher:
         doubtful = matches.share < _GOOD_SHARE or matches.drift > _FAR
         if pose is None or (doubtful and not self.locator.lies_at(frame, pose)):
             return False
-        self._warp = Warp(pose, frame.shape, _GLIMPSE, rough=True)
+        self._pose = pose
         return True
 
     def _search(self, scene: Scene) -> bool:
@@ -192,6 +195,5 @@ class Watcher:
         self._failed_searches += 1
         self._search_at = self._t + min(0.3 * self._failed_searches, 1.2)
         pose = self.locator.find(scene, thorough=self._failed_searches % 4 == 3)
-        if pose:
-            self._warp = Warp(pose, scene.frame.shape, _GLIMPSE, rough=True)
+        self._pose = pose or self._pose
         return pose is not None

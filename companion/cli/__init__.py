@@ -16,8 +16,6 @@ _ENVIRONMENT = {
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
     # Idle threads that spin only take the cores from the video's decoder.
     "OPENBLAS_NUM_THREADS": "1",
-    "OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER": "0",
-    "OPENCV_THREAD_POOL_ACTIVE_WAIT_MAIN": "0",
 }
 
 

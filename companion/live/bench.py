@@ -106,7 +106,8 @@ def _recording() -> dict[str, float]:
             for frame in VideoFile(path).frames():
                 pipeline.feed(frame)
 
-    ours, theirs = _ms(referee), _ms(decode)
+    before, ours, after = _ms(decode), _ms(referee), _ms(decode)
+    theirs = (before + after) / 2
     return {"recording_ms": round(ours), "decoding_ms": round(theirs), "recording_share": round(ours / theirs, 2)}
 
 
@@ -142,12 +143,14 @@ def run(board: Board, files: list[Path], *, long: bool) -> dict[str, Any]:
             picture = load(file)
             if reader.read(picture) is None:
                 raise InputError("%(file)s: this board is not in the picture", file=file)
-            times["new"].append(statistics.median(_ms(partial(reader.read, picture)) for _ in range(3)))
             for key, value in zip(("tracked", "still"), _follow(board, picture), strict=True):
                 times[key].append(value)
         results["peak_mb"] = peak[0]
     baseline = _baseline(board)
     for picture in map(load, files):
-        times["baseline"].append(statistics.median(_ms(partial(baseline, picture)) for _ in range(3)))
+        # In turns, since a machine's pace drifts.
+        pairs = [(_ms(partial(reader.read, picture)), _ms(partial(baseline, picture))) for _ in range(5)]
+        for key, values in zip(("new", "baseline"), zip(*pairs, strict=True), strict=True):
+            times[key].append(statistics.median(values))
     results |= {f"{key}_ms": round(statistics.mean(values), 2) for key, values in times.items()}
     return results | {f"{key}_share": round(results[f"{key}_ms"] / results["baseline_ms"], 4) for key in GOALS}

@@ -66,7 +66,8 @@ class Pipeline:
         if idle and 0 <= frame.t - self._fed_at < _IDLE_STEP:
             return []
         self._fed_at = frame.t
-        view = self._watcher.see(frame.picture, frame.t, settled=self.referee.is_settled)
+        inking = self.match.game.ring_turn is not None
+        view = self._watcher.see(frame.picture, frame.t, settled=self.referee.is_settled, inking=inking)
         if self._spares.check(view, frame.t, len(self.match.game.position.rings)):
             view = View(Visibility.MOVING, view.scene, view.pose)
             self.referee.change_sheet(self._reference)
