@@ -62,11 +62,14 @@ class Face:
         """Whether both show the same kinds in the same order, at any turn."""
         return any((self.chances * np.roll(other.chances, turn, axis=0)).sum(axis=1).min() > 0.1 for turn in range(4))
 
-    def is_same(self, other: "Face", *, roughly: bool = False) -> bool:
+    def is_same(self, other: "Face") -> bool:
         """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
+        now = cv2.getPerspectiveTransform(self.xy.astype(np.float32), self.frame_xy.astype(np.float32))
+        # Beside the board a new pose is less exact.
+        bumped = np.abs(transformed(other.xy, now) - other.frame_xy).max() > _UNMOVED * self.diagonal
+        limit = _UNMOVED if self.chances.max(axis=1).min() > _SURE and not bumped else _HARDLY_MOVED
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
             gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
-            limit = _UNMOVED if self.chances.max(axis=1).min() > _SURE and not roughly else _HARDLY_MOVED
             unmoved = gaps.min(axis=1).mean() < limit * np.linalg.norm(ours[0] - ours[2])
             if unmoved and (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1).min() > 0.02:
                 return True

@@ -26,6 +26,8 @@ _BUSY_STEP, _TABLE_STEP, _PATIENCE = 0.3, 0.5, 1.0
 """Seconds: between looks at a pile that is not still, and at the rest of the table; and until a doubt is final."""
 _SWEPT = 0.4
 """With more than this share of the pile's place in motion, no card can be read there. Measured."""
+_FINDING = 2.0
+"""Seconds for which the first card of a pile may have lain there before it is found. Measured."""
 _GONE = 1.0
 """Seconds for which the pile's place must lie empty."""
 _MOST_STRAYS = 20
@@ -83,7 +85,7 @@ class PileWatcher:
         self._t = self._top_seen_at = self._pile_scan_at = self._table_scan_at = self._pile_moved_at = -np.inf
         self._table_moved_at = -np.inf
         self._laid: Laid | None = None
-        self._top_shows = False
+        self._top_shows = self._pile_was_still = False
 
     def _coarse(self, frame: Image) -> Array:
         """Logarithmic cells with the smooth part of the light taken out."""
@@ -114,7 +116,7 @@ class PileWatcher:
         known = [face for face in (*self._strays, self._top) if face]
         self._consider([face for face in faces if not any(map(face.is_same, known))], bool(faces))
         if self._top is None:
-            self._top_seen_at = self._top_seen_at if self._new else t
+            self._top_seen_at = self._top_seen_at if self._new else t - _FINDING
             return Pile(self._laid, in_view=self._new is None)
         place = self._around(self._top, 0.7)
         in_view = self._top_shows and self._new is None and self._changed(now[place], self._at_top[place]).sum() < 3
@@ -157,9 +159,13 @@ class PileWatcher:
         subject = self._new[0] if self._new else self._top
         if subject is None:
             return []
-        cells, close = self._around(subject, 1.45), self._around(subject, 1.0)
+        cells, close = self._around(subject, 1.3), self._around(subject, 1.0)
         still = moving[close].sum() < 3
-        self._pile_moved_at = self._pile_moved_at if still else self._t
+        if not still:
+            # A hand that has only just arrived has laid nothing yet.
+            self._pile_scan_at = self._t if self._pile_was_still else self._pile_scan_at
+            self._pile_moved_at = self._t
+        self._pile_was_still = bool(still)
         changed = self._changed(self._previous[close], self._scanned[close]).sum() >= 3
         if self._new and subject.kind is not None and still and not changed:
             return [subject]
@@ -227,9 +233,8 @@ class PileWatcher:
             outline = (middle + grown * (card.frame_xy - middle)) / self._cell - 0.5
             cv2.fillConvexPoly(sliver, (16 * outline).round().astype(np.int32), value, shift=4)
         changed = self._changed(self._previous, self._at_top)
-        if changed.mean() >= 0.03:  # The focus, the lamp or the camera's place has changed: the sliver says nothing.
-            return face.is_same(top, roughly=True)
-        return bool(sliver.sum() >= 3 and changed[sliver > 0].mean() > 0.5)
+        # If the rest of the table has changed too, the focus or the lamp has, and the sliver says nothing.
+        return bool(sliver.sum() >= 3 and changed[sliver > 0].mean() > 0.5 and changed.mean() < 0.03)
 
     def _lay(self, face: Face, kind: str | None) -> None:
         top, self._new = self._top, None
