@@ -63,16 +63,18 @@ def test_an_old_card_is_never_used_again(user, game):
 
 @pytest.mark.parametrize("linger", [0, 26])
 def test_a_move_that_was_over_before_a_card_came_is_not_judged_by_it(game, linger):
+    game.draw("circle")
+    game.do("red", 0, 1)
     scene, before = game.scene, game.scene.photograph()
-    way, moved = film.enact(scene, Deed("red", 0, 2)), scene.photograph()
-    film.enact(scene, Draw("circle"))
+    way, moved = film.enact(scene, Deed("blue", 0, 2)), scene.photograph()
+    film.enact(scene, Draw("butterfly"))
     films = []
     for after in (moved, scene.photograph()):
         scene.rng = np.random.default_rng(1)
         films.append(list(film.reach(scene, before, after, *way, linger=linger)))
     said = game.show(films[0][:-5] + films[1][-5:]) + game.rest()
-    assert said == [("card", "circle"), ("red", 0, 2, "unsure")]
-    assert game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
+    assert said == [("card", "butterfly"), ("blue", 0, 2, "unsure")]
+    assert game.do("red", 1, 4) == [("red", 1, 4, "legal")]
 
 
 def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
