@@ -60,7 +60,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     show("red", 0, 4)
     expect(phone.locator("#sentence")).to_contain_text("Rot, ein Geschenk von Blau")
     phone.select_option("#lens", "main")
-    phone.wait_for_function("lenses.join() === 'environment,main'")
+    phone.wait_for_function("() => lenses.join() === 'environment,main'")
     phone.set_viewport_size({"width": 800, "height": 390})
     show("red", 4, 2)
     expect(laptop.locator("#sentence")).to_contain_text("Blue, turn a card.")

@@ -115,5 +115,5 @@ def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, c
     )
     menu(first, "a.button[href='/new']")
     tap(first, "button.large")
-    others[0].wait_for_function("told.some((text) => text.includes('eine andere Partie'))")
+    others[0].wait_for_function("() => told.some((text) => text.includes('eine andere Partie'))")
     assert len(asked) == 1
