@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from companion.rules.deck import FACES, Deck
-from companion.rules.moves import Step, must_pass, rests, target, traceless_turns
+from companion.rules.moves import Step, may_decline, must_pass, rests, target, traceless_turns
 from companion.rules.rings import judge_ring, next_ring, ring_order
 from companion.rules.rulings import judge
 from companion.rules.survey import Flaw, survey
@@ -32,6 +32,14 @@ def test_a_goal_puts_the_pawn_on_top_and_the_third_wins():
     assert target(before, 19, FLOWER).to == TOP
     assert before.winner is None
     assert before.moved("A", 19, TOP).winner == "A"
+
+
+def test_a_pawn_that_is_caught_among_rings_may_stop():
+    rings = dict.fromkeys((4, 6, 8, 9), "A") | dict.fromkeys((10, 12, 13, 14), "B")
+    pawns = dict.fromkeys((5, 7, 11), "A")
+    now = position(track=track("hhbhhfbcbbbcf", "hfbc"), rings=rings, pawns=pawns).moved("A", 0, 14)
+    assert may_decline(now)
+    assert not may_decline(replace(now, pawns={5: "A", 7: "A", 14: "A"}))
 
 
 def test_each_ring_sets_the_direction_anew():

@@ -4,11 +4,11 @@ import random
 from collections import Counter
 from dataclasses import replace
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from companion.rules.hints import outcomes
-from companion.rules.moves import target
+from companion.rules.moves import is_endless, target
 from companion.rules.rings import judge_ring, next_ring
 from companion.rules.rulings import judge
 from companion.rules.terms import TOP, Cards, HouseRules, Kind, Position
@@ -25,6 +25,7 @@ def plain_target(now, origin, kind):
     return 0
 
 
+@example("hhbhhfbcbbbcf", "hfbcfhbfbfbbbbbb", "AB", HouseRules(False, False), 3004)
 @given(
     st.text("cfhb", min_size=10, max_size=36),
     st.text("cfhb", min_size=4, max_size=16),
@@ -56,6 +57,7 @@ def test_whole_games(lower, upper, players, house, seed):
         assert (now.turn == mover) == (step.to in now.rings)
         if now.winner:
             break
+        now = now.passed() if is_endless(now) else now
     assert now.top[now.winner] == 3
 
 

@@ -87,10 +87,22 @@ def must_pass(position: Position, card: Kind) -> bool:
     return not any(target(position, origin, card) for origin in position.movable())
 
 
+def is_endless(position: Position) -> bool:
+    """Whether a pawn is caught among rings: whatever is drawn, every gift leads to another."""
+    waiting, seen = [position], set()
+    for now in waiting:
+        if now.gift is None:
+            return False
+        if (space := now.gift.space) not in seen:
+            seen.add(space)
+            steps = (target(now, space, kind) for kind in Kind)
+            waiting += [now.moved(now.turn, space, step.to) if step else now.passed() for step in steps]
+    return True
+
+
 def may_decline(position: Position) -> bool:
-    return (
-        position.gift is not None and position.gift.direction is Direction.FORWARD and not position.house.must_take_gift
-    )
+    is_forward = position.gift is not None and position.gift.direction is Direction.FORWARD
+    return (is_forward and not position.house.must_take_gift) or is_endless(position)
 
 
 def traceless_turns(position: Position, cards: Cards = NO_CARDS) -> list[int]:

@@ -6,6 +6,7 @@ from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.game.setup import Drawing
 from companion.referee.questions import Question, Topic
+from companion.rules.moves import is_endless
 from companion.rules.terms import SUPPLY, TOP, Direction, Player, Position, Reason, Tier, Verdict
 from companion.words import _
 from companion.words.names import Names, kind_name, this_kind
@@ -122,6 +123,8 @@ def sentence(game: Game, names: Names) -> str:
     player = names(position.turn)
     if text := _with_cards(game, player):
         return text
+    if is_endless(position):
+        return _("%(player)s, these gifts would never end. You may stop here.", player=player)
     if gift and gift.direction is Direction.FORWARD:
         return _("%(player)s, your own gift! Draw again and go forward.", player=player)
     if gift:
