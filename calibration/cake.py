@@ -18,14 +18,22 @@ _FIRST_LOOKS = (400, 620, 950, 1400)
 The last is tried only if the others show little."""
 _NEIGHBOURS, _NEXT_TIER = 6.5, 2.2
 """Radii within which decorations are neighbours, and how many times that far a second group may be the other tier."""
+_AMID = 1.6
+"""Spaces within which a decoration has two neighbours on the track, if it is one of them."""
 
 
 def off_the_deck(found: Decorations) -> Decorations:
-    """Without the playing cards' decorations. Each one's nearest neighbours have a say."""
+    """Without the playing cards' decorations. Each one's nearest neighbours have a say.
+
+    Four spaces in a square can look like a playing card, but no playing card lies in the midst of the track.
+    """
     if len(found) < 5:
         return found
-    near = np.argsort(np.linalg.norm(found.xy[:, None] - found.xy, axis=2), axis=1)[:, :4]
-    return found[found.values[:, Plane.ON_DECK].clip(-3, 3)[near] @ np.array([2, 1, 1, 1]) < 0]
+    gaps = np.linalg.norm(found.xy[:, None] - found.xy, axis=2)
+    off = found.values[:, Plane.ON_DECK].clip(-3, 3)[np.argsort(gaps, axis=1)[:, :4]] @ np.array([2, 1, 1, 1]) < 0
+    if (track := off & (found.chance > 0.8)).sum() >= LEAST_SPACES:
+        off |= (gaps[:, track] < _AMID * spacing(found.xy[track])).sum(axis=1) >= 2
+    return found[off]
 
 
 def _fancy(found: Decorations) -> Array:

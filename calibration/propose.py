@@ -38,7 +38,8 @@ def _pen_marks(track: Finds) -> Array:
     chances[-2:] = 0
     inked = chances.max(axis=1)
     clear = (inked > 0.5).sum()
-    least = 0.97 if clear < 3 else 0.6 if clear < 7 else np.clip(np.sort(inked)[-_RINGS], 0.01, 0.9)
+    faintest = min(0.01, 5 * float(np.median(inked)))
+    least = 0.97 if clear < 3 else 0.6 if clear < 7 else np.clip(np.sort(inked)[-_RINGS], faintest, 0.9)
     return (chances >= least) & (chances == inked[:, None]) & (clear < 0.7 * len(inked))
 
 

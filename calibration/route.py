@@ -1,6 +1,6 @@
 """Put the decorations of an upright card in track order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +9,20 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from calibration.finds import Card
+from calibration.tiers import below_the_ledge
 from vision.planes import ScoutPlane
 from vision.reference import spacing
 from vision.types import Array
 
-_NEIGHBOURS, _CLIMBS, _LONGEST = 8, 6, 6.0
+_NEIGHBOURS, _CLIMBS, _LONGEST = 8, 6, 7.0
 """A step goes to one of the nearest or, over the ledge, to one of the cheapest no further than so many spaces."""
 _UNPRINTED, _OVER_THE_LEDGE, _TURN = 2.2, 2.0, 0.45
 """What a step costs, in spaces, with no printed path and for changing tier; and what a right angle costs. Measured."""
 _ROWS, _STYLES = 0.25, (0.0, 1.6, -1.1)
 """What a step straight up costs, since most tracks run in rows; and on top of that for any route, rows, columns."""
+_CLIMB, _GAP, _TURN_TO_CLIMB = 0.65, 1.0, 0.3
+"""What each further space of length costs between tiers, what it costs extra within one, and the share of a turn's
+price that is paid at either end of a climb."""
 _CLEAR_LEAD, _CLEARLY_PRINTED = 2.0, 0.7
 _TOO_CLOSE = 0.66
 """Of two finds nearer than so many spaces, one is a part of the other."""
@@ -83,6 +87,26 @@ class _Tour:
         return path[1:-1]
 
 
+def _straightened(path: list[int], prices: Callable[[Array], Array]) -> tuple[float, tuple[int, ...]]:
+    """The route and its price, once no reversal of a stretch and no move of one space makes it cheaper."""
+    route, at = np.array(path), np.arange(len(path))
+    first, last = (ends[:, None] for ends in np.triu_indices(len(path), 1))
+    stretch = (at >= first) & (at <= last)
+    orders = (first + last - at, np.where(at == last, first, at + 1), np.where(at == first, last, at - 1))
+    changes = np.vstack([at, *(np.where(stretch, order, at) for order in orders)])
+    while best := int((found := prices(route[changes]).round(6)).argmin()):
+        route = route[changes[best]]
+    return float(found[0]), tuple(route.tolist())
+
+
+def _runs_over_itself(xy: Array) -> bool:
+    """Whether a step goes straight through a third space. In units of one space."""
+    gaps = np.linalg.norm(xy[:, None] - xy, axis=2)
+    steps = gaps.diagonal(1)[:, None]
+    is_third = np.minimum(gaps[:-1], gaps[1:]) > _TOO_CLOSE
+    return bool((is_third & ((gaps[:-1] + gaps[1:] - steps) * steps < 0.3)).any())
+
+
 def find_route(
     card: Card, xy: Array, worth: Array, is_circle: Array, goals: Goals, first: int | None = None
 ) -> tuple[list[int], bool]:
@@ -99,13 +123,16 @@ def find_route(
     lengths = np.linalg.norm(offsets, axis=2) + 1e-6
     printed = card.along(ScoutPlane.LINK, xy[:, None], xy[None], np.linspace(0.25, 0.75, 5)).mean(axis=0)
     ledge = card.along(ScoutPlane.LEDGE, xy[:, None], xy[None], np.linspace(0.2, 0.8, 9)).max(axis=0)
+    if (below := below_the_ledge(card, xy, likely)) is not None:
+        ledge = (below[:, None] != below).astype(float)
     near = np.argsort(lengths, axis=1)[:, 1 : _NEIGHBOURS + 1]
     # Where no path is printed, the scout only guesses at one.
     is_printed = np.clip(2.5 * np.median(np.sort(np.take_along_axis(printed, near[:, :4], 1))[:, -2:]) - 1, 0.25, 1)
     upright = (offsets[..., 1] / lengths) ** 2
     # The way from one tier to the other may be long, and must not tempt the route to props beside it.
     climbs = (ledge > 0.3) & (np.minimum(worth[:, None], worth) > 2) & (lengths < _LONGEST)
-    costs = np.where(climbs & (lengths > 1), 0.35 + 0.65 * lengths + _OVER_THE_LEDGE, lengths + _OVER_THE_LEDGE * ledge)
+    plain = lengths + _GAP * np.maximum(lengths - 1.5, 0) + _OVER_THE_LEDGE * ledge
+    costs = np.where(climbs & (lengths > 1), 1 + _CLIMB * (lengths - 1) + _OVER_THE_LEDGE, plain)
     costs += _UNPRINTED * is_printed * (1 - printed) + _ROWS * upright
     cheapest_climbs = np.argsort(np.where(climbs, costs, np.inf), axis=1)[:, :_CLIMBS]
     pairs = [
@@ -119,15 +146,18 @@ def find_route(
     clashes = np.argwhere(np.triu(lengths < _TOO_CLOSE, 1) & (np.minimum(worth[:, None], worth) < 20))
     steps = sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b})
 
-    def price(path: list[int]) -> float:
-        if len(path) < 3:
-            return np.inf
-        heading = np.diff(xy[path], axis=0) @ np.array([1, 1j])
-        turns = 1 - np.cos(np.angle(heading[1:] / heading[:-1]))
-        merit = goals.get((path[-2], path[-1]), goals.get((path[-1], path[-2]), 0))
-        return float(
-            costs[path[:-1], path[1:]].sum() + _TURN * turns.sum() + start[path[0]] - worth[path].sum() - merit
-        )
+    merits = np.full((count, count), -np.inf)
+    for (a, b), merit in goals.items():
+        merits[a, b] = merits[b, a] = merit
+
+    def prices(paths: Array) -> Array:
+        """Of routes of one length, with their turns."""
+        heading = np.diff(xy[paths], axis=1) @ np.array([1, 1j])
+        turns = 1 - np.cos(np.angle(heading[:, 1:] * heading[:, :-1].conj()))
+        within_a_tier = ~climbs[paths[:, :-1], paths[:, 1:]]
+        turns *= np.where(within_a_tier[:, 1:] & within_a_tier[:, :-1], 1, _TURN_TO_CLIMB)
+        way = costs[paths[:, :-1], paths[:, 1:]].sum(axis=1) + _TURN * turns.sum(axis=1)
+        return way + start[paths[:, 0]] - worth[paths].sum(axis=1) - merits[paths[:, -2], paths[:, -1]]
 
     # In an even grid with no printed path, the free style only follows the scout's noise, and takes long over it.
     is_grid = np.median((lengths[worth > 2][:, worth > 2] < 1.35).sum(axis=1)) >= 4 if (worth > 2).any() else False
@@ -137,6 +167,9 @@ def find_route(
         _Tour(steps, start, worth + 0.3 * abs(style), goals, clashes).solve(costs + style * upright - min(style, 0))
         for style in styles
     ]
-    best = min(attempts, key=price)
-    lead = min((price(path) for path in attempts if path != best), default=np.inf) - price(best)
-    return best, bool(len(best) > 2 and lead > _CLEAR_LEAD and np.quantile(printed[best[:-1], best[1:]], 0.1) > 0.3)
+    priced = sorted({_straightened(path, prices) for path in attempts if len(path) > 4})
+    if not priced:
+        return [], False
+    best, lead = list(priced[0][1]), priced[1][0] - priced[0][0] if len(priced) > 1 else np.inf
+    is_shown = np.quantile(printed[best[:-1], best[1:]], 0.1) > 0.3 and not _runs_over_itself(xy[best] / pitch)
+    return best, bool(lead > _CLEAR_LEAD and is_shown)

@@ -12,6 +12,26 @@ from vision.types import Array
 _AROUND = 0.36 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1], [1.3, 0.5], [-1.3, 0.5], [1.3, -0.5], [-1.3, -0.5]])
 
 
+def below_the_ledge(card: Card, xy: Array, spaces_xy: Array) -> Array | None:
+    """Which points are below the upper tier's foot, carried on to either side; None if no foot parts the spaces."""
+    pitch, (low, high) = spacing(spaces_xy), np.quantile(spaces_xy, [0.05, 0.95], axis=0)
+    columns, rows = (np.arange(a, b, pitch / 8) for a, b in zip(low, high, strict=True))
+    if min(len(columns), len(rows)) < 8:
+        return None
+    grid = np.stack(np.meshgrid(columns, rows), axis=-1)
+    seen = card.along(ScoutPlane.LEDGE, grid, grid, np.zeros(1))[0]
+    # Of several bands, such as ribbons round the cake, the strongest is the foot.
+    band = np.abs(rows - rows[cv2.blur(seen.sum(axis=1), (1, 5)).argmax()]) < 0.8 * pitch
+    seen = seen * band[:, None]
+    clear = seen.max(axis=0) > 0.5
+    if clear.sum() < 16:
+        return None
+    x = columns[clear]
+    curve = np.polynomial.Polynomial.fit(x, rows[seen.argmax(axis=0)][clear], 2)
+    is_below = spaces_xy[:, 1] > curve(spaces_xy[:, 0].clip(x[0], x[-1]))
+    return xy[:, 1] > curve(xy[:, 0].clip(x[0], x[-1])) if 0.4 < is_below.mean() < 0.92 else None
+
+
 def lower_count(card: Card, xy: Array) -> int:
     """Between the tiers lies a ledge, the cake narrows, the icing may change, and the rows lie further apart."""
     pitch = spacing(xy)
