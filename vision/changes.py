@@ -45,7 +45,8 @@ class TopChanges:
         """How far each pixel lies from the colour of the top's icing."""
         top = look.canvas[self._box]
         icing = np.median(top[::3, ::3][self._area[::3, ::3]], axis=0) if self._area[::3, ::3].any() else np.zeros(3)
-        return np.maximum.reduce(cv2.split(cv2.absdiff(cv2.blur(top, (3, 3)), (*icing, 0)))).astype(np.int16)
+        away = cv2.absdiff(cv2.blur(top, (3, 3)), np.array([*icing, 0], np.float64))
+        return np.maximum.reduce(cv2.split(away)).astype(np.int16)
 
     def keep(self, look: Look) -> None:
         self._kept = cv2.dilate(self._clutter(look), np.ones((3, 3)))

@@ -1,7 +1,6 @@
 """The page "Was that right?": one move, looked at again. Looking changes nothing."""
 
 from dataclasses import dataclass, replace
-
 from itertools import takewhile
 
 from flask import Blueprint, abort, render_template, request
