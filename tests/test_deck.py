@@ -10,6 +10,7 @@ from samples.studio import deck, film
 from samples.studio.script import Deed, Draw
 from tests.filming import Filming, racing
 from tests.user import cakecam, lines, refusal
+from vision.faces import Face
 
 
 @pytest.fixture
@@ -90,6 +91,15 @@ def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):
     assert game.draw("heart") + game.draw("flower") == [("card", "heart"), ("card", "flower")]
     assert game.do("red", 0, 7) == [("red", 0, 7, "wrong_kind")]
     assert game.do("red", 7, 8) == ["Restored", ("red", 0, 8, "legal")]
+
+
+def test_a_finger_on_one_corner_does_not_make_another_card():
+    def face(*kinds):
+        xy = np.array([(0.0, 0), (40, 0), (40, 60), (0, 60)])
+        return Face(xy, xy, 10, np.eye(4)[list(kinds)], np.zeros((4, 1)), True, np.zeros((1, 1, 3)))
+
+    others = (face(2, 3, 3, 0), face(2, 3, 0, 1), face(1, 3, 1, 0))
+    assert [other.is_same(face(2, 3, 1, 0)) for other in others] == [True, False, False]
 
 
 def test_a_stray_card_and_a_spotted_cloth_are_ignored(user):

@@ -71,7 +71,9 @@ class Face:
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
             gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
             unmoved = gaps.min(axis=1).mean() < limit * np.linalg.norm(ours[0] - ours[2])
-            if unmoved and (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1).min() > 0.02:
+            differs = (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1) <= 0.02
+            # A finger on one corner does not make another card, unless that corner points and is read surely.
+            if unmoved and differs.sum() <= 1 and not (differs[0] and self.kind is not None):
                 return True
         return False
 

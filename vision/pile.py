@@ -71,6 +71,8 @@ class PileWatcher:
     def __init__(self, reference: Reference, kinds: list[int | None]) -> None:
         self._reference, self._finder = reference, FaceFinder(reference, kinds)
         self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
+        self._first: tuple[Image, Pose] | None = None
+        self._recalled: deque[Array] = deque()
         self._top: Face | None = None
         self._under: tuple[Face, Array] | None = None
         """The card before, and how the table looked while it was on top."""
@@ -113,6 +115,8 @@ class PileWatcher:
         moving = self._changed(now, self._previous)
         self._previous, self._t = now, t
         faces = self._scan_pile(frame, pose, moving) + self._scan_table(frame, pose, moving, hands_off)
+        for face in faces:
+            self._recall(face)
         known = [face for face in (*self._strays, self._top) if face]
         self._consider([face for face in faces if not any(map(face.is_same, known))], bool(faces))
         if self._top is None:
@@ -135,9 +139,16 @@ class PileWatcher:
         self._scanned, self._at_top, self._calm, self._bare = (self._previous.copy() for _ in range(4))
         self._top, self._new, self._height = None, None, 0
         self._pile_scan_at = self._table_scan_at = self._table_moved_at = self._pile_moved_at = self._top_seen_at = t
-        self._strays += self._scan(frame, pose, np.s_[0 : len(self._previous), 0 : self._previous.shape[1]], every=True)
+        self._first, self._recalled = (frame, pose), deque(maxlen=_MOST_STRAYS)
 
-    def _scan(self, frame: Image, pose: Pose, cells: tuple[slice, slice], *, every: bool = False) -> list[Face]:
+    def _recall(self, face: Face) -> None:
+        """Look up what lay around this card at first, once for each place."""
+        middle, reach = face.xy.mean(axis=0), math.dist(face.xy[0], face.xy[2])
+        if self._first and not any(math.dist(middle, done) < reach for done in self._recalled):
+            self._recalled.append(middle)
+            self._strays += self._finder.find(*self._first, middle - 2.2 * reach, middle + 2.2 * reach, face.radius)
+
+    def _scan(self, frame: Image, pose: Pose, cells: tuple[slice, slice]) -> list[Face]:
         rows, columns = (np.clip([s.start, s.stop], 0, n) for s, n in zip(cells, self._previous.shape, strict=False))
         corners = np.array([[x, y, 1] for x in columns * self._cell for y in rows * self._cell])
         rays = corners @ np.linalg.inv(pose.homography).T
@@ -151,7 +162,7 @@ class PileWatcher:
         self._scanned[cells] = self._previous[cells]
         faces: list[Face] = []
         for radius in [self._radius] if self._radius else [size * self._reference.radius for size in _SIZES]:
-            if (every or not faces) and (high - low).min() > 3 * radius:
+            if not faces and (high - low).min() > 3 * radius:
                 faces += self._finder.find(frame, pose, low, high, radius)
         return faces
 
