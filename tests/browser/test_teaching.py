@@ -159,10 +159,12 @@ def test_a_spiral_card_is_marked_by_hand(launch, chromium, home, tmp_path, devic
     tap(page, "[data-do='again']")
     expect(page.locator("#toast")).to_contain_text("nothing has changed")
     tap(page, "[data-do='all']", "[data-tool='add']")
+    place = page.locator("#canvas").bounding_box()
     for kind in ("butterfly", "heart", "circle", "flower"):
         tap(page, f"[data-brush='{kind}']")
         for point in xy[[kinds[0] == kind for kinds in layout.kinds]]:
             stroke(page, point)
+            assert page.locator("#canvas").bounding_box() == place
     tap(page, "[data-do='back']", "#next", "#next")
     stroke(page, *xy)
     stroke(page, xy[layout.lower_count])

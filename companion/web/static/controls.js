@@ -39,6 +39,7 @@ export function showControls(root, lesson, view) {
   const doubts = { kinds: draft.spaces.some((s) => s.unsure && !isGoal(s)), goals: draft.spaces.some((s) => s.unsure && isGoal(s)), route: draft.route_unsure };
   const focused = document.activeElement?.dataset?.select;
 
+  root.classList.toggle("steady", ["kinds", "all"].includes(view.step));
   show("[data-step]", (data) => data.step.split(" ").includes(view.step));
   show("[data-with]", (data) => data.with === view.tool);
   show("[data-wanted]", (data) => data.wanted === missingKind(draft));
