@@ -67,9 +67,18 @@ def _yes_no(logits: Tensor, truth: Tensor, weight: Tensor | None = None) -> Tens
     return functional.binary_cross_entropy_with_logits(logits, truth, weight, reduction="sum") / max(truth.numel(), 1)
 
 
-def _colour(out: Tensor, names: slice, bgr: slice, truth: Tensor) -> Tensor:
-    naming = functional.cross_entropy(out[:, names], truth[:, 0].long(), reduction="sum", label_smoothing=0.01)
-    return (0.4 * naming + 0.7 * (out[:, bgr] - truth[:, 1:]).abs().sum()) / max(len(out), 1)
+def _colour(out: Tensor, names: slice, bgr: slice, truth: Tensor, weight: Tensor | float = 1) -> Tensor:
+    naming = functional.cross_entropy(out[:, names], truth[:, 0].long(), reduction="none", label_smoothing=0.01)
+    return (weight * (0.4 * naming + 0.7 * (out[:, bgr] - truth[:, 1:]).abs().sum(1))).sum() / max(len(out), 1)
+
+
+def _behind_another(feet: Tensor, eye: Tensor) -> Tensor:
+    """Which pawns have one of another colour leaning over their foot. They are rare, and the hardest to name."""
+    xy = torch.view_as_complex(feet[..., 1:3].contiguous())
+    lean = ((xy - torch.view_as_complex(eye[:, None, :2].contiguous())) / eye[:, 2:])[..., None]
+    offset = (xy[..., None] - xy[:, None]) * lean.sgn().conj() / READER_PITCH
+    in_line = (offset.imag.abs() < 0.35) & (offset.real > 0) & (offset.real < 0.3 + 1.6 * lean.abs())
+    return (in_line & (feet[:, None, :, 0] != 0) & (feet[..., 3, None] != feet[:, None, :, 3])).any(2)
 
 
 def reader_input(batch: Array, shuffle: Shuffle) -> Tensor:
@@ -89,13 +98,14 @@ def reader_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tensor
     seen, truth = _at(out, spaces[..., 1:3] + 0.6 * torch.randn_like(spaces[..., 1:3]))[on], spaces[on]
     ringed, standing = truth[:, 4] > 0, _inside(feet, 7)
     foot = _at(out, feet[..., 1:3] + 1.5 * torch.randn_like(feet[..., 1:3]))[standing]
+    weight = 1 + 3 * _behind_another(feet, _field(batch, "eye"))[standing]
     return {
         "foot": 14 * _yes_no(out[:, R.FOOT], ((0.3 - gap) / 0.16).clamp(0, 1), clear),
         "occupied": 4 * _yes_no(seen[:, R.OCCUPIED], truth[:, 3].clamp(min=0), (truth[:, 3] >= 0) * 1.0),
         "ring": 4 * _yes_no(seen[:, R.RING], ringed * 1.0, (truth[:, 4] >= 0) * 1.0),
         "cover": 2 * _yes_no(out[:, R.COVER], masks[:, 0]) + 15 * _yes_no(out[:, R.TOPPLED], masks[:, 1]),
         "veiled": 0.3 * _yes_no(seen[:, R.VEILED], truth[:, 5]),
-        "pawn": _colour(foot, R.PAWN_NAME, R.PAWN_BGR, feet[standing][:, 3:]),
+        "pawn": _colour(foot, R.PAWN_NAME, R.PAWN_BGR, feet[standing][:, 3:], weight),
         "pen": _colour(seen[ringed], R.PEN_NAME, R.PEN_BGR, truth[ringed][:, 6:]),
     }
 
