@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pytest
 
+from companion.live.opening import lay_table
 from samples.measure.trial import Trial
 from tests.filming import set_table
-from tests.user import RINGS, until
+from tests.user import RINGS, SAMPLES, until
 from vision.images import encode_jpeg
+from vision.sources import VideoFile
 
 
 def film(user, picture, condition):
@@ -53,6 +55,14 @@ def test_an_unknown_card_is_offered_for_learning(user):
         set_table(Trial(1).card, rings={}, pawns={}).photograph(),
         lambda: "A new cake! Learn it?" in user.reads("/new/live"),
     )
+
+
+def test_a_video_shows_its_card_before_its_game_starts_and_then_plays(user):
+    lay_table(user.table, None, None, VideoFile(SAMPLES / "game.mp4"), new=False)
+    until(lambda: "I can see the board" in user.reads("/new/live"))
+    user.start(rings=False)
+    until(lambda: user.game.position.rings)
+    assert next(iter(user.game.position.rings.items())) == next(iter(RINGS.items()))
 
 
 def test_aiming_shows_the_spaces_and_checks_one_pawn(user):

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -118,6 +119,23 @@ class VideoFile:
                 while ahead.get() is not None:
                     pass
             decoder.join()
+
+    def close(self) -> None:
+        self._closed.set()
+
+
+class FirstFrame:
+    """A video's first picture as a camera on a table at rest, so that its card can be taught before it plays."""
+
+    def __init__(self, video: VideoFile) -> None:
+        self.name, self._closed = video.name, threading.Event()
+        with closing(VideoFile(Path(video.path)).frames()) as frames:
+            self._frame = next(frames, None)
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        began = time.monotonic()
+        while self._frame and not self._closed.wait(0.25):
+            yield Frame(self._frame.picture, time.monotonic() - began)
 
     def close(self) -> None:
         self._closed.set()

@@ -7,7 +7,7 @@ from companion.game.setup import Drawing, Setup
 from companion.live.table import Table
 from companion.record.store import Damaged
 from companion.referee.referee import State
-from vision.sources import Source, VideoFile
+from vision.sources import FirstFrame, Source, VideoFile
 
 
 def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, video: str | None) -> int | None:
@@ -53,7 +53,7 @@ def lay_table(
         table.feed.use(source)
         return
     table.waiting_video, table.suggested_drawing = video, deck
-    table.feed.use(None if video else source)
+    table.feed.use(FirstFrame(video) if video else source)
     if setup:
         damage = table.fault
         table.start(board or table.library.get(STANDIN), setup)

@@ -24,7 +24,7 @@ from companion.referee.referee import State
 from companion.rules.terms import Reason, Verdict
 from vision.cameras import open_source
 from vision.images import encode_jpeg, fitted
-from vision.sources import Frame, VideoFile
+from vision.sources import FirstFrame, Frame, VideoFile
 
 
 class Stale(InputError):
@@ -75,7 +75,7 @@ class Table:
         with self._lock:
             if self.match is None or self.match.id != game:
                 pipeline = Pipeline(Match(self.store, game), state)
-                if isinstance(self.feed.source, VideoFile):
+                if isinstance(self.feed.source, VideoFile | FirstFrame):
                     self.feed.use(None)
                 self.pipeline, self.recorder, self.fault = pipeline, Recorder(pipeline), None
             # A full disk must not keep anyone from opening a game.

@@ -58,7 +58,9 @@ class _Switch(msgspec.Struct):
 
 def status() -> Status:
     lookout, pipeline, state = table().lookout, table().pipeline, table().feed.state
-    visibility = pipeline.view.visibility if pipeline else Visibility.CLEAR if lookout.board else None
+    visibility = pipeline.view.visibility if pipeline else None
+    # The board in view need not be the running game's.
+    visibility = Visibility.CLEAR if lookout.board and visibility in (None, Visibility.LOST) else visibility
     troubles = lookout.aim.troubles if lookout.aim else pipeline.outlook.troubles if pipeline else ()
     return Status(
         state,
