@@ -6,6 +6,7 @@ from companion.game import events as ev
 from companion.game.actions import Say, batches_for
 from companion.game.history import History, State
 from companion.game.setup import Drawing
+from companion.game.turns import ruled_move
 from companion.record.report import event_json
 from companion.rules.terms import Kind
 from samples.measure.games import differences
@@ -194,6 +195,26 @@ def test_the_first_move_shows_that_the_faintest_ring_is_one(board):
     table = Pretend(board, rings=RINGS, faint_rings={26: 0.1})
     assert len(table.first) == 11
     assert table.play(("red", 0, 2)) == [("red", 26, "legal"), ("red", 0, 2, "legal")]
+
+
+def test_a_ring_that_was_only_guessed_accuses_nobody_until_the_table_confirms_it(board):
+    table = Pretend(board, rings=RINGS, faint_rings={3: 0.1})
+    for move in (("red", 0, 1), ("blue", 0, 2), ("red", 1, 3)):
+        table.play(move)
+    assert (table.game.guessed, table.game.position.gift.space) == ({3}, 3)
+    confirmed = table.game.after((ev.RingCorrected(3, "red"),))
+    assert [ruled_move(game, "blue", 2, 7).reason for game in (table.game, confirmed)] == [
+        "ring_unknown",
+        "gift_pending",
+    ]
+    assert table.play(("blue", 2, 7)) == [("blue", 2, 7, "unsure")]
+
+
+def test_a_trace_under_a_pawn_is_no_ring(board):
+    table = Pretend(board, rings={s: p for s, p in RINGS.items() if s != 3})
+    table.rings[3], table.faint_rings[3] = "red", 0.1
+    table.play(("red", 0, 3))
+    assert 3 not in table.game.position.rings
 
 
 def test_a_pawn_on_top_that_is_not_made_out_still_counts(board):

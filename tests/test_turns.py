@@ -66,6 +66,15 @@ def test_a_fall_in_one_go_hands_the_turn_on(user):
     assert user.game.deck.left == 8
 
 
+def test_a_slip_against_known_cards_is_no_change_of_mind(user):
+    user.start()
+    user.cards("butterfly")
+    user.move(0, 4)
+    user.cards("circle")
+    assert user.move(4, 6)[:2] == ("illegal", "wrong_direction")
+    assert user.refusal("say", word="changing")
+
+
 def test_an_optional_gift_can_be_declined_and_then_owes_nothing(user):
     user.start(must_take_gift=None)
     user.move(0, 3)

@@ -93,15 +93,17 @@ def not_now() -> InputError:
 
 
 def _changed_mind(game: Game) -> ev.Batch | None:
-    """The disputed pawn was mending the move before, not taking its gift."""
+    """The disputed pawn was mending the move before, not taking its gift: no card says otherwise."""
     move, last = game.dispute, game.last_move
     if move is None or last is None or move.reason is not Reason.WRONG_DIRECTION or move.origin != last.to:
+        return None
+    if any(game.cards.kinds):
         return None
     restored = (ev.Restored(misread=True),)
     if move.to == last.origin:
         return (*restored, *turns.taking_back(game))
     for undoing, again in turns.mendings(game.after(restored)):
-        if (again.origin, again.to) == (last.origin, move.to):
+        if last.assumes and (again.origin, again.to) == (last.origin, move.to):
             return (*restored, *undoing, again)
     return None
 
@@ -211,7 +213,7 @@ def batches_for(action: Action, history: History, setup: Setup) -> list[ev.Batch
             kinds = game.cards.kinds
             told = ev.CardsCorrected((*kinds[:index], *([kind] if kind else []), *kinds[index + 1 :]))
             return [corrections.rejudged(game, (told,))]
-        case SetRing(space, player) if player != position.rings.get(space) and not (
+        case SetRing(space, player) if (player != position.rings.get(space) or space in game.guessed) and not (
             player and _or_top(game, space) == TOP
         ):
             return [corrections.rejudged(game, (ev.RingCorrected(space, player),))]

@@ -27,6 +27,8 @@ class Ring(_Event, frozen=True, tag="ring"):
     space: int
     verdict: Verdict
     reason: Reason
+    guessed: bool = False
+    """It was too faint to read, and is only the best trace of a ring that had to be somewhere."""
 
 
 class Move(_Event, frozen=True, tag="move"):

@@ -42,6 +42,8 @@ class Game:
     """The cards that this turn has already played."""
     deck: Deck = field(default_factory=Deck)
     struck: frozenset[int] = frozenset()
+    guessed: frozenset[int] = frozenset()
+    """Rings that the camera only guessed at, and the table has not corrected."""
     dispute: ev.Move | None = None
     """An illegal move whose pawn still stands where it should not."""
     challenged: tuple[ev.Ring, ...] = ()
@@ -109,6 +111,7 @@ class Game:
             spent=(*self.spent, *self.row[:used]) if position.gift else (),
             deck=self.deck.draw(max(0, cards - used)),
             struck=self.struck,
+            guessed=self.guessed,
             played=self.played,
         )
 
@@ -134,7 +137,9 @@ class Game:
             case ev.Ring():
                 challenged = self.challenged + (event,) * (event.verdict is not Verdict.LEGAL)
                 position = position.ringed(event.player, event.space)
-                return replace(self, position=position, challenged=challenged, struck=self.struck - {event.space})
+                guessed = self.guessed | {event.space} if event.guessed else self.guessed
+                struck = self.struck - {event.space}
+                return replace(self, position=position, challenged=challenged, struck=struck, guessed=guessed)
             case ev.RingCorrected():
                 return self._ring_corrected(event)
             case ev.Move(verdict=Verdict.ILLEGAL):
@@ -230,6 +235,7 @@ class Game:
             position=position,
             played=played,
             struck=self.struck - {event.space} if event.player else self.struck | {event.space},
+            guessed=self.guessed - {event.space},
             challenged=tuple(ring for ring in self.challenged if ring.space != event.space),
             before_move=self.before_move and self.before_move._ring_corrected(event),
         )

@@ -81,6 +81,10 @@ def ruled_move(game: Game, player: Player, origin: int, to: Place, cards: Cards 
     for space, owner in possible_rings(game):
         if to in lawful_moves(game.after((ev.RingCorrected(space, owner),)), player, origin, cards):
             return unchecked(position, move, Reason.RING_UNKNOWN)
+    for space in game.guessed:
+        without = replace(game.after((ev.RingCorrected(space, None),)), struck=game.struck)
+        if ruled_move(without, player, origin, to, cards).verdict is not Verdict.ILLEGAL:
+            return unchecked(position, move, Reason.RING_UNKNOWN)
     return move
 
 

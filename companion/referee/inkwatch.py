@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
 from companion.game import events as ev
 from companion.game.game import Game
@@ -111,8 +112,12 @@ class InkWatch:
         return self._drawn(game, look, odds / (odds + 1 - present), darkened)
 
     def missing(self, game: Game, look: Look) -> tuple[ev.Ring, ...]:
-        """Play has begun, so the last ring or two must be somewhere: the best traces, if each is the only one."""
-        position, present, owners = game.position, look.rings.present * ~self._wiped, {}
+        """Play has begun, so the last ring or two must be somewhere: the best traces, if each is the only one.
+
+        A trace under a pawn is more likely its shadow.
+        """
+        position, owners = game.position, {}
+        present = look.rings.present * ~self._wiped * (look.pawns.present < Chance.FAINT)
         drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
         lacking = list((Counter(ring_order(position)) - drawn).elements())
         if len(lacking) > 2:
@@ -127,7 +132,7 @@ class InkWatch:
             if not traces or (len(traces) > 1 and traces[-1][0] < 3 * traces[-2][0]):
                 return ()
             owners[traces[-1][1]] = player
-        return _as_found(position, owners)
+        return tuple(structs.replace(ring, guessed=True) for ring in _as_found(position, owners))
 
     def _found(self, game: Game, look: Look, present: Array) -> InkNews:
         """Rings whose order was not seen. The clearest are given out first, and narrow down whose the others are."""

@@ -132,7 +132,7 @@ def page(game: int, entry: int | None = None, index: int = 0) -> str:
         pawns_corrected=any(isinstance(e, ev.Placed) for m in moments[case.entry :] for e in m.entry.events),
         recent=recent,
         pictured=moment.entry.pictured,
-        withdrawn=moment.undone or case.index in moment.withdrawn,
+        is_withdrawn=lambda one: moments[one.entry - 1].undone or one.index in moments[one.entry - 1].withdrawn,
         running=match is table().match,
         other=next(iter(_kinds("if")), None),
     )

@@ -245,6 +245,8 @@ class Screen:
                 return game, Marks(offers=game.ring_turn.spaces)
             case Mode.RACE:
                 return game, Marks(self._ways())
+            case Mode.CORRECTING:
+                return game, Marks(alerts=tuple(game.guessed))
         return game, Marks()
 
     def sheet(self) -> Markup:

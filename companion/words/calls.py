@@ -65,9 +65,10 @@ def rule(event: ev.Move | ev.Ring, before: Game) -> str:
         return {
             Reason.KIND_TWICE: _("Nobody rings a kind twice. With two players, the upper tier may repeat a kind once."),
             Reason.GOAL_RINGED: _("The two goals are never ringed."),
+            Reason.OUT_OF_TURN: _("Players draw their rings in a fixed order."),
             Reason.TOO_MANY_RINGS: _("A game has twelve rings."),
             Reason.NOT_A_SPACE: _("By your house rule, the track begins after the start circle."),
-        }.get(event.reason, _("Players ring in a fixed order: first the lower tier, then the upper one."))
+        }.get(event.reason, _("The lower tier is ringed first, then the upper one."))
     gift = before.position.gift_at(event.player, event.path[-2]) if len(event.path) > 1 else before.position.gift
     if event.reason is Reason.WRONG_DIRECTION and gift:
         back = gift.direction is Direction.BACKWARD
@@ -239,6 +240,8 @@ def weakened(game: Game, hidden: int) -> list[str]:
     lines = []
     if game.started and turns.possible_rings(game):
         lines.append(_("A ring is missing, so I cannot check moves that it might explain. Add it under “Correct”."))
+    if game.guessed:
+        lines.append(_("A ring was too faint, so I guessed where it is. Confirm or strike it under “Correct”."))
     if hidden:
         lines.append(_("I cannot see the hatched spaces, so I do not check moves across them. Clear the view."))
     return lines

@@ -33,6 +33,8 @@ def _move_ruling(move: ev.Move, before: Game, names: Names) -> str:
 
 
 def _ring_ruling(ring: ev.Ring, before: Game, names: Names) -> str:
+    if ring.guessed:
+        return _("It was too faint to read, so this is a guess.")
     why = {
         Reason.RING_IN_ORDER: "",
         Reason.LIMIT_WAIVED: _("No other kind was left, so the limit on kinds is waived."),
@@ -108,6 +110,8 @@ def judged(event: ev.Event, before: Game, names: Names, by: ev.By) -> str:
         return f"{describe(event, names)}. {_ring_ruling(event, before, names)}"
     if isinstance(event, ev.Restored) and by is ev.By.TABLE:
         return _("The table decides that the pawn goes back")
+    if isinstance(event, ev.Accepted) and by is ev.By.CAMERA:
+        return _("The table has played on, so it stands")
     return describe(event, names)
 
 

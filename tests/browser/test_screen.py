@@ -62,6 +62,7 @@ def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale)
     check("winner", "over", "#rematch", "#same-rings", "#share", "#fresh-sheet")
     assert page.locator(".flame").count() == 3
     tap(page, "#share")
+    in_view(page, "#picture", "#time-lapse", "#tools")
     with page.expect_download() as download:
         tap(page, "#time-lapse")
     assert download.value.path().read_bytes().startswith(b"GIF")
