@@ -49,6 +49,7 @@ class Pretend:
         self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference)
         self.rings, self.pawns, self.top, self.t = dict(rings), dict(pawns), list(top), 0.0
         self.faint, self.faint_rings, self.covered, self.toppled = {}, dict(faint_rings), set(), set()
+        self.flat = set()
         self.log, self.blots, self.top_xy = [], 0, board.reference.top_xy.mean(axis=0).astype(int)
         self.first = self.wait()
 
@@ -71,7 +72,7 @@ class Pretend:
 
         on_top = things_of(self.top, [0.98] * len(self.top))
         pawns, rings = layer(self.pawns, self.faint), layer(self.rings, self.faint_rings)
-        veiled, top_xy = flags(self.pawns) * 0.7, np.zeros((len(self.top), 2))
+        veiled, top_xy = flags(self.pawns.keys() - self.flat) * 0.7, np.zeros((len(self.top), 2))
         return Look(
             None,
             None,

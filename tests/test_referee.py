@@ -210,6 +210,21 @@ def test_a_ring_that_was_only_guessed_accuses_nobody_until_the_table_confirms_it
     assert table.play(("blue", 2, 7)) == [("blue", 2, 7, "unsure")]
 
 
+def test_a_scribble_that_reads_as_a_pawn_is_a_ring_and_never_moves(board):
+    table, (first, second, *others) = Pretend(board, rings={}), RINGS.items()
+    table.ring(first[1], first[0])
+    table.pawns[second[0]], table.faint_rings[second[0]], table.flat = second[1], 0.25, {second[0]}
+    said = [gist for space, player in (second, *others) for gist in table.ring(player, space)]
+    assert said == [(player, space, "legal") for space, player in (second, *others)]
+    assert table.play(("red", 0, 2)) == [("red", 0, 2, "legal")]
+
+
+def test_a_mend_against_a_gift_is_no_offence_if_no_card_was_turned_for_the_gift(board):
+    table = Pretend(board, pawns={24: "blue"}, drawing=Drawing.POINTED)
+    assert table.play(("blue", 24, 26)) == [("blue", 24, 26, "legal")]
+    assert table.play(("blue", 26, 27)) == ["TakenBack", ("blue", 24, 27, "legal")]
+
+
 def test_a_trace_under_a_pawn_is_no_ring(board):
     table = Pretend(board, rings={s: p for s, p in RINGS.items() if s != 3})
     table.rings[3], table.faint_rings[3] = "red", 0.1

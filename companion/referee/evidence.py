@@ -125,6 +125,13 @@ class Memory:
             p: position.top.get(p, 0) - int(count) for p, count in zip(position.players, seen, strict=True)
         }
 
+    def keep_empty(self, reading: Reading, spaces: list[int]) -> None:
+        """These spaces hold no pawn, whatever the reading says."""
+        if spaces:
+            which = np.isin(np.arange(1, len(self._labels) + 1), spaces)
+            self._spaces.keep(reading.look, which)
+            self._labels[which] = 0
+
     @staticmethod
     def _top_counts(reading: Reading, position: Position) -> Array:
         """A pawn left standing on a goal counts as on top."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from companion.game import events as ev
 from companion.game import turns
 from companion.game.game import Game
+from companion.game.setup import Drawing
 from companion.referee.evidence import Evidence
 from companion.referee.tuning import Chance, Price
 from companion.rules.terms import SUPPLY, TOP, Cards, Direction, Place, Player, Reason, Verdict
@@ -145,8 +146,8 @@ class Inquiry:
     def _second_thoughts(self, start: Story) -> Iterator[Story]:
         """The last move was a trial, or a slip that the table has mended.
 
-        A pawn that goes against a pending gift is not taken for one: people mistake the direction more often. Only
-        if it then goes on to where its turn could have ended was it a change of mind after all.
+        A pawn that goes against a pending gift is not taken for one: people mistake the direction more often. It
+        is one if it then goes on to where its turn could have ended, or if the pile shows no card for the gift.
         """
         game, last = start.game, start.game.last_move
         if last is None or (last.to not in (TOP, SUPPLY) and self.evidence.stayed(int(last.to), last.player)):
@@ -154,9 +155,11 @@ class Inquiry:
         if last.pending and game.row:
             return  # Whoever has drawn the gift's card has settled on the move.
 
+        may_have_drawn = game.drawing is not Drawing.POINTED or not (self.pile_seen and last.assumes)
+
         def against_gift(to: Place) -> bool:
             forward = to == TOP or (last.to != TOP and to > last.to)
-            return last.pending is not None and forward != (last.pending is Direction.FORWARD)
+            return may_have_drawn and last.pending is not None and forward != (last.pending is Direction.FORWARD)
 
         if not (against_gift(last.origin) or start.events):
             # A move that needed somebody to be passed over was more likely made out of turn.

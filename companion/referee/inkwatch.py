@@ -86,6 +86,14 @@ class InkWatch:
         bare = look.rings.present[inked] < Chance.FAINT
         return len(inked) >= _FEWEST_IN_A_RACE and bool(bare.all()) and not (look.pawns.present > Chance.LIKELY).any()
 
+    @staticmethod
+    def scribbles(game: Game, look: Look) -> Array:
+        """While rings are being drawn: what reads as a pawn, but shows ink and hides nothing, as a scribble does."""
+        drawing = game.ring_turn is not None and bool(game.position.rings)
+        inked = (look.rings.present > Chance.TRACE) & (look.veiled < Chance.FAINT)
+        inked[[space - 1 for space in game.position.rings]] = False
+        return inked & (look.pawns.present > Chance.FAINT) & drawing
+
     def _unclaimed(self, game: Game, look: Look, chances: Array, least: float) -> list[int]:
         spaces = np.flatnonzero((chances > least) & ~look.covered) + 1
         return [space for space in spaces.tolist() if space not in game.position.rings and space not in game.struck]
@@ -107,7 +115,8 @@ class InkWatch:
         if first_view or game.started:
             return self._found(game, look, present)
         # Before the race, a spot that may be a pawn or a filled space is the latter.
-        filled = (present > Chance.FAINT) & (look.pawns.present > Chance.FAINT) & (not racing)
+        filled = (present > Chance.FAINT) & (look.pawns.present > Chance.FAINT)
+        filled = (filled | self.scribbles(game, look)) & (not racing)
         odds = np.where(darkened | filled, Odds.FRESH, 1) * present
         return self._drawn(game, look, odds / (odds + 1 - present), darkened)
 

@@ -181,7 +181,8 @@ class Referee:
         first_view = self.state is State.FIRST_VIEW and not game.position.rings and not game.started
         evidence = self._memory.weigh(reading, game.standing)
         seen = evidence.as_seen(game.standing)
-        racing = any(evidence.is_clear(space, player) for space, player in seen.pawns.items())
+        scribbles = self.ink.scribbles(game, reading.look)
+        racing = any(evidence.is_clear(s, player) and not scribbles[s - 1] for s, player in seen.pawns.items())
         ink = self.ink.news(game, reading.look, first_view=first_view, racing=racing)
         inquiry = Inquiry(evidence, gap=self.state in (State.CATCHING_UP, State.RESUMING), pile_seen=pile_seen)
         if first_view and seen.winner:
@@ -192,6 +193,7 @@ class Referee:
         if self.state is State.RESUMING and (question := self._resuming(game, inquiry, seen, ink.rings)):
             return Finding(question=question, wait=Wait.INK)
         if ink.rings:
+            self._memory.keep_empty(reading, [r.space for r in ink.rings if scribbles[r.space - 1] and not racing])
             return Finding(ink.rings, wait=Wait.LEGAL if ink.plain else Wait.INK)
         self._on(_Cue.LOOKED)
         self.palette.pens.learn(reading.look.rings, _by_index(game.position.rings, game.position.players))
