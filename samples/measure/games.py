@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from contextlib import closing
 from difflib import SequenceMatcher
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -38,19 +39,26 @@ def _gist(event: dict[str, Any]) -> tuple[object, ...]:
     return *(event.get(key) for key in _KEYS), event.get("verdict") == "illegal" and event["reason"]
 
 
+def _of_the_pile(event: dict[str, Any]) -> bool:
+    return bool(event["event"].startswith(("card", "shuf")))
+
+
 def differences(true: Events, seen: Events) -> tuple[Events, Events]:
-    """The true events that were missed, and the reported ones that did not happen. The pile and the cake are
-    compared apart, since a card may be read before the move that came just before it.
+    """The true events that were missed, and the reported ones that did not happen. The cake's are compared in
+    order. The pile's are paired by time, since four kinds in a row line up in many wrong ways.
     """
     missed: Events = []
-    extra: Events = []
-    for of_pile in (True, False):
-        ours, theirs = (
-            [e for e in events if e["event"].startswith(("card", "shuf")) == of_pile] for events in (true, seen)
-        )
-        for tag, a, b, c, d in SequenceMatcher(None, [*map(_gist, ours)], [*map(_gist, theirs)], False).get_opcodes():
-            if tag != "equal":
-                missed, extra = missed + ours[a:b], extra + theirs[c:d]
+    extra = list(filter(_of_the_pile, seen))
+    for event in filter(_of_the_pile, true):
+        alike = [e for e in extra if _gist(e) == _gist(event) and -2 < e["t"] - event.get("t", 0) < 4]
+        if alike:
+            extra.remove(alike[0])
+        else:
+            missed.append(event)
+    ours, theirs = (list(filterfalse(_of_the_pile, events)) for events in (true, seen))
+    for tag, a, b, c, d in SequenceMatcher(None, [*map(_gist, ours)], [*map(_gist, theirs)], False).get_opcodes():
+        if tag != "equal":
+            missed, extra = missed + ours[a:b], extra + theirs[c:d]
     return missed, extra
 
 
@@ -78,7 +86,7 @@ def count(trial: Trial) -> Counter[str]:
     lines = sorted(
         (e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some
     )
-    for t, line in lines[:12]:
+    for t, line in lines[:40]:
         trial.note(f"{t} s: {line}")
     total = Counter({"games": 1})
     for suffix, some in (("", true), (" missed", missed), (" extra", extra)):
