@@ -225,6 +225,11 @@ def test_a_mend_against_a_gift_is_no_offence_if_no_card_was_turned_for_the_gift(
     assert table.play(("blue", 26, 27)) == ["TakenBack", ("blue", 24, 27, "legal")]
 
 
+def test_a_likely_pawn_on_a_space_that_has_changed_has_arrived(race):
+    race.faint[9] = 0.9
+    assert race.play(("red", 8, 9)) == [("red", 8, 9, "legal")]
+
+
 def test_a_trace_under_a_pawn_is_no_ring(board):
     table = Pretend(board, rings={s: p for s, p in RINGS.items() if s != 3})
     table.rings[3], table.faint_rings[3] = "red", 0.1

@@ -19,6 +19,8 @@ _FLOOR, _TOP_FLOOR = 1e-3, 0.04
 _MASKED, _REMEMBERED, _TOP_REMEMBERED = 0.3, 0.97, 0.2
 """The share of belief that goes to what was there before: where a pawn may be masked, where a space looks as it
 did, and on top. Measured."""
+_ARRIVED = 3.0
+"""The odds for a likely pawn on a space that was seen empty and looks different now. Judged."""
 
 
 def _labels(position: Position) -> Array:
@@ -146,6 +148,9 @@ class Memory:
         masked = ((labels > 0) & (look.veiled > 0.6) & (pawns[:, 0] > 0.5)) | untidy
         pawns[masked] = (1 - _MASKED) * pawns[masked] + _MASKED * nothing[labels[masked]]
         same = self._spaces.unchanged(look) & (self._labels >= 0)
+        arrived = ~same & ~masked & (self._labels == 0) & (labels == 0) & (pawns[:, 0] < 0.5)
+        pawns[arrived, 1:] *= _ARRIVED
+        pawns[arrived] /= pawns[arrived].sum(axis=1, keepdims=True)
         pawns[same] = (1 - _REMEMBERED) * pawns[same] + _REMEMBERED * nothing[self._labels[same]]
         pawns[[space.is_goal for space in position.track]] = nothing[0]
         unseen = same & (labels > 0) & (reading.pawns[:, 0] > Chance.CERTAIN) & (look.veiled < 0.5)
