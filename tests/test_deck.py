@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
+from common.names import KIND_NAMES
 from samples.studio import deck, film
 from samples.studio.script import Deed, Draw
-from tests.filming import Filming, racing
+from samples.studio.standin import standin_deck
+from tests.filming import Filming, racing, set_table
 from tests.user import cakecam, lines, refusal
-from vision.faces import Face
+from vision.faces import Face, FaceFinder
+from vision.locate import Locator, Scene
 
 
 @pytest.fixture
@@ -91,6 +94,33 @@ def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):
     assert game.draw("heart") + game.draw("flower") == [("card", "heart"), ("card", "flower")]
     assert game.do("red", 0, 7) == [("red", 0, 7, "wrong_kind")]
     assert game.do("red", 7, 8) == ["Restored", ("red", 0, 8, "legal")]
+
+
+def test_cards_too_small_to_trust_are_not_read(user):
+    game = racing(user, deck=True, fills=0.72)
+    game.shape = lambda picture: cv2.resize(picture, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA)
+    game.rest(3)
+    assert game.draw("circle", seconds=2.5) == ["Unread"]
+    assert game.do("red", 0, 2) == [("red", 0, 2, "legal")]
+
+
+def test_a_kind_that_looks_like_another_is_not_read_however_often_it_came(board):
+    """Half of the butterflies stand in for most of the flowers, so the board has two kinds that look alike."""
+    kinds = [KIND_NAMES.index(space.kinds[0]) if len(space.kinds) == 1 else None for space in board.layout.spaces]
+    twins = [
+        None if kind == 1 and index > 1 else 1 if kind == 3 and index % 2 else kind for index, kind in enumerate(kinds)
+    ]
+    scene = set_table(pawns={}, fills=0.72)
+    scene.deal(standin_deck(scene.scale))
+    film.enact(scene, Draw("butterfly", "pointed"))
+    frame, reach = scene.photograph(), np.array(board.reference.size)
+    pose, read = Locator(board.reference).find(Scene(frame)), []
+    for finder in (FaceFinder(board.reference, kinds), FaceFinder(board.reference, twins)):
+        for _ in range(4):
+            (face,) = finder.find(frame, pose, -0.4 * reach, 1.4 * reach, board.reference.radius)
+            finder.learn(face)
+        read.append(face.kind)
+    assert read == [3, None]
 
 
 def test_a_finger_on_one_corner_does_not_make_another_card():

@@ -27,6 +27,11 @@ _LEAST_LEAD = np.radians(24)
 _UNMOVED, _HARDLY_MOVED = 0.07, 0.14
 """Two looks at one card differ by less than this share of its diagonal; by more if a finger is on it. Measured."""
 _SURE = 0.95
+_LEAST_MARGIN = 0.09
+"""The cosine by which a corner must be nearer to one of the board's drawings than to the others. Paper, icing and
+hue shift a print by less. Measured."""
+_LEAST_RADIUS = 6.5
+"""Of a decoration, in pixels of the frame. Below it a butterfly can pass for a heart. Measured."""
 _LEARNING = 0.2
 _MOST_PIXELS = 1000
 
@@ -44,10 +49,14 @@ class Face:
     pointing: bool
     picture: Image
     """Turned so that the first corner is at the top."""
+    legible: bool = True
+    """Whether the first corner is large enough, and like its kind on the board itself, not only on earlier cards."""
 
     @property
     def kind(self) -> int | None:
-        return int(self.chances[0].argmax()) if self.pointing and self.chances[0].max() > _SURE else None
+        return (
+            int(self.chances[0].argmax()) if self.pointing and self.legible and self.chances[0].max() > _SURE else None
+        )
 
     @cached_property
     def middle(self) -> list[float]:
@@ -102,10 +111,15 @@ class FaceFinder:
         self._learned = np.zeros((4, MatcherPlane.PRINT.stop - MatcherPlane.PRINT.start))
 
     def learn(self, face: Face) -> None:
-        """The cards' paper is not the cake's icing, so corners that were read surely are examples too."""
-        for chances, own in zip(face.chances, face.prints, strict=True):
-            if chances.max() > _SURE:
-                self._learned[chances.argmax()] += _LEARNING * (own - self._learned[chances.argmax()])
+        """The cards' paper is not the cake's icing, so corners that the board shows surely are examples too."""
+        for own in face.prints:
+            if (kind := self._on_the_board(own)) is not None:
+                self._learned[kind] += _LEARNING * (own - self._learned[kind])
+
+    def _on_the_board(self, own: Array) -> int | None:
+        """The kind that a print clearly is by the board alone. Earlier cards would favour the kinds seen so far."""
+        fits = self._examples @ own
+        return int(fits.argmax()) if np.ptp(np.sort(fits)[-2:]) > _LEAST_MARGIN else None
 
     @cached_property
     def _examples(self) -> Array:
@@ -144,12 +158,16 @@ class FaceFinder:
         place = cv2.getRotationMatrix2D(tuple(middle.tolist()), float(np.degrees(np.angle(offsets[first]))) + 90, 2)
         place[:, 2] += side / 2 - middle
         on_canvas = transformed(xy, to_canvas)
+        in_frame = transformed(on_canvas, pose.homography)
+        chances = matcher.chances(prints, matcher.normalised(self._examples + self._learned))
+        pixels = radius * np.linalg.norm(in_frame[:2] - in_frame[2:]) / np.linalg.norm(xy[:2] - xy[2:])
         return Face(
             on_canvas,
-            transformed(on_canvas, pose.homography),
+            in_frame,
             radius * to_canvas[0, 0],
-            matcher.chances(prints, matcher.normalised(self._examples + self._learned)),
+            chances,
             prints,
             bool(np.sort(misses)[1] - misses[first] > _LEAST_LEAD),
             cv2.warpAffine(picture, place, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
+            bool(self._on_the_board(prints[0]) == chances[0].argmax() and pixels >= _LEAST_RADIUS),
         )

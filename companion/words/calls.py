@@ -196,7 +196,9 @@ def unread(why: str) -> str:
         "elsewhere": _("I did not read the last card: it does not lie on the pile."),
         "late": _("I did not read the last card: I saw it only after the move."),
         "hidden": _("I cannot see the pile, so I may miss a card."),
-    }.get(why, _("I could not read this card. Lay it flat in the light, or tap the card here."))
+    }.get(
+        why, _("I could not read this card. Lay it flat in the light, bring the camera nearer, or tap the card here.")
+    )
 
 
 def checked(move: ev.Move, game: Game, names: Names) -> str:
