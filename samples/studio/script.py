@@ -44,6 +44,7 @@ class Draw:
 
 
 Script = list[Deed | Draw]
+_LONGEST = 5000
 
 
 def _rings(rng: Rng, layout: Layout, players: tuple[str, ...], chosen: Sequence[int]) -> list[Deed]:
@@ -98,7 +99,7 @@ def play(
     untidy: float = 0,
     rings: Sequence[int] = (),
 ) -> Script:
-    """From the first ring to the win.
+    """From the first ring to the win, or until it is plain that these rings let nobody win.
 
     `slips` is the share of cards that are misplayed, `luck` how often the front pawn gets its best card, for a short
     game, and `untidy` how often a card is laid badly or somebody jumps in.
@@ -106,7 +107,7 @@ def play(
     deeds = _rings(rng, layout, players, rings)
     table = Oracle(layout.kinds, list(players), {int(deed.to): deed.player for deed in deeds})
     script, drawn = Script(deeds), 0
-    while not table.winner:
+    while not table.winner and len(script) < _LONGEST:
         if drawn == 12:
             script, drawn = [*script, Draw("", "shuffled")], 0
         script += _jumps_in(rng, table) if rng.random() < untidy / 2 else []
