@@ -1,6 +1,7 @@
 """Put the decorations of an upright card in track order."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -162,11 +163,14 @@ def find_route(
     # In an even grid with no printed path, the free style only follows the scout's noise, and takes long over it.
     is_grid = np.median((lengths[worth > 2][:, worth > 2] < 1.35).sum(axis=1)) >= 4 if (worth > 2).any() else False
     styles = _STYLES[1:] if is_grid and is_printed < _CLEARLY_PRINTED else _STYLES
-    # What a style adds to an ordinary step is added to each find's worth, so that it leaves none out.
-    attempts = [
-        _Tour(steps, start, worth + 0.3 * abs(style), goals, clashes).solve(costs + style * upright - min(style, 0))
-        for style in styles
-    ]
+
+    def attempt(style: float) -> list[int]:
+        """What a style adds to an ordinary step is added to each find's worth, so that it leaves none out."""
+        tour = _Tour(steps, start, worth + 0.3 * abs(style), goals, clashes)
+        return tour.solve(costs + style * upright - min(style, 0))
+
+    with ThreadPoolExecutor(2) as pool:
+        attempts = list(pool.map(attempt, styles))
     priced = sorted({_straightened(path, prices) for path in attempts if len(path) > 4})
     if not priced:
         return [], False
