@@ -162,7 +162,7 @@ def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed
         assert server.events()[: len(shown)] == shown
         shown = until(
             lambda server=server, enough=enough: (
-                (len(events := server.events()) >= enough or "wins!" in server.get()) and events
+                ("wins!" in server.get() or len(server.events()) >= enough) and server.events()
             ),
             300,
         )
