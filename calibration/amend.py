@@ -14,12 +14,12 @@ from calibration.finds import Card, Finds
 from calibration.layout import MAX_SPACES
 from calibration.propose import GOAL_SIZE, completed, names
 from common.names import KIND_NAMES
-from vision import matcher
-from vision.images import resized
+from vision.frames.images import resized
+from vision.networks import matcher
 from vision.types import Array, Image
 
 _ALIKE = 0.86
-"""The cosine from which two prints are copies of one drawing. Measured."""
+"""The cosine from which two embeddings are copies of one drawing. Measured."""
 _TEMPLATE_RADIUS, _LEAST_CORRELATION, _MOST_CANDIDATES = 7, 0.55, 60
 _KEPT = 50.0
 """The worth of a space that the route must not leave out."""
@@ -31,7 +31,7 @@ def _edges(picture: Image) -> Array:
 
 
 def _correlated(card: Card, xy: Array) -> Array:
-    """Where the edges around `xy` occur again at any turn. This finds drawings that the scout does not know."""
+    """Where the edges around `xy` occur again at any turn. This finds drawings that the detector does not know."""
     zoom, side = _TEMPLATE_RADIUS / card.radius, 2 * _TEMPLATE_RADIUS + 3
     edges, centre = _edges(resized(card.picture, zoom)), (xy + 0.5) * zoom - 0.5
     best = np.zeros(np.array(edges.shape) - side + 1, np.float32)
@@ -77,15 +77,15 @@ class Amendment:
         if not _apart(xy, used, card.radius)[0]:
             return self.draft
         tapped, examples = card.at(xy), self._examples(spaces, card.at(used))
-        fits = examples @ tapped.prints[0]
+        fits = examples @ tapped.embeddings[0]
         if kind is None and fits.max() < _ALIKE - 0.06:
             return None
         index = int(fits.argmax()) if kind is None else KIND_NAMES.index(kind)
-        examples[index] = matcher.normalised(examples[index] + tapped.prints[0])
+        examples[index] = matcher.normalised(examples[index] + tapped.embeddings[0])
         more = _correlated(card, xy[0])
         others = card.finds.joined(card.at(more[_apart(more, card.finds.xy, 1.2 * card.radius)]))
         others = others[_apart(others.xy, np.vstack([used, xy]), 1.7 * card.radius) & (others.goal < 1)]
-        fits = others.prints @ examples.T
+        fits = others.embeddings @ examples.T
         # A find that is far more like another of the four drawings is left for a tap on that one.
         like = (fits[:, index] > _ALIKE) & (fits.argmax(axis=1) == index)
         added = [self._new(xy[0], index)]

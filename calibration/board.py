@@ -9,9 +9,9 @@ import numpy as np
 from calibration.layout import Layout, Space
 from common.errors import InputError
 from common.names import KIND_NAMES
-from vision import align
-from vision.planes import READER_PITCH
-from vision.reference import Reference, spacing
+from vision.locating import align
+from vision.locating.reference import Reference, spacing
+from vision.networks.planes import READER_PITCH
 from vision.types import Array, Image
 
 _MAX_CANVAS = 1400

@@ -13,7 +13,7 @@ from calibration.layout import MAX_JSON, Layout, layout_file, parse_layout, prin
 from common.archive import Archive
 from common.errors import InputError
 from common.files import ignoring_case, read_bytes, write_whole
-from vision.images import decode_photo, encode_jpeg
+from vision.frames.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"
 _MAX_PICTURE = 64 * 2**20

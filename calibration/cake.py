@@ -4,17 +4,17 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from calibration import outline
-from vision import network
-from vision.images import resized
-from vision.planes import SCOUT_RADIUS
-from vision.planes import ScoutPlane as Plane
-from vision.reference import spacing, transformed
-from vision.scout import Decorations, Survey
+from vision.frames.images import resized
+from vision.locating.reference import spacing, transformed
+from vision.networks import network
+from vision.networks.detector import Decorations, Survey
+from vision.networks.planes import DETECTOR_RADIUS
+from vision.networks.planes import DetectorPlane as Plane
 from vision.types import Array, Image
 
 LEAST_SPACES = 12
 _FIRST_LOOKS = (400, 620, 950, 1400)
-"""The photo's longer side in each. The scout knows decorations from about 0.7 to 1.4 times its usual size.
+"""The photo's longer side in each. The detector knows decorations from about 0.7 to 1.4 times its usual size.
 The last is tried only if the others show little."""
 _NEIGHBOURS, _NEXT_TIER = 6.5, 2.2
 """Radii within which decorations are neighbours, and how many times that far a second group may be the other tier."""
@@ -85,7 +85,7 @@ def find_card(photo: Image) -> tuple[Array, float] | None:
     if _fancy(best).sum() < LEAST_SPACES / 2:
         return None
     radius = float(np.median(best.radius))
-    zoom, margin = SCOUT_RADIUS / radius, 8 * spacing(best.xy)
+    zoom, margin = DETECTOR_RADIUS / radius, 8 * spacing(best.xy)
     low, high = np.maximum(best.xy.min(axis=0) - margin, 0).astype(int), (best.xy.max(axis=0) + margin).astype(int)
     close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
     survey = Survey.of(close, 1, careful=True)

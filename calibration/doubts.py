@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from calibration.draft import Draft
-from vision.reference import spacing
+from vision.locating.reference import spacing
 
 _LONGEST_STEP, _LONGEST_CLIMB = 2.6, 7.0
 """In spaces: within a tier, and from one to the other."""

@@ -10,7 +10,7 @@ from calibration import outline
 from calibration.board import Board
 from calibration.erase import erase_rings
 from calibration.layout import MAX_SPACES, Coordinate, Layout, Space
-from vision.reference import transformed
+from vision.locating.reference import transformed
 from vision.types import Array, Image
 
 Point = tuple[Coordinate, Coordinate]

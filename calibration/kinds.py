@@ -11,9 +11,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import log_softmax, softmax
 
 from calibration.finds import Card, Finds
-from vision import matcher
-from vision.planes import MatcherPlane
-from vision.reference import spacing
+from vision.locating.reference import spacing
+from vision.networks import matcher
+from vision.networks.planes import MatcherPlane
 from vision.types import Array
 
 _GROUPS = 7
@@ -52,7 +52,7 @@ def _mixes(examples: Array) -> Array:
 
 def goal_likeness(finds: Finds, examples: Array) -> Array:
     """A logit. A goal is nearer to a mix of two of the card's drawings than to any one of them."""
-    lead = (finds.prints @ _mixes(examples).T).max(axis=1) - (finds.prints @ examples.T).max(axis=1)
+    lead = (finds.embeddings @ _mixes(examples).T).max(axis=1) - (finds.embeddings @ examples.T).max(axis=1)
     return finds.goal + 20 * (lead + 0.02).clip(-0.15, 0.1)
 
 
@@ -71,8 +71,8 @@ def _grouped(names: Array, alike: Array) -> Array:
 
 
 def examples_of(finds: Finds, kinds: Array) -> Array:
-    """(4, print): each kind's mean print. Ink hides a drawing, so filled spaces count for little."""
-    return matcher.normalised(((kinds == np.arange(4)[:, None]) * (1.05 - finds.ink[:, 1])) @ finds.prints)
+    """(4, embedding): each kind's mean embedding. Ink hides a drawing, so filled spaces count for little."""
+    return matcher.normalised(((kinds == np.arange(4)[:, None]) * (1.05 - finds.ink[:, 1])) @ finds.embeddings)
 
 
 def find_examples(finds: Finds) -> Array:
@@ -80,7 +80,7 @@ def find_examples(finds: Finds) -> Array:
     plainness = finds.chance * (finds.goal < 0) * (finds.ink[:, 1] < 0.5)
     sure = finds[np.argsort(-plainness)[: max(8, int((plainness > 0.6).sum()))]]
     names = _NAME * log_softmax(sure.kinds, axis=1)
-    examples = examples_of(sure, _grouped(names, sure.prints @ sure.prints.T))
+    examples = examples_of(sure, _grouped(names, sure.embeddings @ sure.embeddings.T))
     for _ in range(2):
         examples = examples_of(sure, chances(sure, examples).argmax(axis=1))
     return examples
@@ -88,7 +88,7 @@ def find_examples(finds: Finds) -> Array:
 
 def chances(finds: Finds, examples: Array) -> Array:
     """(finds, 4), if each is one of the plain drawings. A kind's name helps as far as it fits that kind's group."""
-    alike = np.log(matcher.chances(finds.prints, examples) + 1e-9)
+    alike = np.log(matcher.chances(finds.embeddings, examples) + 1e-9)
     groups = np.eye(4)[alike.argmax(axis=1)]
     named = softmax(finds.kinds, axis=1)
     usual = (groups.T @ named + 0.25) / (groups.sum(axis=0) + 1)[:, None]
@@ -98,14 +98,14 @@ def chances(finds: Finds, examples: Array) -> Array:
 def _side_by_side(card: Card, xy: Array, examples: Array) -> Array:
     """For each pair of kinds, how well two opposite sides of a goal show them, drawn smaller."""
     sides = xy + 0.5 * card.radius * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
-    fits = matcher.describe(card.picture, sides, 0.62 * card.radius, turns=2)[:, MatcherPlane.PRINT] @ examples.T
+    fits = matcher.describe(card.picture, sides, 0.62 * card.radius, turns=2)[:, MatcherPlane.EMBEDDING] @ examples.T
     fits -= fits.mean(axis=1, keepdims=True)
     return np.array([(fits[:, a] + np.roll(fits[:, b], 4)).max() for a, b in _PAIRS])
 
 
 def goal_kinds(card: Card, goals: Finds, examples: Array) -> tuple[list[tuple[int, ...]], float]:
     """The kinds of two goals, and the chance that both are right."""
-    fits = _AS_A_MIX * goals.prints @ _mixes(examples).T
+    fits = _AS_A_MIX * goals.embeddings @ _mixes(examples).T
     fits += _BY_NAME * np.array([goals.kinds[:, list(pair)].sum(axis=1) for pair in _PAIRS]).T
     fits += _BY_SIDES * np.array([_side_by_side(card, xy, examples) for xy in goals.xy])
     scores = fits[0][:, None] + fits[1] + _ALL_FOUR * np.array([[len({*a, *b}) == 4 for b in _PAIRS] for a in _PAIRS])

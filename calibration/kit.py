@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from calibration import symbols
 from calibration.board import Board
-from vision.images import encode_jpeg
+from vision.frames.images import encode_jpeg
 
 MARGIN_MM = 7
 """Printers leave up to a quarter of an inch blank."""

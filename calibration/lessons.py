@@ -12,7 +12,7 @@ import msgspec
 from calibration.draft import Draft
 from common.errors import InputError
 from common.files import read_bytes, write_whole
-from vision.images import encode_jpeg, load_photo
+from vision.frames.images import encode_jpeg, load_photo
 from vision.types import Image
 
 

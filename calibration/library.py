@@ -15,8 +15,8 @@ from calibration.board import Board
 from calibration.boardfile import load_board, pack, rename_board, save_board
 from calibration.layout import printable
 from common.errors import InputError
-from vision.locate import Locator, Scene
-from vision.pose import Pose
+from vision.locating.locate import Locator, Scene
+from vision.locating.pose import Pose
 
 STANDIN = "standin"
 _KEY = re.compile(r"\w[\w .-]{0,59}")

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from skimage.feature import peak_local_max
 
-from vision.images import resized
-from vision.reference import spacing
+from vision.frames.images import resized
+from vision.locating.reference import spacing
 from vision.types import Array, Image
 
 _SLOPES = np.linspace(-0.3, 0.3, 61)
@@ -67,14 +67,14 @@ def _side_candidates(picture: Image, edges: Array, spaces_xy: Array, along: Arra
 
 
 def _edge_direction(edges: Array) -> float:
-    """The angle, modulo a quarter turn, in which the scout's edges run."""
+    """The angle, modulo a quarter turn, in which the detector's edges run."""
     smooth = cv2.GaussianBlur(edges, (0, 0), 2)
     slope = cv2.Sobel(smooth, -1, 1, 0)[::2, ::2] + 1j * cv2.Sobel(smooth, -1, 0, 1)[::2, ::2]
     return float(np.angle((slope**4 / (np.abs(slope) + 1e-6)).sum()) / 4)
 
 
 def find_corners(picture: Image, edges: Array, spaces_xy: Array) -> Array:
-    """The card's corners, clockwise. `edges` is the scout's chance of a card's edge at each pixel.
+    """The card's corners, clockwise. `edges` is the detector's chance of a card's edge at each pixel.
 
     An edge is good if it is supported from corner to corner and no further, which a tablecloth's lines are not.
     """

@@ -12,10 +12,10 @@ from calibration.draft import Corners, Draft, DraftSpace, as_points
 from calibration.finds import Card, Finds
 from calibration.layout import KindName
 from common.names import KIND_NAMES
-from vision.images import Photo
-from vision.planes import SCOUT_RADIUS
-from vision.reference import spacing
-from vision.scout import Survey
+from vision.frames.images import Photo
+from vision.locating.reference import spacing
+from vision.networks.detector import Survey
+from vision.networks.planes import DETECTOR_RADIUS
 from vision.types import Array, Image
 
 GOAL_SIZE = 1.35
@@ -45,7 +45,7 @@ def _pen_marks(track: Finds) -> Array:
 
 def likeness(finds: Finds, examples: Array) -> Array:
     """How like one of the four drawings each is: 1 as most are, 0 as the drawings are like each other."""
-    fits = (finds.prints @ examples.T).max(axis=1)
+    fits = (finds.embeddings @ examples.T).max(axis=1)
     usual, stranger = np.quantile(fits, 0.7), (examples @ examples.T)[np.triu_indices(4, 1)].mean()
     return (fits - stranger) / max(usual - stranger, 0.1)
 
@@ -116,7 +116,7 @@ def survey_card(picture: Image, radius: float | None) -> Card:
     """With no `radius` for its decorations, a few are tried."""
     if radius is None:
         diagonal = float(np.hypot(*picture.shape[:2]))
-        tried = [Survey.of(picture, SCOUT_RADIUS / (share * diagonal)).decorations(0.5) for share in _SHARES]
+        tried = [Survey.of(picture, DETECTOR_RADIUS / (share * diagonal)).decorations(0.5) for share in _SHARES]
         best = max(tried, key=lambda found: found.chance.sum())
         radius = float(np.median(best.radius)) if len(best) else _SHARES[1] * diagonal
     return Card.of(picture, radius)

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from calibration.finds import Card
 from calibration.tiers import below_the_ledge
-from vision.planes import ScoutPlane
-from vision.reference import spacing
+from vision.locating.reference import spacing
+from vision.networks.planes import DetectorPlane
 from vision.types import Array
 
 _NEIGHBOURS, _CLIMBS, _LONGEST = 8, 6, 7.0
@@ -122,12 +122,12 @@ def find_route(
     count, pitch = len(xy), spacing(likely)
     offsets = (xy[:, None] - xy) / pitch
     lengths = np.linalg.norm(offsets, axis=2) + 1e-6
-    printed = card.along(ScoutPlane.LINK, xy[:, None], xy[None], np.linspace(0.25, 0.75, 5)).mean(axis=0)
-    ledge = card.along(ScoutPlane.LEDGE, xy[:, None], xy[None], np.linspace(0.2, 0.8, 9)).max(axis=0)
+    printed = card.along(DetectorPlane.LINK, xy[:, None], xy[None], np.linspace(0.25, 0.75, 5)).mean(axis=0)
+    ledge = card.along(DetectorPlane.LEDGE, xy[:, None], xy[None], np.linspace(0.2, 0.8, 9)).max(axis=0)
     if (below := below_the_ledge(card, xy, likely)) is not None:
         ledge = (below[:, None] != below).astype(float)
     near = np.argsort(lengths, axis=1)[:, 1 : _NEIGHBOURS + 1]
-    # Where no path is printed, the scout only guesses at one.
+    # Where no path is printed, the detector only guesses at one.
     is_printed = np.clip(2.5 * np.median(np.sort(np.take_along_axis(printed, near[:, :4], 1))[:, -2:]) - 1, 0.25, 1)
     upright = (offsets[..., 1] / lengths) ** 2
     # The way from one tier to the other may be long, and must not tempt the route to props beside it.
@@ -160,7 +160,7 @@ def find_route(
         way = costs[paths[:, :-1], paths[:, 1:]].sum(axis=1) + _TURN * turns.sum(axis=1)
         return way + start[paths[:, 0]] - worth[paths].sum(axis=1) - merits[paths[:, -2], paths[:, -1]]
 
-    # In an even grid with no printed path, the free style only follows the scout's noise, and takes long over it.
+    # In an even grid with no printed path, the free style only follows the detector's noise, and takes long over it.
     is_grid = np.median((lengths[worth > 2][:, worth > 2] < 1.35).sum(axis=1)) >= 4 if (worth > 2).any() else False
     styles = _STYLES[1:] if is_grid and is_printed < _CLEARLY_PRINTED else _STYLES
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from calibration.finds import Card
-from vision import align
-from vision.planes import ScoutPlane
-from vision.reference import spacing
+from vision.locating import align
+from vision.locating.reference import spacing
+from vision.networks.planes import DetectorPlane
 from vision.types import Array
 
 _AROUND = 0.36 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1], [1.3, 0.5], [-1.3, 0.5], [1.3, -0.5], [-1.3, -0.5]])
@@ -19,7 +19,7 @@ def below_the_ledge(card: Card, xy: Array, spaces_xy: Array) -> Array | None:
     if min(len(columns), len(rows)) < 8:
         return None
     grid = np.stack(np.meshgrid(columns, rows), axis=-1)
-    seen = card.along(ScoutPlane.LEDGE, grid, grid, np.zeros(1))[0]
+    seen = card.along(DetectorPlane.LEDGE, grid, grid, np.zeros(1))[0]
     # Of several bands, such as ribbons round the cake, the strongest is the foot.
     band = np.abs(rows - rows[cv2.blur(seen.sum(axis=1), (1, 5)).argmax()]) < 0.8 * pitch
     seen = seen * band[:, None]
@@ -46,7 +46,7 @@ def lower_count(card: Card, xy: Array) -> int:
             continue
         below, over = np.nonzero(rise < rise.min() + 0.6)
         step = np.median(icing[below], axis=0) - np.median(icing[cut + over], axis=0)
-        ledge = card.along(ScoutPlane.LEDGE, lower[below], upper[over], np.linspace(0.1, 0.9, 15)).max(axis=0)
+        ledge = card.along(DetectorPlane.LEDGE, lower[below], upper[over], np.linspace(0.1, 0.9, 15)).max(axis=0)
         beside = np.abs(lower[:, None] - upper) / pitch < (1.6, 0.35)
         scores[cut] = (
             3 * float(ledge.mean())

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from samples.studio import film
-from samples.studio.camera import Sensor
-from samples.studio.pawns import Make
-from samples.studio.scene import Scene
-from samples.studio.script import Deed, Draw
-from samples.studio.standin import standin, standin_deck
 from tests.pretend import gist
 from tests.user import RINGS
-from vision.sources import Frame
+from tools.studio import film
+from tools.studio.camera import Sensor
+from tools.studio.pawns import Make
+from tools.studio.scene import Scene
+from tools.studio.script import Deed, Draw
+from tools.studio.standin import standin, standin_deck
+from vision.frames.sources import Frame
 
 PLAYERS = ["red", "blue"]
 PAWNS = {2: "red", 13: "blue", 22: "red", 29: "blue"}

@@ -8,9 +8,9 @@ from companion.game import events as ev
 from companion.game.game import Game, with_win
 from companion.game.setup import Drawing, Setup, parse_players, track_of
 from companion.referee.referee import Referee
-from samples.studio.paint import NAMED_HSV, hsv
 from tests.user import RINGS
-from vision.reading import Look, Things
+from tools.studio.paint import NAMED_HSV, hsv
+from vision.pieces.reading import Look, Things
 
 
 def paint(name):
@@ -72,7 +72,7 @@ class Pretend:
 
         on_top = things_of(self.top, [0.98] * len(self.top))
         pawns, rings = layer(self.pawns, self.faint), layer(self.rings, self.faint_rings)
-        veiled, top_xy = flags(self.pawns.keys() - self.flat) * 0.7, np.zeros((len(self.top), 2))
+        occluded, top_xy = flags(self.pawns.keys() - self.flat) * 0.7, np.zeros((len(self.top), 2))
         return Look(
             None,
             None,
@@ -82,7 +82,7 @@ class Pretend:
             on_top,
             top_xy,
             flags(self.covered),
-            veiled,
+            occluded,
             flags(()),
             flags(self.toppled),
             0,

@@ -10,12 +10,12 @@ import pytest
 from calibration.boardfile import load_board, pack, unpack
 from calibration.library import Library
 from common.errors import InputError
-from samples.measure.trial import Trial, board_of
-from samples.studio.scene import Scene
 from tests.user import SAMPLES, STANDIN, cakecam, lines
-from vision.images import load_photo
-from vision.locate import Locator
-from vision.locate import Scene as Frame
+from tools.measure.trial import Trial, board_of
+from tools.studio.scene import Scene
+from vision.frames.images import load_photo
+from vision.locating.locate import Locator
+from vision.locating.locate import Scene as Frame
 
 TEXT = (STANDIN / "board.json").read_text()
 

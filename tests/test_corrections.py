@@ -3,10 +3,10 @@
 import pytest
 
 from companion.game import events as ev
-from samples.studio import film
-from samples.studio.script import Deed
 from tests.filming import Filming, racing
 from tests.user import RINGS
+from tools.studio import film
+from tools.studio.script import Deed
 
 
 def next_rulings(filming, player, origin, lawful, wrong):

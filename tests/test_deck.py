@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from common.names import KIND_NAMES
-from samples.studio import deck, film
-from samples.studio.script import Deed, Draw
-from samples.studio.standin import standin_deck
 from tests.filming import Filming, racing, set_table
 from tests.user import cakecam, lines, refusal
-from vision.faces import Face, FaceFinder
-from vision.locate import Locator, Scene
+from tools.studio import deck, film
+from tools.studio.script import Deed, Draw
+from tools.studio.standin import standin_deck
+from vision.cards.faces import Face, FaceFinder
+from vision.locating.locate import Locator, Scene
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 import pytest
 
-from samples.measure.games import differences
 from tests.filming import Filming, racing
 from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, lines
-from vision import locate
-from vision.sources import VideoFile
+from tools.measure.games import differences
+from vision.frames.sources import VideoFile
+from vision.locating import locate
 
 GAME = ("--board", STANDIN, "--players", "red,blue", "--deck", "pointed", "--json")
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from companion.game.setup import Setup, parse_players
-from samples.measure.games import differences
-from samples.studio import film
 from tests.filming import Filming, racing
 from tests.user import RINGS, SAMPLES, STANDIN, TRUTH, cakecam, lines
-from vision.images import decode_photo
+from tools.measure.games import differences
+from tools.studio import film
+from vision.frames.images import decode_photo
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from PIL import Image
 
 from common.errors import InputError
 from tests.user import STANDIN
-from vision.images import decode_photo, load_photo
+from vision.frames.images import decode_photo, load_photo
 
 CARD = Image.open(STANDIN / "board.jpg").resize((444, 315))
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from companion.live.opening import lay_table
-from samples.measure.trial import Trial
 from tests.filming import set_table
 from tests.user import RINGS, SAMPLES, until
-from vision.images import encode_jpeg
-from vision.sources import VideoFile
+from tools.measure.trial import Trial
+from vision.frames.images import encode_jpeg
+from vision.frames.sources import VideoFile
 
 
 def film(user, picture, condition):

@@ -17,9 +17,9 @@ from companion.game.setup import Setup, parse_players
 from companion.live.table import Table
 from companion.record.shelf import shelf
 from companion.record.store import Store
-from samples.studio.glyphs import KINDS
-from samples.studio.oracle import Oracle
 from tests.user import RINGS
+from tools.studio.glyphs import KINDS
+from tools.studio.oracle import Oracle
 
 LIBRARY = Library(Path("nowhere"))
 picks, kinds = st.integers(0, 99), st.sampled_from(KINDS)

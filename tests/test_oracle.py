@@ -7,8 +7,8 @@ import pytest
 
 from companion.rules.rulings import judge
 from companion.rules.terms import Cards, Kind, Position
-from samples.studio.oracle import Oracle
 from tests.test_rules import track
+from tools.studio.oracle import Oracle
 
 
 def table(rng):

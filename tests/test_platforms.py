@@ -22,8 +22,8 @@ from companion.web import phones
 from companion.web.app import create_app
 from tests.test_sources import Capture, flat
 from tests.user import SAMPLES
-from vision import cameras
-from vision.images import decode_photo, encode_jpeg
+from vision.frames import cameras
+from vision.frames.images import decode_photo, encode_jpeg
 
 
 def test_a_mac_is_asked_again_while_it_shows_its_permission_prompt(monkeypatch):

@@ -6,17 +6,17 @@ import cv2
 import numpy as np
 import pytest
 
-from samples.measure.trial import Trial, board_of
-from samples.studio import artwork
-from samples.studio.camera import Sensor
-from samples.studio.standin import standin
 from tests.filming import PAWNS, PLAYERS, set_table
 from tests.user import RINGS
-from vision import advice
-from vision.locate import Locator
-from vision.locate import Scene as Frame
-from vision.palette import Palette
-from vision.still import StillReader
+from tools.measure.trial import Trial, board_of
+from tools.studio import artwork
+from tools.studio.camera import Sensor
+from tools.studio.standin import standin
+from vision.locating import advice
+from vision.locating.locate import Locator
+from vision.locating.locate import Scene as Frame
+from vision.pieces.palette import Palette
+from vision.pieces.still import StillReader
 
 
 def owners(chances):

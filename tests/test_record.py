@@ -19,9 +19,9 @@ from companion.record.match import Match
 from companion.record.report import as_html, as_json
 from companion.record.shelf import shelf
 from companion.record.store import Store, StoreError
-from samples.measure.games import differences
 from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, refusal, until
-from vision.images import decode_photo
+from tools.measure.games import differences
+from vision.frames.images import decode_photo
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 

@@ -9,11 +9,11 @@ from companion.game.setup import Drawing
 from companion.game.turns import ruled_move
 from companion.record.report import event_json
 from companion.rules.terms import Kind
-from samples.measure.games import differences
-from samples.measure.trial import Trial, board_of
-from samples.studio import script
 from tests.pretend import Pretend
 from tests.user import RINGS
+from tools.measure.games import differences
+from tools.measure.trial import Trial, board_of
+from tools.studio import script
 
 
 @pytest.fixture

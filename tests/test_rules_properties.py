@@ -12,8 +12,8 @@ from companion.rules.moves import is_endless, target
 from companion.rules.rings import judge_ring, next_ring
 from companion.rules.rulings import judge
 from companion.rules.terms import TOP, Cards, HouseRules, Kind, Position
-from samples.measure.hints import RIVALS, hints_win
 from tests.test_rules import position, track
+from tools.measure.hints import RIVALS, hints_win
 
 
 def plain_target(now, origin, kind):

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from common.errors import InputError
-from vision import cameras
-from vision.cameras import LiveCamera, open_source
-from vision.images import encode_jpeg
-from vision.sources import Mailbox, VideoFile
+from vision.frames import cameras
+from vision.frames.cameras import LiveCamera, open_source
+from vision.frames.images import encode_jpeg
+from vision.frames.sources import Mailbox, VideoFile
 
 
 def flat(level):
@@ -47,7 +47,7 @@ def test_a_slow_reader_gets_the_newest_frame():
 @pytest.mark.parametrize("first", [[7] * 10**5, [7, 8]], ids=["repeats its last frame", "gives no more"])
 def test_an_unplugged_camera_is_reported_and_reconnected(monkeypatch, first):
     monkeypatch.setattr(cameras, "SILENCE", 0.2)
-    monkeypatch.setattr("vision.sources.SILENCE", 0.2)
+    monkeypatch.setattr("vision.frames.sources.SILENCE", 0.2)
     monkeypatch.setattr(cameras, "_REPEATS", 0.1)
     captures = iter([Capture(first), Capture(100 + i % 50 for i in count())])
     with closing(LiveCamera("0", lambda: next(captures))) as camera:

@@ -13,14 +13,14 @@ from calibration.draft import Draft
 from calibration.erase import erase_rings
 from calibration.kinds import find_examples
 from calibration.propose import completed, propose, survey_card
-from samples.measure.teaching import compare, photo_scene
-from samples.measure.trial import Trial
-from samples.studio import deck
-from samples.studio.standin import standin, standin_deck
 from tests.filming import PAWNS, PLAYERS, set_table
 from tests.test_reading import owners
 from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
-from vision.still import StillReader
+from tools.measure.teaching import compare, photo_scene
+from tools.measure.trial import Trial
+from tools.studio import deck
+from tools.studio.standin import standin, standin_deck
+from vision.pieces.still import StillReader
 
 
 def track(board):

@@ -22,7 +22,7 @@ from companion.words.advice import doubt_text, flaw_text, require_playable
 def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) -> None:
     from calibration.boardfile import save_board
     from calibration.doubts import doubts
-    from vision.images import decode_pages
+    from vision.frames.images import decode_pages
 
     if out and photo.resolve() == (out / "board.jpg").resolve():
         raise InputError("%(file)s: that would overwrite the picture itself", file=photo)

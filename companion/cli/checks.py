@@ -45,8 +45,8 @@ def _surroundings() -> Iterator[Finding]:
     import cv2
 
     from companion.web.phones import home_addresses
-    from vision.cameras import list_cameras
-    from vision.sources import require_video_back_end
+    from vision.frames.cameras import list_cameras
+    from vision.frames.sources import require_video_back_end
 
     yield True, f"Python {platform.python_version()}, OpenCV {cv2.__version__}"
     cameras = list_cameras()
@@ -70,9 +70,9 @@ def _surroundings() -> Iterator[Finding]:
 
 
 def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
-    from vision import advice
-    from vision.cameras import open_source
-    from vision.locate import Locator, Scene
+    from vision.frames.cameras import open_source
+    from vision.locating import advice
+    from vision.locating.locate import Locator, Scene
 
     boards = [open_board(board)] if board else list(open_library().boards().values())
     if source is None:

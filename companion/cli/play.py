@@ -77,7 +77,7 @@ def serve(
     speed: float,
 ) -> None:
     from companion.live.opening import lay_table
-    from vision.cameras import open_source
+    from vision.frames.cameras import open_source
 
     drawing = Drawing(deck) if deck else None
     setup = Setup(parse_players(players), drawing=drawing or Drawing.TAPPED) if players is not None else None
@@ -105,7 +105,7 @@ def serve(
 @_speed
 def demo(port: int | None, no_browser: bool, speed: float) -> None:
     from calibration.library import STANDIN, standin_folder
-    from vision.sources import VideoFile
+    from vision.frames.sources import VideoFile
 
     video = standin_folder().parent / "game.mp4"
     players = json.loads(video.with_suffix(".json").read_text(encoding="utf-8"))["players"]

@@ -15,7 +15,7 @@ from companion.words.advice import trouble_text
 from companion.words.names import colour_names
 
 if TYPE_CHECKING:
-    from vision.reading import Reading
+    from vision.pieces.reading import Reading
 
 
 def _found(reading: "Reading", players: list[str]) -> dict[str, Any]:
@@ -64,9 +64,10 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
     import cv2
 
     from common.files import write_whole
-    from vision import advice, overlay
-    from vision.images import load_photo
-    from vision.still import StillReader
+    from vision.frames.images import load_photo
+    from vision.locating import advice
+    from vision.pieces import overlay
+    from vision.pieces.still import StillReader
 
     seats = parse_players(players)
     colours, chosen, failed = [seat.colour for seat in seats], open_board(board), False

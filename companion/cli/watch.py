@@ -16,7 +16,7 @@ from companion.words import _
 
 if TYPE_CHECKING:
     from companion.live.pipeline import Pipeline
-    from vision.sources import Frame
+    from vision.frames.sources import Frame
 
 _trace_option = click.option("--trace", type=PATH, help=_("Write the referee's readings and reasoning to this file."))
 
@@ -84,8 +84,8 @@ def watch(
     from companion.live.pipeline import Pipeline
     from companion.record.match import Match
     from companion.record.store import Store
-    from vision.cameras import open_source
-    from vision.sources import VideoFile
+    from vision.frames.cameras import open_source
+    from vision.frames.sources import VideoFile
 
     setup, chosen = Setup(parse_players(players), drawing=Drawing(deck or Drawing.TAPPED)), open_board(board)
     if trace and trace.resolve() == Path(source).resolve():

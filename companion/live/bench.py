@@ -23,11 +23,11 @@ from companion.game.setup import Drawing, Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.store import Store
-from vision.images import load_photo, resized
-from vision.sources import Frame, VideoFile
-from vision.still import StillReader
+from vision.frames.images import load_photo, resized
+from vision.frames.sources import Frame, VideoFile
+from vision.locating.watcher import Watcher
+from vision.pieces.still import StillReader
 from vision.types import Image
-from vision.watcher import Watcher
 
 GOALS = {"new": 1 / 4, "tracked": 1 / 10, "still": 1 / 40}
 RECORDING_GOAL = 2.5

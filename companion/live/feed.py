@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from common.errors import InputError
-from vision.sources import Frame, Mailbox, Source, VideoFile
+from vision.frames.sources import Frame, Mailbox, Source, VideoFile
 from vision.types import Image
 
 _log = logging.getLogger(__name__)

@@ -8,17 +8,17 @@ import numpy as np
 from calibration.library import Library
 from common.names import COLOUR_NAMES
 from companion.live.pipeline import Pipeline
-from vision import advice
-from vision.advice import Trouble
-from vision.locate import Scene
-from vision.pose import Pose
-from vision.reader import Reader
-from vision.reading import SURE
-from vision.reference import Reference
-from vision.scout import shows_a_track
-from vision.sources import Frame
+from vision.frames.sources import Frame
+from vision.locating import advice
+from vision.locating.advice import Trouble
+from vision.locating.locate import Scene
+from vision.locating.pose import Pose
+from vision.locating.reference import Reference
+from vision.locating.watcher import Visibility
+from vision.networks.detector import shows_a_track
+from vision.pieces.reader import Reader
+from vision.pieces.reading import SURE
 from vision.types import Array
-from vision.watcher import Visibility
 
 _EVERY, _WANTED_FOR = 1.0, 3.0
 """Seconds of the source between looks, and of the clock for which a screen's wish for them lasts."""

@@ -7,7 +7,7 @@ from companion.game.setup import Drawing, Setup
 from companion.live.table import Table
 from companion.record.store import Damaged
 from companion.referee.referee import State
-from vision.sources import FirstFrame, Source, VideoFile
+from vision.frames.sources import FirstFrame, Source, VideoFile
 
 
 def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, video: str | None) -> int | None:

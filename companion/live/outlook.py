@@ -3,11 +3,11 @@
 from collections import deque
 from statistics import median
 
-from vision import advice
-from vision.advice import Trouble
-from vision.reference import Reference
-from vision.sources import Frame
-from vision.watcher import SLOW_STEP, View, Visibility
+from vision.frames.sources import Frame
+from vision.locating import advice
+from vision.locating.advice import Trouble
+from vision.locating.reference import Reference
+from vision.locating.watcher import SLOW_STEP, View, Visibility
 
 _CHECK_EVERY, _CHECK_CALM_EVERY = 1.0, 4.0
 _SILENT_AFTER = {Visibility.LOST: 3.0, Visibility.COVERED: 8.0, Visibility.MOVING: 8.0}

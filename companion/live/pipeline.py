@@ -18,13 +18,13 @@ from companion.referee.referee import Referee, State
 from companion.referee.trace import traced
 from companion.referee.tuning import Wait
 from companion.rules.terms import Verdict
-from vision.advice import Trouble
-from vision.images import encode_jpeg
-from vision.pile import Pile, PileWatcher
-from vision.reading import Look
-from vision.sources import Frame
-from vision.spares import Spares
-from vision.watcher import View, Visibility, Watcher
+from vision.cards.pile import Pile, PileWatcher
+from vision.frames.images import encode_jpeg
+from vision.frames.sources import Frame
+from vision.locating.advice import Trouble
+from vision.locating.spares import Spares
+from vision.locating.watcher import View, Visibility, Watcher
+from vision.pieces.reading import Look
 
 _IDLE_STEP = 0.25
 """Seconds between frames while the table agrees with the game. No hand comes and goes in less."""

@@ -24,8 +24,8 @@ from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.store import Entry, Store
 from companion.referee.referee import State
-from vision.images import decode_photo, encode_jpeg
-from vision.sources import Frame
+from vision.frames.images import decode_photo, encode_jpeg
+from vision.frames.sources import Frame
 
 _SECONDS, _MOST_BYTES, _MOST_TRACED = 30, 45 * 2**20, 400
 

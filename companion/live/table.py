@@ -22,9 +22,9 @@ from companion.record.store import Gone, Store, StoreError
 from companion.referee.questions import Question
 from companion.referee.referee import State
 from companion.rules.terms import Reason, Verdict
-from vision.cameras import open_source
-from vision.images import encode_jpeg, fitted
-from vision.sources import FirstFrame, Frame, VideoFile
+from vision.frames.cameras import open_source
+from vision.frames.images import encode_jpeg, fitted
+from vision.frames.sources import FirstFrame, Frame, VideoFile
 
 
 class Stale(InputError):

@@ -17,7 +17,7 @@ from companion.record.match import Match
 from companion.record.report import title_of
 from companion.words import calls, language
 from companion.words.names import Names
-from vision.images import decode_photo
+from vision.frames.images import decode_photo
 
 MOST_BYTES = 4_800_000
 _MOST_FRAMES = 70

@@ -20,7 +20,7 @@ from companion.rules.terms import Verdict
 from companion.words import _, language, rulings
 from companion.words.names import Names
 from companion.words.story import story
-from vision.images import encode_jpeg, fitted
+from vision.frames.images import encode_jpeg, fitted
 
 FORMAT = 1
 

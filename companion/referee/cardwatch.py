@@ -8,7 +8,7 @@ from companion.game import turns
 from companion.game.game import Game
 from companion.referee.tuning import Wait
 from companion.rules.terms import Kind
-from vision.pile import Laid, Pile
+from vision.cards.pile import Laid, Pile
 
 
 class Why(StrEnum):

@@ -9,9 +9,9 @@ import numpy as np
 
 from companion.referee.tuning import Chance
 from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Place, Player, Position
-from vision.changes import SpaceChanges, TopChanges
-from vision.reading import Reading
-from vision.reference import Reference
+from vision.locating.reference import Reference
+from vision.pieces.changes import SpaceChanges, TopChanges
+from vision.pieces.reading import Reading
 from vision.types import Array
 
 _FLOOR, _TOP_FLOOR = 1e-3, 0.04
@@ -145,7 +145,7 @@ class Memory:
         nothing = np.eye(pawns.shape[1])
         # A pawn behind a taller one, lying on its side or half off its space may well still be there.
         untidy = look.astray | look.toppled
-        masked = ((labels > 0) & (look.veiled > 0.6) & (pawns[:, 0] > 0.5)) | untidy
+        masked = ((labels > 0) & (look.occluded > 0.6) & (pawns[:, 0] > 0.5)) | untidy
         pawns[masked] = (1 - _MASKED) * pawns[masked] + _MASKED * nothing[labels[masked]]
         same = self._spaces.unchanged(look) & (self._labels >= 0)
         arrived = ~same & ~masked & (self._labels == 0) & (labels == 0) & (pawns[:, 0] < 0.5)
@@ -153,7 +153,7 @@ class Memory:
         pawns[arrived] /= pawns[arrived].sum(axis=1, keepdims=True)
         pawns[same] = (1 - _REMEMBERED) * pawns[same] + _REMEMBERED * nothing[self._labels[same]]
         pawns[[space.is_goal for space in position.track]] = nothing[0]
-        unseen = same & (labels > 0) & (reading.pawns[:, 0] > Chance.CERTAIN) & (look.veiled < 0.5)
+        unseen = same & (labels > 0) & (reading.pawns[:, 0] > Chance.CERTAIN) & (look.occluded < 0.5)
         on_trust = frozenset(position.players[label - 1] for label in labels[unseen])
         top = self._weigh_top(reading, position)
         return Evidence(position.players, pawns, top, look.covered, look.top_covered, untidy, same, on_trust)

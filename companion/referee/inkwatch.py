@@ -12,10 +12,10 @@ from companion.game.game import Game
 from companion.referee.tuning import Chance, Odds
 from companion.rules.rings import judge_ring, next_ring, ring_order, within_limit
 from companion.rules.terms import RING_COUNT, Player, Position, Reason, Verdict
-from vision.changes import InkChanges
-from vision.palette import Swatches
-from vision.reading import Look
-from vision.reference import Reference
+from vision.locating.reference import Reference
+from vision.pieces.changes import InkChanges
+from vision.pieces.palette import Swatches
+from vision.pieces.reading import Look
 from vision.types import Array
 
 _FEWEST_IN_A_RACE = RING_COUNT // 2
@@ -90,7 +90,7 @@ class InkWatch:
     def scribbles(game: Game, look: Look) -> Array:
         """While rings are being drawn: what reads as a pawn, but shows ink and hides nothing, as a scribble does."""
         drawing = game.ring_turn is not None and bool(game.position.rings)
-        inked = (look.rings.present > Chance.TRACE) & (look.veiled < Chance.FAINT)
+        inked = (look.rings.present > Chance.TRACE) & (look.occluded < Chance.FAINT)
         inked[[space - 1 for space in game.position.rings]] = False
         return inked & (look.pawns.present > Chance.FAINT) & drawing
 
@@ -106,12 +106,12 @@ class InkWatch:
             self._look, self._darkened = look, self._changes.darkened(look)
         darkened = self._darkened
         if racing and len(game.position.rings) < _FEWEST_IN_A_RACE > (look.rings.present > Chance.CERTAIN).sum():
-            present = look.rings.present * darkened * (look.veiled < Chance.FAINT)
+            present = look.rings.present * darkened * (look.occluded < Chance.FAINT)
             return InkNews() if game.started or not game.position.rings else self._drawn(game, look, present, darkened)
         present = look.rings.present * (darkened | ~self._wiped)
         if first_view and (present > Chance.CERTAIN).sum() >= 2:
             present, self._wiped[:] = look.rings.present, False  # Not the old sheet after all.
-        self._wiped &= (look.rings.present > Chance.TRACE) | look.covered | (look.veiled > 0.5)
+        self._wiped &= (look.rings.present > Chance.TRACE) | look.covered | (look.occluded > 0.5)
         if first_view or game.started:
             return self._found(game, look, present)
         # Before the race, a spot that may be a pawn or a filled space is the latter.

@@ -16,9 +16,9 @@ from companion.referee.inkwatch import InkWatch
 from companion.referee.questions import Question, Topic
 from companion.referee.tuning import Chance, Price, Wait
 from companion.rules.terms import RING_COUNT, SUPPLY, Direction, Player, Position
-from vision.palette import Palette
-from vision.reading import Look, Reading
-from vision.reference import Reference
+from vision.locating.reference import Reference
+from vision.pieces.palette import Palette
+from vision.pieces.reading import Look, Reading
 
 
 class State(StrEnum):

@@ -7,7 +7,7 @@ import msgspec
 from companion.referee.explain import Story
 from companion.referee.referee import Finding, State
 from companion.referee.tuning import Chance
-from vision.reading import Reading
+from vision.pieces.reading import Reading
 from vision.types import Array
 
 _MOST_STORIES = 5

@@ -8,7 +8,7 @@ from calibration.boardfile import SUFFIX, pack, unpack
 from calibration.library import STANDIN
 from companion.web.context import done, download, jpeg, table, upload
 from companion.words.advice import require_playable
-from vision.images import encode_jpeg, fitted
+from vision.frames.images import encode_jpeg, fitted
 
 pages = Blueprint("boards", __name__, url_prefix="/boards")
 

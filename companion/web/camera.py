@@ -11,9 +11,9 @@ from common.errors import InputError
 from companion.live.lookout import Aim
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, table
 from companion.words.advice import camera_text, trouble_text
-from vision.cameras import is_stream, list_cameras
-from vision.images import decode_photo
-from vision.watcher import Visibility
+from vision.frames.cameras import is_stream, list_cameras
+from vision.frames.images import decode_photo
+from vision.locating.watcher import Visibility
 
 pages = Blueprint("camera", __name__)
 _MAX_FRAME = 4 * 2**20

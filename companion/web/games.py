@@ -11,7 +11,7 @@ from companion.record.shelf import shelf
 from companion.web.context import body, done, download, jpeg, table
 from companion.words import story
 from companion.words.names import Names
-from vision.images import encode_jpeg, fitted
+from vision.frames.images import encode_jpeg, fitted
 
 pages = Blueprint("games", __name__, url_prefix="/games")
 

@@ -11,7 +11,7 @@ from companion.live.table import Table
 from companion.words import _, calls, error_text
 from companion.words.advice import trouble_text
 from companion.words.names import Names
-from vision.watcher import Visibility
+from vision.locating.watcher import Visibility
 
 
 def _of_camera(pipeline: Pipeline, names: Names) -> list[str]:

@@ -23,7 +23,7 @@ from companion.web import camera
 from companion.web.context import body, done, jpeg, table, upload
 from companion.words import _
 from companion.words.advice import doubt_text, flaw_text, require_playable
-from vision.images import Photo, decode_pages, encode_jpeg, fitted
+from vision.frames.images import Photo, decode_pages, encode_jpeg, fitted
 from vision.types import Array
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from playwright.sync_api import expect
 
-from samples.studio import film
-from samples.studio.script import Deed
 from tests.browser.conftest import PHONE, inspect, tap
 from tests.filming import set_table
-from vision.images import encode_jpeg
+from tools.studio import film
+from tools.studio.script import Deed
+from vision.frames.images import encode_jpeg
 
 FAKE_LENSES = """
 const canvas = Object.assign(document.createElement("canvas"), { width: 1280, height: 720 });

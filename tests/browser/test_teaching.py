@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from calibration.draft import Draft
 from calibration.lessons import Lesson, Lessons
 from calibration.library import Library
-from samples.studio import artwork
 from tests.browser.conftest import LAPTOP, PHONE, in_view, inspect, press, settle, tap
 from tests.user import STANDIN
+from tools.studio import artwork
 
 
 def track(board):

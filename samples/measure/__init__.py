@@ -1,1 +1,0 @@
-"""Measure the product on invented cards that no network was trained on: python -m samples.measure --help."""

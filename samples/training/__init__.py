@@ -1,1 +1,0 @@
-"""Makes the two networks in vision/models. See docs/architecture.md."""

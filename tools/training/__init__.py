@@ -1,0 +1,1 @@
+"""Makes the two networks in vision/networks/models. See docs/architecture.md."""

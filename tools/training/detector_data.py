@@ -1,0 +1,119 @@
+"""Training examples for the detector and the matcher: photos of blank or ringed cards and of their decks, at any turn."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tools.studio import stage
+from tools.studio.camera import Sensor
+from tools.studio.glyphs import KINDS, IconShelf
+from tools.studio.paint import Array, Rng, heading, stroke
+from tools.training import sheets
+from vision.networks.planes import DETECTOR_RADIUS, PATCH, PATCH_RADIUS, STRIDE
+
+CROP, MOST, CROPS, PATCHES = 128, 48, 6, 36
+CELLS = CROP // STRIDE
+VIEW = np.dtype(
+    [
+        ("picture", "u1", (CROP, CROP, 3)),
+        ("masks", "u1", (4, CELLS, CELLS)),  # route, the card's edge, the ledge, the middle of a playing card
+        ("linked", "u1"),
+        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named
+        ("spaces", "f4", (MOST, 15)),
+    ]
+)
+EXAMPLE = np.dtype(
+    [
+        ("views", VIEW, CROPS),
+        ("patches", "u1", (PATCHES, PATCH, PATCH, 3)),
+        ("truths", "u1", (PATCHES, 7)),  # four kinds, named, circled, filled
+    ]
+)
+_LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
+
+
+def _placing(rng: Rng, middle: Array, angle: float, scale: float, side: int) -> Array:
+    linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] @ (np.eye(2) + rng.normal(0, 0.05, (2, 2)))
+    return np.column_stack([linear, (side - 1) / 2 - linear @ middle])
+
+
+def _twice_as_fine(picture: Array, place: Array, side: int) -> Array:
+    return cv2.warpAffine(picture, place * 2 + [[0, 0, 0.5]] * 2, (2 * side,) * 2, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Array:
+    """Through a camera whose pixels are one of `overs` times as fine as the result, which is half of `fine`."""
+    over = rng.choice(overs)
+    radiance = cv2.LUT(cv2.resize(fine, None, fx=over / 2, fy=over / 2, interpolation=cv2.INTER_AREA), _LINEAR)
+    stage.uneven(rng, radiance, pitch * over)
+    if rng.random() < 0.1:
+        xy = rng.uniform(0, radiance.shape[1::-1])
+        radiance += stage.glare(rng, radiance.shape, xy, pitch * over, rng.uniform(0.1, 0.5))[..., None]
+    sensor = Sensor.pick(rng, hard=rng.random() < 0.25)
+    sensor.blur = min(sensor.blur, over * 0.9)
+    size = fine.shape[1] // 2, fine.shape[0] // 2
+    return cv2.resize(sensor.expose(rng, radiance), size, interpolation=cv2.INTER_AREA)
+
+
+def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
+    card, layout, draw = sheet.card, sheet.card.layout, rng.random()
+    scale = DETECTOR_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
+    spots = [p.xy for p in sheet.printed] if draw < 0.38 else layout.xy[-2:] + sheet.corner
+    spots = sheet.piles if 0.55 < draw < 0.75 else spots
+    middle = spots[rng.integers(len(spots))] + rng.normal(0, 0.6 * layout.pitch, 2)
+    if draw > 0.75:
+        middle = sheet.corner + rng.uniform(-0.12, 1.12, 2) * layout.size
+    place = _placing(rng, middle, rng.uniform(0, 360) if rng.random() < 0.6 else rng.normal(0, 5), scale, CROP)
+    out["picture"] = _photograph(rng, _twice_as_fine(sheet.picture, place, CROP), layout.pitch * scale, [1, 1.5, 2])
+    left, _, right, bottom = layout.tiers[1]
+    ledge = np.array([[left, bottom], [right, bottom]]) if card.ledge is None else card.ledge
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * np.array(layout.size, float) - 0.5
+    lines = [[line + sheet.corner] for line in (layout.xy, corners, ledge)] + [[np.array([f, f]) for f in sheet.faces]]
+    for plane, width in enumerate((7, 5, 7, 11)):
+        mask = np.zeros((CROP, CROP), np.uint8)
+        for line in lines[plane]:
+            stroke(mask, cv2.transform(line[None], place)[0], 255, width)
+        out["masks"][plane] = cv2.resize(mask, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    out["linked"] = card.linked
+    seen = cv2.transform(np.array([[p.xy for p in sheet.printed]]), place)[0]
+    for row, i in enumerate(np.flatnonzero((np.abs(seen - CROP / 2) < CROP / 2 + 8).all(axis=1))[:MOST]):
+        p = sheet.printed[i]
+        up = np.nan_to_num(place[:, :2] @ heading(p.tilt - np.pi / 2) / scale)
+        marks = len(p.kinds) - 1, p.circled, p.filled, *(kind in p.kinds for kind in KINDS)
+        out["spaces"][row] = [
+            2 * p.whole - 1,
+            *seen[i],
+            p.radius * scale,
+            *marks,
+            *up,
+            p.on_deck,
+            sheet.odd not in p.kinds,
+        ]
+
+
+def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
+    """The board's decorations as one photo shows them, and the deck's as another does."""
+    board = [p for p in sheet.printed if not p.on_deck]
+    loose = [p for p in sheet.printed if p.on_deck and p.whole]
+    chosen = board[-2:] * 3 + [board[i] for i in np.resize(rng.permutation(len(board) - 2), PATCHES - 14)]
+    chosen += [loose[i] for i in np.resize(rng.permutation(len(loose)), 8)]
+    fine, bias = [], rng.normal(0, 0.08)
+    for p in chosen:
+        scale = PATCH_RADIUS / p.radius * np.exp(bias + rng.normal(0, 0.1 if p.on_deck else 0.04))
+        place = _placing(rng, p.xy + rng.normal(0, 0.08 * p.radius, 2), rng.uniform(0, 360), scale, PATCH)
+        fine.append(_twice_as_fine(sheet.picture, place, PATCH))
+    photos = [_photograph(rng, np.vstack(fine[:-8]), 45, [0.7, 1, 1.5, 1.5])]
+    photos.append(_photograph(rng, np.vstack(fine[-8:]), 45, [0.6, 0.8, 1, 1.5]))
+    out["patches"] = np.vstack(photos).reshape(PATCHES, PATCH, PATCH, 3)
+    out["truths"] = [[*(k in p.kinds for k in KINDS), sheet.odd not in p.kinds, p.circled, p.filled] for p in chosen]
+
+
+def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
+    while True:
+        sheet, out = sheets.lay_out(rng, shelf, fonts), np.zeros(1, EXAMPLE)[0]
+        for view in out["views"]:
+            _view(rng, sheet, view)
+        _patches(rng, sheet, out)
+        yield out

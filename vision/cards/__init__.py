@@ -1,0 +1,1 @@
+"""Which card lies there? The pile of turned cards beside the board."""

@@ -1,0 +1,124 @@
+"""Webcams, streams and snapshot addresses."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from common.errors import InputError
+from vision.frames.sources import SILENCE, Mailbox, Source, VideoFile, require_video_back_end
+from vision.types import Image
+
+_REPEATS = 1.5
+"""Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene."""
+_RECONNECT_AFTER, _SNAPSHOT_STEP = 1.0, 0.08
+_PERMISSION_TRIES = 20
+"""A Mac refuses the camera while it shows its permission prompt, so it is tried once a second for a while."""
+_STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
+
+
+class LiveCamera(Mailbox):
+    """Read in its own thread. It reconnects when pictures stop or freeze; an address that gives one picture for
+    each connection is simply asked again at once.
+    """
+
+    def __init__(self, name: str, connect: Callable[[], cv2.VideoCapture], tries: int = 1) -> None:
+        super().__init__(name)
+        self._connect = connect
+        # The first open happens here, because macOS asks for permission only on the main thread.
+        for left in reversed(range(tries)):
+            capture = connect()
+            if capture.isOpened() and capture.read()[0]:
+                break
+            capture.release()
+            if not left:
+                raise InputError("camera %(name)s gives no picture: it is missing, busy or not allowed", name=name)
+            time.sleep(_RECONNECT_AFTER)
+        self._reader = threading.Thread(target=self._read, args=(capture,), daemon=True)
+        self._reader.start()
+
+    def _read(self, capture: cv2.VideoCapture) -> None:
+        last: Image | None = None
+        count = 1
+        while not self._closed:
+            fresh_at = began = time.monotonic()
+            while not self._closed and time.monotonic() - fresh_at < _REPEATS + SILENCE + 1:
+                ok, picture = capture.read()
+                if not ok:
+                    break
+                count += 1
+                # An unplugged camera may repeat its last frame for ever; a real sensor never does.
+                if last is None or not np.array_equal(picture[::7, ::7], last[::7, ::7]):
+                    last, fresh_at = picture, time.monotonic()
+                else:
+                    time.sleep(0.01)
+                if time.monotonic() - fresh_at < _REPEATS:
+                    self.post(picture)
+            capture.release()
+            if not self._closed:
+                time.sleep(max(0, began + _SNAPSHOT_STEP - time.monotonic()) if count == 1 else _RECONNECT_AFTER)
+                capture, count = self._connect(), 0
+        capture.release()
+
+    def close(self) -> None:
+        super().close()
+        self._reader.join(2)
+
+
+def list_cameras() -> dict[int, str]:
+    """Cameras by number. One back end is asked, since each lists the same cameras again."""
+    with suppress(OSError, NotImplementedError, ImportError):
+        from cv2_enumerate_cameras import enumerate_cameras
+
+        return {camera.index: camera.name for camera in enumerate_cameras(_back_end())}
+    return {}
+
+
+def _back_end() -> int:
+    # DirectShow, because Media Foundation can take many seconds to open.
+    return {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+
+
+def _open_webcam(number: int) -> cv2.VideoCapture:
+    """Many webcams reach 1080p at a useful rate only as MJPG. V4L2 needs that before the size; DirectShow drops it
+    when the size is set after it.
+    """
+    capture = cv2.VideoCapture(number, _back_end())
+    mjpg = [(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))]
+    size = [(cv2.CAP_PROP_FRAME_WIDTH, 1920), (cv2.CAP_PROP_FRAME_HEIGHT, 1080)]
+    for setting, value in [(cv2.CAP_PROP_FPS, 30), *(size + mjpg if sys.platform == "win32" else mjpg + size)]:
+        capture.set(setting, value)
+    return capture
+
+
+def is_stream(text: str) -> bool:
+    return text.lower().startswith(_STREAM_SCHEMES)
+
+
+def open_source(text: str, *, speed: float | None = None) -> Source:
+    """A video file, a stream's URL, or a camera's number or name."""
+    if is_stream(text):
+        require_video_back_end()
+        limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000]
+        without_password = text.split("://")[0] + "://" + text.split("://", 1)[1].rsplit("@", 1)[-1]
+        return LiveCamera(without_password, lambda: cv2.VideoCapture(text, cv2.CAP_FFMPEG, limits))
+    exists = (
+        len(text) < 4000
+        and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts)
+        and Path(text).exists()
+    )
+    if text.removeprefix("/dev/video").isdecimal() and len(text) < 14 and not Path(text).is_file():
+        number = int(text.removeprefix("/dev/video")) % 10000
+        may_be_asking = sys.platform == "darwin" and number in list_cameras()
+        return LiveCamera(text, lambda: _open_webcam(number), _PERMISSION_TRIES if may_be_asking else 1)
+    if not exists:
+        for number, name in list_cameras().items():
+            if text.strip() and text.casefold() in name.casefold():
+                return open_source(str(number))
+        raise InputError("%(file)s: no such file, and no camera of that name", file=text)
+    return VideoFile(Path(text), speed=speed)

@@ -1,0 +1,172 @@
+"""Where frames come from: a video file, or a mailbox that a camera or a browser fills."""
+
+import queue
+import threading
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+
+from common.errors import InputError
+from vision.frames.images import fitted
+from vision.types import Image
+
+MAX_SIDE = 1920
+_MOST_PER_SECOND = 12
+SILENCE = 3.0
+"""Seconds without a new picture after which a live source counts as gone."""
+_WORST_DAMAGE = 1.0
+"""Seconds after a damaged frame that are skipped, since they are smeared most."""
+_LIGHT_WORK = 15e6
+"""Pixels a second that one thread decodes faster than they are refereed. More threads only take the referee's core."""
+_PIXELS_AHEAD = 7e6
+_MOST_BAD_READS = 300
+"""Reads in a row that may fail before a video counts as ended."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    picture: Image
+    t: float
+    """Seconds in the source."""
+    after_damage: bool = False
+    """Frames before this one could not be decoded, so parts of it may be out of date."""
+
+
+class Source(Protocol):
+    name: str
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        """Frames until the source ends or is closed. None says that a live source has gone silent for now."""
+
+    def close(self) -> None: ...
+
+
+def require_video_back_end() -> None:
+    if not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG):
+        raise InputError("This computer's OpenCV cannot read videos or streams. A webcam or a phone still works.")
+
+
+class VideoFile:
+    """Decodes ahead in a thread. With a `speed`, it plays like a camera instead of as fast as it can."""
+
+    def __init__(self, path: Path, *, speed: float | None = None) -> None:
+        self.path, self.name, self.speed = str(path.resolve()), path.name, speed
+        self.start_at = self.reached = 0.0
+        self.damaged_at: float | None = None
+        if not path.is_file():
+            raise InputError("%(file)s: no such file", file=path)
+        require_video_back_end()
+        self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
+        pixels = self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        if 0 < pixels * self._capture.get(cv2.CAP_PROP_FPS) < _LIGHT_WORK:
+            self._capture.open(self.path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+        self._ahead = int(max(2, _PIXELS_AHEAD // min(max(pixels, 3e5), MAX_SIDE**2)))
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        if not self._capture.grab():
+            raise InputError("%(file)s: not a video, or a damaged one", file=path)
+        self._rate = self._capture.get(cv2.CAP_PROP_FPS) or 25
+        self.seconds = max(0.0, self._capture.get(cv2.CAP_PROP_FRAME_COUNT) / self._rate)
+        self._closed = threading.Event()
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Once it has been read: whether it ended well before the length that it states."""
+        return not self._closed.is_set() and self.reached < 0.97 * self.seconds - 1
+
+    def _decode(self, ahead: "queue.Queue[Frame | None]") -> None:
+        due, count, damaged, untold = self.start_at, 0, False, False
+        try:
+            while not self._closed.is_set():
+                # Phones vary their frame rate, so the time comes from the stream, where it has one.
+                self.reached = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or count / self._rate
+                if self.reached >= due and (picture := self._capture.retrieve()[1]) is not None:
+                    due = self.reached + 1 / _MOST_PER_SECOND
+                    ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached, damaged or untold))
+                    untold = False
+                count += 1
+                failures = next((n for n in range(_MOST_BAD_READS) if self._capture.grab()), None)
+                if failures is None:
+                    break
+                if failures:
+                    damaged, untold, self.damaged_at = True, True, self.damaged_at or self.reached
+                    due = self.reached + _WORST_DAMAGE
+                # What follows a damaged frame is patched together, up to the next key frame.
+                damaged = damaged and self._capture.get(cv2.CAP_PROP_FRAME_TYPE) != ord("I")
+        finally:
+            self._capture.release()
+            ahead.put(None)
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        ahead: queue.Queue[Frame | None] = queue.Queue(maxsize=self._ahead)
+        decoder = threading.Thread(target=self._decode, args=(ahead,), daemon=True)
+        decoder.start()
+        began, ended = time.monotonic(), False
+        try:
+            while (frame := ahead.get()) is not None:
+                wait = began + (frame.t - self.start_at) / self.speed - time.monotonic() if self.speed else 0
+                if self._closed.wait(max(0, wait)):
+                    return
+                yield frame
+            ended = True
+        finally:
+            if not ended:
+                self.close()
+                while ahead.get() is not None:
+                    pass
+            decoder.join()
+
+    def close(self) -> None:
+        self._closed.set()
+
+
+class FirstFrame:
+    """A video's first picture as a camera on a table at rest, so that its card can be taught before it plays."""
+
+    def __init__(self, video: VideoFile) -> None:
+        self.name, self._closed = video.name, threading.Event()
+        with closing(VideoFile(Path(video.path)).frames()) as frames:
+            self._frame = next(frames, None)
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        began = time.monotonic()
+        while self._frame and not self._closed.wait(0.25):
+            yield Frame(self._frame.picture, time.monotonic() - began)
+
+    def close(self) -> None:
+        self._closed.set()
+
+
+class Mailbox:
+    """Keeps only the newest picture, so a slow reader never falls behind. A browser's camera is just this."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._changed = threading.Condition()
+        self._newest: Frame | None = None
+        self._began, self._closed = time.monotonic(), False
+
+    def post(self, picture: Image) -> None:
+        with self._changed:
+            self._newest = Frame(picture, time.monotonic() - self._began)
+            self._changed.notify()
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._newest or self._closed, SILENCE)
+                frame, self._newest = self._newest, None
+            if self._closed:
+                return
+            due = time.monotonic() + 1 / _MOST_PER_SECOND
+            yield frame and Frame(fitted(frame.picture, MAX_SIDE), frame.t)
+            time.sleep(max(0, due - time.monotonic()))
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()

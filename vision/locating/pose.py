@@ -1,0 +1,127 @@
+"""Where the board lies in a frame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from vision.locating.reference import transformed
+from vision.networks.planes import READER_PITCH
+from vision.types import Array, Image
+
+BEND_TERMS = 10
+_COARSE = 8
+_NO_MAP = np.zeros(0, np.float32)
+
+
+def bend_terms(xy: Array, size: tuple[int, ...]) -> Array:
+    """The cubic polynomials over the canvas in which a bowed board and a cheap lens are described."""
+    x, y = np.moveaxis(2 * xy / np.array(size) - 1, -1, 0)
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y], axis=-1)
+
+
+def grid(columns: int, rows: int, step: float) -> Array:
+    """The centres of cells that are `step` pixels wide, as (rows, columns, xy)."""
+    return (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) + 0.5) * step - 0.5
+
+
+def eye_position(homography: Array, frame_size: tuple[int, ...]) -> Array:
+    """The camera's place (x, y, height) over the plane that `homography` maps into the frame.
+
+    The focal length is the one that best makes the plane's axes square, drawn towards an ordinary lens, since a
+    view from straight above says nothing about it.
+    """
+    centred = np.array([[1, 0, -frame_size[0] / 2], [0, 1, -frame_size[1] / 2], [0, 0, 1]]) @ homography
+    guesses = np.linspace(-0.8, 1.2, 41)
+    rays = np.tile(centred, (len(guesses), 1, 1))
+    rays[:, :2] /= (0.9 * max(frame_size) * np.exp(guesses))[:, None, None]
+    across, down = np.linalg.norm(rays[:, :, 0], axis=1), np.linalg.norm(rays[:, :, 1], axis=1)
+    skew = (rays[:, :, 0] * rays[:, :, 1]).sum(axis=1) / (across * down)
+    best = np.argmin((skew**2 + np.log(across / down) ** 2) / 0.015**2 + (guesses / 0.3) ** 2)
+    x, y, origin = (rays[best] / np.sqrt(across[best] * down[best])).T
+    eye = -np.linalg.solve(np.column_stack([x, y, np.cross(x, y)]), origin)
+    return np.array([eye[0], eye[1], abs(eye[2])])
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Maps the canvas into the frame: a smooth `bend` within the canvas, then a `homography`."""
+
+    homography: Array
+    size: tuple[int, ...]
+    bend: Array = field(default_factory=lambda: np.zeros((BEND_TERMS, 2)))
+
+    def to_frame(self, xy: Array) -> Array:
+        return transformed(xy + bend_terms(xy, self.size) @ self.bend, self.homography)
+
+    @cached_property
+    def stretches(self) -> Array:
+        """Frame pixels for each canvas pixel in the middle of the board: the most and the least."""
+        points = self.to_frame(np.array(self.size) / 2 + np.array([[0, 0], [1, 0], [0, 1]]))
+        return np.linalg.svd(points[1:] - points[0], compute_uv=False)
+
+    @property
+    def pitch(self) -> float:
+        """Frame pixels between spaces."""
+        return float(np.sqrt(self.stretches.prod())) * READER_PITCH
+
+    def is_plausible(self) -> bool:
+        """Whether a camera could see a board this way, and large enough to read."""
+        corners = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]) * (*self.size, 1)
+        depth = corners @ self.homography[2]
+        depth = depth * np.sign(depth[0])
+        if not np.isfinite(self.homography).all() or depth.min() <= 0.2 * depth.max():
+            return False
+        most, least = self.stretches
+        return bool(least > 0.3 * most and 0.25 < least < 30)
+
+    def straighten(self, frame: Image, zoom: float = 1) -> Image:
+        """The canvas as `frame` shows it, `zoom` times as large, without aliasing."""
+        return self.warp(frame.shape, zoom)(frame)
+
+    def warp(self, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> "Warp":
+        if (key := (shape, zoom, rough)) not in self._warps:
+            self._warps[key] = Warp(self, shape, zoom, rough=rough)
+        return self._warps[key]
+
+    @cached_property
+    def _warps(self) -> dict[object, "Warp"]:
+        return {}
+
+
+def near_edge(frame_xy: Array, frame_size: tuple[int, ...], pose: Pose) -> Array:
+    """Whether a space at each of these points would be partly out of the picture."""
+    margin = 0.3 * pose.pitch
+    return ((frame_xy < margin) | (frame_xy >= np.array(frame_size) - margin)).any(axis=-1)
+
+
+class Warp:
+    """Straightens frames of one `shape` by one pose. A `rough` one aliases a little, and is good enough to track by."""
+
+    def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
+        self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
+        stretch = pose.stretches[0] / zoom
+        over = 2 if stretch > 1.25 and not rough else 1
+        # One more cell on each side, because resizing holds the border still.
+        cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
+        source = pose.to_frame((cells + 0.5) / zoom - 0.5)
+        low = np.clip(source.min(axis=(0, 1)), 0, np.maximum(np.array(shape[1::-1]) - 4, 0)).astype(int)
+        high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, shape[1::-1]).astype(int)
+        self._crop, self._halvings, source = np.s_[low[1] : high[1], low[0] : high[0]], 0, source - low
+        while stretch > (4.5 if rough else 3) and min(high - low) >> self._halvings > 8:
+            source, stretch, self._halvings = (source - 0.5) / 2, stretch / 2, self._halvings + 1
+        step = _COARSE * over
+        inner = np.s_[step : step + size[1] * over, step : step + size[0] * over]
+        self._maps = cv2.convertMaps(
+            cv2.resize(source.astype(np.float32), None, fx=step, fy=step)[inner], _NO_MAP, cv2.CV_16SC2
+        )
+
+    def __call__(self, frame: Image) -> Image:
+        frame = frame[self._crop]
+        for _ in range(self._halvings):
+            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        canvas = cv2.remap(frame, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return (
+            canvas if canvas.shape[1] == self._size[0] else cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)
+        )

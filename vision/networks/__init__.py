@@ -1,0 +1,1 @@
+"""The three small networks: what goes in and comes out, and running them."""

@@ -1,0 +1,77 @@
+"""What goes into and comes out of the three small networks. Shared by the product and by training."""
+
+import cv2
+import numpy as np
+
+from vision.types import Array, Image
+
+STRIDE = 4
+"""Input pixels for each output cell."""
+READER_PITCH = 28.0
+"""Pixels between neighbouring spaces in the reader's input."""
+DETECTOR_RADIUS = 11.0
+"""The radius of a decoration, in pixels, that the detector knows best."""
+PATCH, PATCH_RADIUS = 40, 12.0
+"""The side of the matcher's input, and the radius of the decoration in its middle, in pixels."""
+
+
+class ReaderPlane:
+    """Output planes of the reader. All are logits, except the two colours (BGR, 0 to 1)."""
+
+    FOOT, OCCUPIED, RING, COVER, TOPPLED, OCCLUDED = range(6)
+    PAWN_NAME, PEN_NAME = slice(6, 16), slice(16, 26)
+    PAWN_BGR, PEN_BGR = slice(26, 29), slice(29, 32)
+    COUNT = 32
+
+
+class DetectorPlane:
+    """Output planes of the detector. Logits, except RADIUS (log of its share of DETECTOR_RADIUS) and UP (a direction)."""
+
+    CENTRE, GOAL, LINK, CIRCLED, FILLED, RADIUS, EDGE = range(7)
+    KIND, UP = slice(7, 11), slice(11, 13)
+    ON_DECK, LEDGE, FACE = 13, 14, 15
+    """A decoration is a playing card's; the upper tier stands here; the middle of a playing card that lies open."""
+    COUNT = 16
+
+
+class MatcherPlane:
+    """Outputs of the matcher. Logits, and an EMBEDDING whose direction is the same for copies of one drawing."""
+
+    GOAL, CIRCLED, FILLED = range(3)
+    KIND, EMBEDDING = slice(3, 7), slice(7, 39)
+    COUNT = 39
+    SHARPNESS = 14.0
+    """Turns the cosine between two embeddings into a logit."""
+
+
+def space_marks(shape: tuple[int, int], spaces_xy: Array) -> Image:
+    """A soft dot on each space, which tells the reader where to look."""
+    marks = np.zeros(shape, np.uint8)
+    for x, y in spaces_xy:
+        cv2.circle(marks, (round(x * 16), round(y * 16)), round(READER_PITCH * 0.25 * 16), 255, -1, cv2.LINE_AA, 4)
+    return cv2.blur(marks, (5, 5))
+
+
+def reader_input(seen: Image, blank: Image, marks: Image, lean_xy: Array) -> Array:
+    """Stack the reader's planes, (9, rows, columns). `lean_xy` is the shift of a point for each unit of height."""
+    planes = np.empty((9, *marks.shape), np.float32)
+    planes[0:3], planes[3:6] = seen.transpose(2, 0, 1), blank.transpose(2, 0, 1)
+    planes[3:6] = (planes[0:3] - planes[3:6]) * np.float32(1 / 40)
+    planes[0:3] = (planes[0:3] - 140) * np.float32(1 / 64)
+    planes[6] = marks * np.float32(1 / 128)
+    planes[7:9] = 2 * lean_xy.transpose(2, 0, 1)
+    return planes
+
+
+def matcher_input(patches: Array) -> Array:
+    """(patches, side, side, 3) to the matcher's (patches, 3, side, side), free of exposure and contrast."""
+    levels = patches.astype(np.float32).transpose(0, 3, 1, 2)
+    levels -= levels.mean(axis=(2, 3), keepdims=True)
+    return np.ascontiguousarray(levels / (levels.std(axis=(1, 2, 3), keepdims=True) + 4))
+
+
+def detector_input(picture: Image) -> Array:
+    """Stack the detector's planes, (3, rows, columns), free of exposure and colour cast."""
+    levels = picture.astype(np.float32)
+    local = cv2.blur(cv2.blur(levels, (49, 49)), (49, 49))
+    return np.ascontiguousarray((3 * (levels - local) / (local.mean(axis=2, keepdims=True) + 15)).transpose(2, 0, 1))

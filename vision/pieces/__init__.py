@@ -1,0 +1,1 @@
+"""What is on the board? Rings and pawns, and whose they are."""

@@ -1,0 +1,79 @@
+"""What one frame shows. Spaces are indexed from 0 here, and players by their place in the palette."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vision.locating.pose import Pose
+from vision.types import Array, Image
+
+SURE = 0.9
+"""A space whose likeliest ring or pawn falls below this chance is listed as unsure."""
+
+
+@dataclass(frozen=True)
+class Things:
+    """Things of one sort (pawns or rings), before anyone has said whose they are."""
+
+    present: Array
+    """The chance that each is there."""
+    names: Array
+    """(things, colour names): the chance that people would call it by each name."""
+    bgr: Array
+    """Its colour under white light, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """A straightened frame, read but not yet matched to the players."""
+
+    pose: Pose
+    eye: Array
+    canvas: Image
+    """In the blank board's light."""
+    pawns: Things
+    rings: Things
+    on_top: Things
+    on_top_xy: Array
+    covered: Array
+    """For each space, whether a hand or a thing lies on it, or it is out of the picture."""
+    occluded: Array
+    """For each space, the chance that a pawn, a hand or glare hides most of it."""
+    astray: Array
+    """For each space, whether a pawn stands half on it."""
+    toppled: Array
+    """For each space, whether a fallen pawn lies near it."""
+    cover: float
+    """The area of the track and the top that is covered, in squares one space wide."""
+    outside: Array
+    """For each space, whether it is out of the picture, too near its edge to be read, or burnt out by glare."""
+    top_covered: bool = False
+    """Whether much of the top is covered, or out of the picture."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    look: Look
+    pawns: Array
+    """(spaces, 1 + players): the chance of no pawn, then of each player's."""
+    rings: Array
+    on_top: Array
+    """(pawns on top, 1 + players), in the same way."""
+
+    def top_counts(self) -> Array:
+        """(players, 5): the chance that each has 0, 1, 2, 3, or 4 and more pawns on top."""
+        counts = np.zeros((self.pawns.shape[1] - 1, 5))
+        counts[:, 0] = 1
+        for pawn in self.on_top:
+            grown = counts[:, :-1] * pawn[1:, None]
+            counts[:, :-1] -= grown
+            counts[:, 1:] += grown
+        return counts
+
+    def confidence(self) -> Array:
+        """For each space, the chance of its less certain half, ring or pawn."""
+        doubtful = self.look.covered | self.look.astray | self.look.toppled
+        return np.minimum(np.minimum(self.pawns.max(axis=1), self.rings.max(axis=1)), np.where(doubtful, 0.5, 1))
+
+    def unsure(self) -> list[int]:
+        return np.flatnonzero(self.confidence() < SURE).tolist()
