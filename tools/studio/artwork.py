@@ -14,6 +14,7 @@ from tools.studio import glyphs, layouts
 from tools.studio.paint import Array, Rng, clouds, disc, fill, heading, hsv, ink, pale, stamp, stroke, turned, vivid
 
 _GREETINGS = ("Alles Gute", "Happy Birthday", "Hoch sollst du leben!", "Hurra, 80", "Oma wird 60", "Ziel", "Start")
+_GREETINGS += ("Alles Gute!", "Alles Liebe", "Good luck, Bob!", "Glückwunsch")
 
 
 @dataclass
@@ -30,6 +31,9 @@ class Card:
     ledge: Array | None = None
     """The line on which the upper tier stands, if that is not the lower edge of its box."""
 
+    wobble: float = 0.0
+    """How far each decoration strays from its drawing, as in a doodle, in shares of its size."""
+
     _sprites: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     def sprite(self, rng: Rng, kind: str) -> Array:
@@ -37,7 +41,15 @@ class Card:
         hue = int(rng.integers(7)) * self.motley
         if (kind, hue) not in self._sprites:
             self._sprites[kind, hue] = self.glyphs[kind](vivid(rng) if hue else self.colours[kind])
-        return self._sprites[kind, hue]
+        sprite = self._sprites[kind, hue]
+        if not self.wobble:
+            return sprite
+        side = len(sprite)
+        grid = np.arange(side, dtype=np.float32)
+        dx, dy = (np.float32(self.wobble * side) * clouds(rng, sprite.shape, side / 2.5) for _ in range(2))
+        # It is drawn a little smaller, so that what strays stays on the sprite.
+        grid = (grid - side / 2) * np.float32(1 + 2 * self.wobble) + side / 2
+        return cv2.remap(sprite, grid + dx, grid[:, None] + dy, cv2.INTER_LINEAR)
 
     def description(self, name: str) -> str:
         """The card's board.json."""
@@ -71,7 +83,8 @@ def _write(rng: Rng, picture: Array, xy: tuple[float, float], size: float, room:
     while len(text) > 1 and font.getlength(text) > room:
         text = text[:-1]
     canvas = Image.fromarray(picture)
-    ImageDraw.Draw(canvas).text(xy, text, tuple(int(c) for c in ink(vivid(rng) * 0.7)), font, anchor="mm")
+    colour, bold = tuple(int(c) for c in ink(vivid(rng) * rng.uniform(0.6, 1))), int(size * rng.choice([0, 0.03]))
+    ImageDraw.Draw(canvas).text(xy, text, colour, font, anchor="mm", stroke_width=bold)
     picture[:] = canvas
 
 
@@ -95,7 +108,8 @@ def backdrop(rng: Rng, layout: layouts.Layout, ornament: glyphs.Glyph, fonts: Pa
         for line in range(rng.integers(0, 3)):
             _write(rng, picture, (x, pitch * (0.8 + 0.7 * line)), pitch * rng.uniform(0.35, 0.7), beside * 0.85, fonts)
     if layout.top[1] > 0.6 * pitch:
-        _write(rng, picture, (width / 2, layout.top[1] / 2), min(layout.top[1] * 0.7, pitch * 0.8), width * 0.9, fonts)
+        size = min(layout.top[1] * 0.8, pitch * rng.uniform(0.6, 1.3))
+        _write(rng, picture, (width / 2, layout.top[1] / 2), size, width * 0.9, fonts)
     return picture
 
 
@@ -200,11 +214,11 @@ def invent(
 
 
 def other_game(rng: Rng, pitch: float = 64) -> Card:
-    """A print that is no cake: discs that touch, or a poster. It keeps the reader from leaning on one look."""
+    """A print that is no cake: discs that touch, squares, or a poster. It keeps the reader from leaning on one look."""
     card = invent(rng, pitch)
     picture, size = card.picture, card.layout.size
     picture[:] = ink(pale(rng))
-    poster = rng.random() < 0.45
+    poster = rng.random() < 0.4
     for _ in range(rng.integers(150, 500) if poster else 5):
         colour = ink(vivid(rng) if rng.random() < 0.6 else np.full(3, rng.uniform(0.05, 0.95)))
         blob = rng.uniform(0, size) + rng.normal(0, pitch * rng.uniform(0.08, 1), (rng.integers(3, 6), 2))
@@ -213,6 +227,11 @@ def other_game(rng: Rng, pitch: float = 64) -> Card:
         else:
             stroke(picture, blob, colour, pitch * rng.uniform(0.02, 0.15))
     if poster:
+        return card
+    if rng.random() < 0.25:
+        timber = ink(hsv(rng.uniform(12, 35), rng.uniform(0.3, 0.7), rng.uniform(0.3, 0.75)))
+        for xy in card.layout.xy[::2]:
+            fill(picture, xy + pitch / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]), timber)
         return card
     radius, line, colours = pitch * rng.uniform(0.36, 0.48), ink(np.full(3, rng.uniform(0.1, 0.6))), vivid(rng)
     for xy in card.layout.xy:

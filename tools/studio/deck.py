@@ -26,18 +26,21 @@ class Deck:
     @classmethod
     def of(cls, rng: Rng, card: Card, scale: float = 1) -> "Deck":
         u = rng.uniform
-        radius = card.radii[0] * scale * u(0.8, 1.3)
-        reach = radius * u(1.1, 1.6) * np.array([1, rng.choice([1, 1, u(1, 1.45)])])
-        half = (reach + radius * u(1.1, 1.5)).round()
-        paper = ink(pale(rng) * 0.3 + 0.68 if rng.random() < 0.7 else pale(rng) if rng.random() < 0.7 else vivid(rng))
+        radius = card.radii[0] * scale * u(0.75, 1.3)
+        reach = radius * u(1.1, 1.9) * np.ones(2)
+        # Twelve cards share a postcard with the board, so they may be twice as long as wide.
+        reach[1] = min(reach[1] * rng.choice([1, 1, u(1, 1.5), u(1.5, 3), u(1.5, 3)]), 4.2 * radius)
+        half = (reach + radius * u(1.0, 1.45)).round()
+        papers = [pale(rng) * 0.3 + 0.68, pale(rng), (pale(rng) + vivid(rng)) / 2, vivid(rng)]
+        paper = ink(papers[rng.choice(4, p=[0.55, 0.2, 0.17, 0.08])])
         rim, outwards, repeats = rng.choice([0, 1, 1, 2]), rng.random() < 0.5, rng.random() < 0.4
-        line, cross = ink(vivid(rng) * u(0.4, 1)), rng.random() < 0.1
+        line, cross = ink(vivid(rng) * u(0.4, 1)), rng.random() < 0.2
         faces = [[str(kind) for kind in rng.choice(KINDS, 4, replace=repeats)] for _ in range(12)]
         blank = np.full((int(2 * half[1]), int(2 * half[0]), 3), paper, np.uint8)
         if rim:
             stroke(blank, half - 0.5 + _CORNERS * (half - rng.choice([1, 1, 3])), line, rim, closed=True)
         for axis in np.eye(2) * half if cross else ():
-            stroke(blank, [half - axis, half + axis], line, 1)
+            stroke(blank, [half - axis, half + axis], (250,) * 3 if outwards else line, 1)
         pictures = [blank.copy() for _ in faces]
         for face, picture in zip(faces, pictures, strict=True):
             for i, (kind, offset) in enumerate(zip(face, _CORNERS * reach, strict=True)):

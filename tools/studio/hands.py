@@ -13,7 +13,7 @@ def skin(rng: Rng) -> Array:
 def hand_mask(rng: Rng, shape: tuple[int, ...], tip: Array, angle: float, pitch: float) -> Array:
     """A hand whose first finger ends at `tip` and whose arm leaves in the direction `angle`."""
     mask = np.zeros(shape[:2], np.uint8)
-    scale = pitch * rng.uniform(0.8, 1.4)
+    scale = pitch * rng.uniform(0.8, 2.2)
 
     def at(along: float, across: float) -> Array:
         return turned(np.array([along, across]) * scale, angle) + tip

@@ -105,6 +105,16 @@ def _decorate(rng: Rng, card: Card, radius: float) -> None:
             stamp(picture, sprite, xy + offset, size * sizes[kind] * (1 + rng.uniform(-vary, vary)), tilt)
 
 
+def _look_alikes(rng: Rng, card: Card, radius: float) -> None:
+    """The track's own decorations, strewn beside the cake."""
+    layout = card.layout
+    for xy in rng.uniform(0, layout.size, (rng.integers(6, 40), 2)):
+        on_cake = any(left < xy[0] < right and top < xy[1] < bottom for left, top, right, bottom in layout.tiers)
+        if not on_cake and np.linalg.norm(layout.xy - xy, axis=1).min() > 1.3 * layout.pitch:
+            sprite = card.sprite(rng, str(rng.choice(KINDS[1:])))
+            stamp(card.picture, sprite, xy, radius * rng.uniform(0.8, 1.6), rng.normal(0, 0.4))
+
+
 def illustrate(
     rng: Rng, pitch: float = 64, *, shelf: IconShelf | None = None, fonts: Path | None = None, odd: str | None = None
 ) -> Card:
@@ -128,6 +138,9 @@ def illustrate(
     tilts = rng.normal(0, rng.choice([0.02, 0.15, 0.35, 0.35, 3]), len(layout.xy))
     radii = np.array([radius * (1 if len(kinds) == 1 else 1.3) for kinds in layout.kinds])
     hues = {kind: vivid(rng) for kind in KINDS}
-    card = Card(picture, layout, radii, tilts, linked, style, hues, bool(rng.random() < 0.45), ledge)
+    card = Card(picture, layout, radii, tilts, linked, style, hues, bool(rng.random() < 0.55), ledge)
+    card.wobble = rng.choice([0, 0, rng.uniform(0.01, 0.045)])
+    if rng.random() < 0.35:
+        _look_alikes(rng, card, radius)
     _decorate(rng, card, radius)
     return card

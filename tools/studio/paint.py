@@ -33,6 +33,18 @@ def named(rng: Rng, name: str) -> Array:
     return hsv(*(rng.uniform(*span) for span in NAMED_HSV[name]))
 
 
+def material(rng: Rng, name: str) -> Array:
+    """A pawn's colour. Those called white are often bare wood or grey, and those called black dark wood."""
+    draw = rng.random()
+    if name == "white" and draw < 0.4:
+        return hsv(rng.uniform(25, 45), rng.uniform(0.15, 0.45), rng.uniform(0.62, 0.95))
+    if name == "white" and draw < 0.7:
+        return hsv(rng.uniform(0, 360), rng.uniform(0, 0.08), rng.uniform(0.55, 0.88))
+    if name == "black" and draw < 0.25:
+        return hsv(rng.uniform(0, 30), rng.uniform(0.2, 0.6), rng.uniform(0.12, 0.26))
+    return named(rng, name)
+
+
 def vivid(rng: Rng) -> Array:
     return hsv(rng.uniform(0, 360), rng.uniform(0.45, 0.92), rng.uniform(0.5, 0.97))
 

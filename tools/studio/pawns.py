@@ -11,9 +11,10 @@ import numpy as np
 
 from tools.studio.paint import Array, Rng, fixed, heading, turned
 
-SHAPES = ("halma", "sweet", "tent", "screen", "block", "meeple", "peg")
-_SHARES = (0.5, 0.14, 0.15, 0.02, 0.04, 0.12, 0.03)
+SHAPES = ("halma", "sweet", "tent", "screen", "block", "meeple", "peg", "token", "chessman")
+_SHARES = (0.36, 0.09, 0.2, 0.03, 0.03, 0.08, 0.02, 0.1, 0.09)
 _SLICES = 56
+_EMBLEM = 48
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Make:
     faces: list[Array]
     one_sided: bool = False
     """Paper that is white inside."""
+    emblem: Array | None = None
+    """What is printed on a token's face, as the share of white on a square."""
 
     @classmethod
     def pick(cls, rng: Rng, pitch: float, shape: str | None = None, size: float | None = None) -> "Make":
@@ -68,6 +71,15 @@ class Make:
         if shape == "peg":
             foot = pitch * (size or u(0.22, 0.42))
             return cls(shape, foot * u(1, 3.5), gloss, foot * (1 - rng.choice([0, 0.9]) * z), [])
+        if shape == "token":
+            foot = pitch * (size or u(0.3, 0.56))
+            return cls(shape, foot * u(0.1, 0.45), gloss, np.full(_SLICES, foot), [], emblem=_emblem(rng))
+        if shape == "chessman":
+            foot = pitch * (size or u(0.22, 0.46))
+            beads = np.interp(
+                z, np.linspace(0, 1, 9), [1, 1, 0.6, u(0.3, 0.5), 0.35, u(0.4, 0.7), 0.35, u(0.4, 0.7), 0.2]
+            )
+            return cls(shape, foot * u(2.5, 4.5), gloss, foot * beads, [])
         half = pitch * (size or u(0.18, 0.38))
         height, faces = half * u(1.6, 3.2), _faces(rng, shape)
         return cls(
@@ -76,8 +88,18 @@ class Make:
             0.0,
             None,
             [face * (half, half, height) for face in faces],
-            shape == "tent" and half > 0.24 * pitch,
+            shape == "tent" and rng.random() < 0.4,
         )
+
+
+def _emblem(rng: Rng) -> Array:
+    """A rim, a digit, both or neither."""
+    face = np.zeros((_EMBLEM, _EMBLEM), np.uint8)
+    if rng.random() < 0.6:
+        cv2.circle(face, (_EMBLEM // 2,) * 2, int(_EMBLEM * rng.uniform(0.3, 0.46)), 255, int(rng.integers(1, 5)))
+    if rng.random() < 0.7:
+        cv2.putText(face, str(rng.integers(10)), (15, 34), cv2.FONT_HERSHEY_SIMPLEX, 0.9, 255, int(rng.integers(1, 4)))
+    return face / 255 * rng.uniform(0.2, 0.9)
 
 
 def _faces(rng: Rng, shape: str) -> list[Array]:
@@ -168,6 +190,15 @@ class Pawn:
         heights = np.array([f[:, 2].mean() for f in faces])
         return rows + top, columns + left, np.array(normals)[level], heights[level]
 
+    def _printed(self, rows: Array, columns: Array, lean: Array) -> Array:
+        """The share of white that the emblem gives each of these pixels."""
+        emblem, profile = self.make.emblem, self.make.profile
+        if emblem is None or profile is None:
+            return np.zeros(len(rows))
+        offsets = np.stack([columns, rows], axis=1) - self.xy - lean * self.make.height
+        x, y = ((turned(offsets, self.angle) / profile[-1] + 1) * _EMBLEM / 2).clip(0, _EMBLEM - 1).astype(int).T
+        return emblem[y, x]
+
     def draw(self, radiance: Array, lean: Array, lamp: Lamp) -> tuple[Array, Array]:
         """Shade the pawn into a picture of linear light; returns the rows and columns that it covers."""
         surface = self._flat_surface if self.make.profile is None else self._turned_surface
@@ -182,5 +213,7 @@ class Pawn:
         facing = np.maximum(normals @ halfway, 0)
         shine = self.make.gloss * (facing ** (15 + 120 * self.make.gloss) * 0.6 + 0.03)
         inside = self.make.one_sided & (normals[:, 2:] < 0)
-        radiance[rows, columns] = diffuse[:, None] * np.where(inside, 0.6, self.colour**2.2) + shine[:, None]
+        albedo = np.where(inside, 0.6, self.colour**2.2)
+        albedo += (0.8 - albedo) * self._printed(rows, columns, lean)[:, None]
+        radiance[rows, columns] = diffuse[:, None] * albedo + shine[:, None]
         return rows, columns

@@ -53,10 +53,12 @@ def uneven(rng: Rng, radiance: Array, pitch: float) -> None:
     """Fall-off across the table and, at times, the shadow of something outside the picture."""
     shape = radiance.shape
     gain = np.exp(rng.uniform(0, 0.15) * clouds(rng, shape, pitch * 6))
-    if rng.random() < 0.2:
-        edge = clouds(rng, shape, pitch * rng.uniform(2, 6)) - rng.uniform(0, 1)
-        gain *= 1 - rng.uniform(0.2, 0.65) * np.clip(edge * rng.uniform(2, 20), 0, 1)
-    radiance *= cv2.merge([gain] * 3)
+    shadow = np.zeros_like(gain)
+    if rng.random() < 0.3:
+        edge = clouds(rng, shape, pitch * rng.uniform(0.8, 6)) - rng.uniform(0, 1.2)
+        shadow = rng.uniform(0.2, 0.7) * np.clip(edge * rng.uniform(2, 20), 0, 1)
+    # A shadow is lit by another lamp, or by the window.
+    radiance *= cv2.merge([gain * (1 - shadow * float(tint)) for tint in np.exp(rng.normal(0, 0.07, 3))])
 
 
 def glare(rng: Rng, shape: tuple[int, ...], xy: Array, pitch: float, strength: float) -> Array:

@@ -1,4 +1,4 @@
-"""Training examples for the detector and the matcher: photos of blank or ringed cards and of their decks, at any turn."""
+"""Training examples for the detector and the matcher: photos of blank or ringed boards and of their decks."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,15 +13,17 @@ from tools.studio.paint import Array, Rng, heading, stroke
 from tools.training import sheets
 from vision.networks.planes import DETECTOR_RADIUS, PATCH, PATCH_RADIUS, STRIDE
 
-CROP, MOST, CROPS, PATCHES = 128, 48, 6, 36
+CROP, MOST, CROPS, PATCHES = 128, 48, 9, 36
+_LOOSE = 14
+"""Of the patches, those of playing cards."""
 CELLS = CROP // STRIDE
 VIEW = np.dtype(
     [
         ("picture", "u1", (CROP, CROP, 3)),
         ("masks", "u1", (4, CELLS, CELLS)),  # route, the card's edge, the ledge, the middle of a playing card
         ("linked", "u1"),
-        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named
-        ("spaces", "f4", (MOST, 15)),
+        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named, topmost
+        ("spaces", "f4", (MOST, 16)),
     ]
 )
 EXAMPLE = np.dtype(
@@ -52,21 +54,26 @@ def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Arra
         xy = rng.uniform(0, radiance.shape[1::-1])
         radiance += stage.glare(rng, radiance.shape, xy, pitch * over, rng.uniform(0.1, 0.5))[..., None]
     sensor = Sensor.pick(rng, hard=rng.random() < 0.25)
-    sensor.blur = min(sensor.blur, over * 0.9)
+    sensor.blur = min(sensor.blur, max(over * 0.9, 0.7))
     size = fine.shape[1] // 2, fine.shape[0] // 2
-    return cv2.resize(sensor.expose(rng, radiance), size, interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        sensor.expose(rng, radiance), size, interpolation=cv2.INTER_AREA if over > 1 else cv2.INTER_LINEAR
+    )
 
 
 def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     card, layout, draw = sheet.card, sheet.card.layout, rng.random()
     scale = DETECTOR_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
-    spots = [p.xy for p in sheet.printed] if draw < 0.38 else layout.xy[-2:] + sheet.corner
-    spots = sheet.piles if 0.55 < draw < 0.75 else spots
+    spots = [p.xy for p in sheet.printed] if draw < 0.3 else layout.xy[-2:] + sheet.corner
+    on_pile = 0.42 < draw < 0.75
+    spots = sheet.piles if on_pile else spots
     middle = spots[rng.integers(len(spots))] + rng.normal(0, 0.6 * layout.pitch, 2)
     if draw > 0.75:
         middle = sheet.corner + rng.uniform(-0.12, 1.12, 2) * layout.size
     place = _placing(rng, middle, rng.uniform(0, 360) if rng.random() < 0.6 else rng.normal(0, 5), scale, CROP)
-    out["picture"] = _photograph(rng, _twice_as_fine(sheet.picture, place, CROP), layout.pitch * scale, [1, 1.5, 2])
+    # A pile is seen by the game's camera, which is further away than the photo that teaches a board.
+    overs = [0.45, 0.55, 0.7, 1, 1.5] if on_pile else [0.7, 1, 1.5, 2]
+    out["picture"] = _photograph(rng, _twice_as_fine(sheet.picture, place, CROP), layout.pitch * scale, overs)
     left, _, right, bottom = layout.tiers[1]
     ledge = np.array([[left, bottom], [right, bottom]]) if card.ledge is None else card.ledge
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * np.array(layout.size, float) - 0.5
@@ -90,6 +97,7 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
             *up,
             p.on_deck,
             sheet.odd not in p.kinds,
+            p.topmost,
         ]
 
 
@@ -97,15 +105,15 @@ def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     """The board's decorations as one photo shows them, and the deck's as another does."""
     board = [p for p in sheet.printed if not p.on_deck]
     loose = [p for p in sheet.printed if p.on_deck and p.whole]
-    chosen = board[-2:] * 3 + [board[i] for i in np.resize(rng.permutation(len(board) - 2), PATCHES - 14)]
-    chosen += [loose[i] for i in np.resize(rng.permutation(len(loose)), 8)]
+    chosen = board[-2:] * 3 + [board[i] for i in np.resize(rng.permutation(len(board) - 2), PATCHES - 6 - _LOOSE)]
+    chosen += [loose[i] for i in np.resize(rng.permutation(len(loose)), _LOOSE)]
     fine, bias = [], rng.normal(0, 0.08)
     for p in chosen:
         scale = PATCH_RADIUS / p.radius * np.exp(bias + rng.normal(0, 0.1 if p.on_deck else 0.04))
         place = _placing(rng, p.xy + rng.normal(0, 0.08 * p.radius, 2), rng.uniform(0, 360), scale, PATCH)
         fine.append(_twice_as_fine(sheet.picture, place, PATCH))
-    photos = [_photograph(rng, np.vstack(fine[:-8]), 45, [0.7, 1, 1.5, 1.5])]
-    photos.append(_photograph(rng, np.vstack(fine[-8:]), 45, [0.6, 0.8, 1, 1.5]))
+    photos = [_photograph(rng, np.vstack(fine[:-_LOOSE]), 45, [0.7, 1, 1.5, 1.5])]
+    photos.append(_photograph(rng, np.vstack(fine[-_LOOSE:]), 45, [0.4, 0.5, 0.6, 0.8, 1.2]))
     out["patches"] = np.vstack(photos).reshape(PATCHES, PATCH, PATCH, 3)
     out["truths"] = [[*(k in p.kinds for k in KINDS), sheet.odd not in p.kinds, p.circled, p.filled] for p in chosen]
 

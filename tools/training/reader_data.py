@@ -11,7 +11,7 @@ from common.names import COLOUR_NAMES
 from tools.studio import artwork, hands, pens, stage, tables
 from tools.studio.camera import Sensor
 from tools.studio.glyphs import IconShelf
-from tools.studio.paint import Array, Rng, clouds, disc, heading, ink, named, pale, soft, vivid
+from tools.studio.paint import Array, Rng, clouds, disc, heading, ink, material, pale, soft, vivid
 from tools.studio.pawns import Lamp, Make, Pawn
 from tools.training import sheets
 from vision.networks.planes import READER_PITCH, STRIDE, space_marks
@@ -30,7 +30,7 @@ EXAMPLE = np.dtype(
         ("feet", "f4", (MOST, 7)),  # used (-1: hardly visible), x, y, name, BGR
     ]
 )
-_NAME_SHARES = np.array([4, 2, 4, 4, 4, 2, 1.2, 1, 2.5, 0.7]) / 25.4
+_NAME_SHARES = np.array([4, 2, 4, 4, 4, 2, 1.2, 1.8, 2.5, 3.5]) / 29
 _SIDE, _PITCH = CROP * _OVER, READER_PITCH * _OVER
 
 
@@ -48,25 +48,26 @@ def _photograph(rng: Rng, radiance: Array, camera_pitch: float, tilt: float, sen
 
 def _place_pawns(rng: Rng, spaces: Array, names: list[str], on_card: Array) -> tuple[list[Pawn], list[str]]:
     # Large pawns on a small card hide each other most, so they get more than their share.
-    large = rng.random() < 0.4
-    make = (
-        Make.pick(rng, _PITCH, rng.choice(["halma", "halma", "sweet"]), rng.uniform(0.36, 0.5))
-        if large
-        else Make.pick(rng, _PITCH)
-    )
+    make = Make.pick(rng, _PITCH)
+    if rng.random() < 0.4:
+        shape = rng.choice(["halma", "halma", "halma", "sweet", "tent"])
+        make = Make.pick(rng, _PITCH, shape, rng.uniform(0.3, 0.5) if shape == "tent" else rng.uniform(0.36, 0.7))
     width = 0.6 * _PITCH if make.profile is None else 2 * make.profile.max()
-    colours = [named(rng, name) for name in names]
+    # Printed paper is darker than paint.
+    colours = [material(rng, name) * (rng.uniform(0.7, 1) if make.shape == "tent" else 1) for name in names]
     spread = _PITCH * rng.choice([0.04, 0.07, 0.11, 0.16 if make.profile is None else 0.07])
     spots = [
         xy + rng.normal(0, spread, 2) for xy in spaces[rng.random(len(spaces)) < rng.choice([0.12, 0.3, 0.3, 0.5])]
     ]
-    for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 18), 2)):
+    # Pawns that are wider than the spacing push each other aside, and cannot all stand.
+    spots = [xy for i, xy in enumerate(spots) if all(np.linalg.norm(xy - other) > 0.8 * width for other in spots[:i])]
+    for xy in rng.uniform(0, _SIDE - 1, (rng.integers(0, 24), 2)):
         loose = np.linalg.norm(spaces - xy, axis=1).min(initial=999) > 0.8 * _PITCH or rng.random() < 0.02
         room = all(np.linalg.norm(xy - other) > max(1.03 * width, 0.6 * _PITCH) for other in spots)
         if loose and room and (on_card[int(xy[1]), int(xy[0])] or rng.random() < 0.3):
             spots.append(xy)
     owners = rng.integers(len(names), size=len(spots))[:MOST]
-    falls = 0.015 * (make.shape in ("halma", "meeple"))
+    falls = 0.03 * (make.shape in ("halma", "meeple", "chessman"))
     pawns = [
         Pawn(make, colours[o], xy, rng.uniform(0, 7), rng.random() < falls)
         for o, xy in zip(owners, spots, strict=False)
@@ -123,9 +124,9 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     layout = card.layout
     scale = _PITCH / layout.pitch * rng.uniform(0.88, 1.12)
     middle = layout.xy[rng.integers(len(layout.xy))] + rng.normal(0, 0.4 * layout.pitch, 2)
-    if rng.random() < 0.13:
+    if rng.random() < 0.2:
         middle = rng.uniform(layout.top[:2], layout.top[2:])
-    elif rng.random() < 0.8:
+    elif rng.random() < 0.7:
         middle = np.clip(middle, layout.xy.min(axis=0) + 1.6 * layout.pitch, layout.xy.max(axis=0) - 1.6 * layout.pitch)
     place = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 3), scale)
     place[:, 2] += _SIDE / 2 - middle

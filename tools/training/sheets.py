@@ -25,6 +25,7 @@ class Printed:
     filled: bool = False
     on_deck: bool = False
     whole: bool = True
+    topmost: bool = False
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Sheet:
 
 
 def any_card(rng: Rng, pitch: float, shelf: IconShelf | None, fonts: Path | None) -> tuple[artwork.Card, str | None]:
-    if rng.random() < 0.22:
+    if rng.random() < 0.18:
         return artwork.invent(rng, pitch, shelf=shelf, fonts=fonts, spiral=rng.random() < 0.2), None
     odd = str(rng.choice(KINDS[1:], p=[0.25, 0.1, 0.65])) if shelf and rng.random() < 0.25 else None
     return illustration.illustrate(rng, pitch, shelf=shelf, fonts=fonts, odd=odd), odd
@@ -57,16 +58,18 @@ def _ring(rng: Rng, picture: Array, spaces: list[Printed], pitch: float) -> None
 
 def _pile(rng: Rng, sheet: Sheet, cards: deck.Deck, xy: Array) -> None:
     size, aim = cards.pictures[0].shape[0], rng.uniform(0, 7)
-    spread, drawn = size * rng.uniform(0.03, 0.22), list[Printed]()
+    spread, drawn = cards.pictures[0].shape[1] * rng.uniform(0.02, 0.25), list[Printed]()
+    scatter = rng.choice([0.05, 0.3, 0.3, 2])
     deck.lay(sheet.picture, cards.back, xy + heading(rng.uniform(0, 7)) * size * 1.5, rng.uniform(0, 7))
-    for i in rng.permutation(12)[: rng.choice([1, 2, 3, 5])]:
-        middle, angle = xy + rng.normal(0, spread, 2), aim + rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)
+    for i in rng.permutation(12)[: rng.choice([1, 2, 3, 5, 8])]:
+        middle = xy + rng.normal(0, spread, 2)
+        angle = cards.angle_to_point(int(rng.integers(4)), heading(aim)) + rng.normal(0, scatter)
         outline = deck.lay(sheet.picture, cards.pictures[i], middle, angle, rng.uniform(0, 0.45)).astype(np.float32)
         depths = [cv2.pointPolygonTest(outline, tuple(p.xy), True) / cards.radius for p in drawn]
         drawn = [replace(p, whole=p.whole and d < -0.7) for p, d in zip(drawn, depths, strict=True) if d < 0.3]
         for at, kind in zip(turned(cards.offsets, angle) + middle, cards.faces[i], strict=True):
             drawn.append(Printed(at, cards.radius, (kind,), on_deck=True))
-    sheet.printed += drawn
+    sheet.printed += drawn[:-4] + [replace(p, topmost=True) for p in drawn[-4:]]
     sheet.faces.append(middle)
     sheet.piles.append(xy)
 
@@ -81,7 +84,7 @@ def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
     if rng.random() < 0.3:
         _ring(rng, card.picture, printed, _PITCH)
     paper, corner, attached = card.picture, np.zeros(2), []
-    if rng.random() < 0.25:
+    if rng.random() < 0.3:
         paper, corner, places, kinds = deck.uncut(rng, card, cards)
         attached = [Printed(xy, cards.radius, (kind,), on_deck=True) for xy, kind in zip(places, kinds, strict=True)]
     margin, (height, width) = 5 * _PITCH, paper.shape[:2]

@@ -1,7 +1,9 @@
-"""Train a network on the CPU for a given time: python -m tools.training.train reader SHARDS OUT.onnx --minutes 60."""
+"""Train a network on one core: python -m tools.training.train reader SHARDS OUT.onnx --steps 20000.
+
+The same shards, seed and steps give the same network on the same kind of processor.
+"""
 
 import argparse
-import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,10 @@ _JOBS: dict[str, tuple[Any, ...]] = {
     "matcher": (Matcher, 3, MatcherPlane.COUNT, 8, losses.matcher_input, losses.matcher_loss),
 }
 """The architecture, its planes in and out, the size of a batch, and how to make and score one."""
+_WARM_UP, _REPORT_EVERY = 150, 500
+"""Steps."""
+_COOL_DOWN = 0.85
+"""The share of the steps over which the rate falls to nothing."""
 
 
 def _shards(folder: Path) -> list[Array]:
@@ -65,57 +71,44 @@ def _export(network: torch.nn.Module, inputs: int, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", choices=_JOBS)
-    parser.add_argument("shards", type=Path, help="read again every minute, so it may still be filling")
+    parser.add_argument("shards", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rate", type=float, default=3e-3)
     parser.add_argument("--resume", type=Path, help="an .onnx file to go on from, such as the shipped one")
     parser.add_argument("--bfloat16", action="store_true", help="faster where the processor has it, else far slower")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    torch.manual_seed(0)
+    torch.manual_seed(args.seed)
     cv2.setNumThreads(1)
     architecture, inputs, outputs, size, make_input, loss_of = _JOBS[args.network]
     network = architecture(inputs, outputs).to(memory_format=torch.channels_last)
-    rng, steps = np.random.default_rng(), 0
+    rng, shards = np.random.default_rng(args.seed), _shards(args.shards)
     if args.resume:
-        _resume(
-            network,
-            args.resume,
-            make_input(_batch(rng, _shards(args.shards), 8 * size, args.network), losses.Shuffle(rng)),
-        )
+        _resume(network, args.resume, make_input(_batch(rng, shards, 8 * size, args.network), losses.Shuffle(rng)))
     muon = Muon(p for p in network.parameters() if p.shape[2:] > (1, 1))
     others = [p for p in network.parameters() if p.shape[2:] <= (1, 1)]
     optimiser = torch.optim.AdamW(others, args.rate, betas=(0.9, 0.98), weight_decay=0.04, fused=True)
-    began = time.monotonic()
-    for minute in range(1, int(args.minutes) + 1):
-        shards = _shards(args.shards)
-        history = defaultdict(list)
-        while (elapsed := (time.monotonic() - began) / 60) < minute:
-            steps += 1
-            rate = optimiser.param_groups[0]["lr"] = args.rate * min(
-                steps / 150, 1, (1 - elapsed / args.minutes) / 0.85 + 0.005
-            )
-            batch = _batch(rng, shards, size, args.network)
-            shuffle = losses.Shuffle(rng)
-            with torch.autocast("cpu", enabled=args.bfloat16):
-                out = network(make_input(batch, shuffle).contiguous(memory_format=torch.channels_last))
-            parts = loss_of(out.float(), batch, shuffle)
-            network.zero_grad()
-            torch.stack(list(parts.values())).sum().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
-            optimiser.step()
-            muon.step(rate)
-            for name, value in parts.items():
-                history[name].append(value.item())
-        print(
-            minute,
-            steps,
-            len(shards),
-            *(f"{name} {np.mean(values):.3f}" for name, values in history.items()),
-            flush=True,
-        )
-        _export(network, inputs, args.out)
+    history = defaultdict(list)
+    for step in range(1, args.steps + 1):
+        rate = args.rate * min(step / _WARM_UP, 1, (1 - (step - 1) / args.steps) / _COOL_DOWN)
+        optimiser.param_groups[0]["lr"] = rate
+        batch, shuffle = _batch(rng, shards, size, args.network), losses.Shuffle(rng)
+        with torch.autocast("cpu", enabled=args.bfloat16):
+            out = network(make_input(batch, shuffle).contiguous(memory_format=torch.channels_last))
+        parts = loss_of(out.float(), batch, shuffle)
+        network.zero_grad()
+        torch.stack(list(parts.values())).sum().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
+        optimiser.step()
+        muon.step(rate)
+        for name, value in parts.items():
+            history[name].append(value.item())
+        if step % _REPORT_EVERY == 0 or step == args.steps:
+            print(step, *(f"{name} {np.mean(values):.3f}" for name, values in history.items()), flush=True)
+            history.clear()
+            _export(network, inputs, args.out)
 
 
 if __name__ == "__main__":

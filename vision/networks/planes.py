@@ -25,13 +25,15 @@ class ReaderPlane:
 
 
 class DetectorPlane:
-    """Output planes of the detector. Logits, except RADIUS (log of its share of DETECTOR_RADIUS) and UP (a direction)."""
+    """The detector's output planes. Logits, but for RADIUS (log of its share of DETECTOR_RADIUS) and UP (a vector)."""
 
     CENTRE, GOAL, LINK, CIRCLED, FILLED, RADIUS, EDGE = range(7)
     KIND, UP = slice(7, 11), slice(11, 13)
     ON_DECK, LEDGE, FACE = 13, 14, 15
     """A decoration is a playing card's; the upper tier stands here; the middle of a playing card that lies open."""
-    COUNT = 16
+    TOPMOST = 16
+    """A decoration is on the top card of a pile."""
+    COUNT = 17
 
 
 class MatcherPlane:
