@@ -15,13 +15,13 @@ _LEAST_CHANCE, _MOST = 0.06, 110
 
 @dataclass(frozen=True)
 class Finds:
-    """In pixels of the card. `detectored` and `matched` are the two networks' outputs at each find."""
+    """In pixels of the card. `detected` and `matched` are the two networks' outputs at each find."""
 
     xy: Array
     chance: Array
     size: Array
     """Its radius over the card's usual one."""
-    detectored: Array
+    detected: Array
     matched: Array
 
     def __len__(self) -> int:
@@ -33,8 +33,8 @@ class Finds:
     def joined(self, other: "Finds") -> "Finds":
         return Finds(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
-    def _both(self, detectored: int | slice, matched: int | slice) -> Array:
-        return (self.detectored[:, detectored].clip(-7, 7) + self.matched[:, matched].clip(-7, 7)) / 2
+    def _both(self, detected: int | slice, matched: int | slice) -> Array:
+        return (self.detected[:, detected].clip(-7, 7) + self.matched[:, matched].clip(-7, 7)) / 2
 
     @property
     def embeddings(self) -> Array:
@@ -76,8 +76,8 @@ class Card:
 
     def at(self, xy: Array) -> Finds:
         """As finds, whether or not the detector made anything of these points."""
-        detectored, matched = self.survey.at(xy), matcher.describe(self.picture, xy, self.radius)
-        return Finds(xy, network.chance(detectored[:, DetectorPlane.CENTRE]), np.ones(len(xy)), detectored, matched)
+        detected, matched = self.survey.at(xy), matcher.describe(self.picture, xy, self.radius)
+        return Finds(xy, network.chance(detected[:, DetectorPlane.CENTRE]), np.ones(len(xy)), detected, matched)
 
     def along(self, plane: int, start: Array, stop: Array, shares: Array) -> Array:
         """(shares, ...): the chances of one of the detector's planes on the way from each `start` to its `stop`."""

@@ -30,13 +30,13 @@ def set_table(card=None, *, rings=RINGS, pawns=PAWNS, shape="halma", **options):
 class Filming:
     """Films the game of `user`, who can tap and read the page meanwhile. Each method returns what the camera said."""
 
-    def __init__(self, user, *, deck=False, start=True, **options):
+    def __init__(self, user, *, deck=None, start=True, **options):
         self.user, self.scene, self.t, self.step = user, set_table(**{"pawns": {}} | options), 0.0, 0.1
         self.shape, self.troubles = np.copy, set()
         if deck:
             self.scene.deal(standin_deck(self.scene.scale))
         if start:
-            user.start(rings=False, drawing="pointed" if deck else "tapped")
+            user.start(rings=False, drawing=deck or "tapped")
         user.table.feed.state = "live"
 
     @property
@@ -61,15 +61,14 @@ class Filming:
         return self.show([self.scene.photograph()] * round(seconds / self.step))
 
     def act(self, deed, seconds=1.5):
-        before, way = self.scene.photograph(), film.enact(self.scene, deed)
-        hand = list(film.reach(self.scene, before, self.scene.photograph(), *way))
+        hand, _ = film.act(self.scene, deed, self.scene.photograph())
         return self.show(hand[4 :: round(10 * self.step)] if self.step > 0.1 else hand) + self.rest(seconds)
 
     def do(self, player, origin, to, seconds=1.5):
         return self.act(Deed(player, origin, to), seconds)
 
-    def draw(self, kind, how="pointed", seconds=1.5):
-        return self.act(Draw(kind, how), seconds)
+    def draw(self, kind, how="pointed", seconds=1.5, **who):
+        return self.act(Draw(kind, how, **who), seconds)
 
 
 def racing(user, *moves, **options):

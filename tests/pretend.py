@@ -3,13 +3,16 @@
 import cv2
 import numpy as np
 
-from common.names import COLOUR_NAMES
+from common.names import COLOUR_NAMES, KIND_NAMES
 from companion.game import events as ev
 from companion.game.game import Game, with_win
 from companion.game.setup import Drawing, Setup, parse_players, track_of
 from companion.referee.referee import Referee
 from tests.user import RINGS
 from tools.studio.paint import NAMED_HSV, hsv
+from vision.cards import cues
+from vision.observations import CardObservation, Observation, PileObservation
+from vision.pieces.observer import Observer
 from vision.pieces.reading import Look, Things
 
 
@@ -43,10 +46,14 @@ class Pretend:
         ghosts=(),
         faint_rings=(),
         drawing=Drawing.TAPPED,
+        samples=(),
     ):
-        setup = Setup(parse_players(players), ghosts=ghosts, drawing=drawing)
+        setup = Setup(parse_players(players), ghosts=ghosts, drawing=drawing, samples=samples)
         self.xy, self.size = board.reference.spaces_xy, board.reference.size
-        self.game, self.referee = Game.new(track_of(board.layout), setup), Referee(setup, board.reference)
+        self.game = Game.new(track_of(board.layout), setup)
+        self.setup, self.referee = setup, Referee(setup, self.game, self.xy)
+        self.observer = Observer(board.reference, setup.players, setup.players)
+        self.pile = PileObservation(in_view=drawing.by_camera)
         self.rings, self.pawns, self.top, self.t = dict(rings), dict(pawns), list(top), 0.0
         self.faint, self.faint_rings, self.covered, self.toppled = {}, dict(faint_rings), set(), set()
         self.flat = set()
@@ -89,17 +96,39 @@ class Pretend:
             flags(()),
         )
 
-    def wait(self, seconds=3.0):
-        """A hand leaves, and the table lies still. Returns what the referee said."""
-        self.referee.observe(self.game, None, self.t)
-        look, said = self.look(), []
+    def show(self, look, seconds):
+        """With no look, a hand hides the board. Returns what the referee said."""
+        said = []
         for _ in range(round(seconds * 10)):
             self.t += 0.1
-            if batch := self.referee.observe(self.game, look, self.t):
-                batch = with_win(self.game, batch)
+            board = look and self.observer.observe(look, inking=True)
+            self.referee.see(self.game, observation := Observation(self.t, board, self.pile))
+            while telling := self.referee.propose(observation):
+                batch = with_win(self.game, telling.events)
                 self.game, said = self.game.after(batch), [*said, *batch]
+                self.referee.recorded(telling, self.game)
+            if self.referee.agrees:
+                seats = self.setup.players.index
+                pawns, rings = self.game.standing.pawns, self.game.position.rings
+                self.observer.learn(*({s - 1: seats(p) for s, p in owners.items()} for owners in (pawns, rings)))
         self.log += said
         return [gist(event) for event in said]
+
+    def wait(self, seconds=4.0):
+        """A hand comes and leaves, and the table lies still."""
+        return self.show(None, 1.2) + self.show(self.look(), seconds)
+
+    def lay(self, kind, *, held=0, pointed=0, same=0.0, seconds=1.5, hand=False):
+        """A card with this kind in its corner 0. Each cue names a corner, or none. A `hand` may hide the board."""
+        kinds = np.roll(np.eye(4), -KIND_NAMES.index(kind), axis=0) * 0.9996 + 0.0001
+        pinch = np.ones(4) if held is None else np.roll([3.991, 0.003, 0.003, 0.003], held)
+        pointing = cues.pointing(90 * np.arange(4) - (45 if pointed is None else 90 * pointed))
+        self.pile = PileObservation(CardObservation(kinds, pinch, pointing, same, self.t - 1, self.t), in_view=True)
+        return self.show(None if hand else self.observer.look, seconds)
+
+    def turn(self, kind, *move, **how):
+        """A card, and then a move."""
+        return self.lay(kind, **how) + self.play(move)
 
     def carry(self, player, origin, to):
         self.pawns.pop(origin, None)
@@ -110,7 +139,7 @@ class Pretend:
         elif to:
             self.pawns[to] = player
 
-    def play(self, *moves, seconds=3.0):
+    def play(self, *moves, seconds=4.0):
         """All the moves under one hand."""
         for move in moves:
             self.carry(*move)
@@ -121,8 +150,8 @@ class Pretend:
         return self.wait()
 
     def tell(self, *events, answered=False):
-        before, self.game = self.game, self.game.after(events)
-        self.referee.told(before, self.game, answered=answered)
+        self.game = self.game.after(events)
+        self.referee.told(self.game, answered=answered)
 
     def answer(self, index):
         self.tell(*self.referee.question.answers[index], answered=True)

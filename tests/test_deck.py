@@ -1,6 +1,7 @@
 """The camera reads the pile of turned cards."""
 
 from dataclasses import replace
+from itertools import count
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from vision.locating.locate import Locator, Scene
 
 @pytest.fixture
 def game(user):
-    return racing(user, deck=True, fills=0.72)
+    return racing(user, deck="pointed", fills=0.72)
 
 
 def test_a_card_is_shown_with_its_target_and_a_wrong_kind_is_caught(user, game):
@@ -97,7 +98,7 @@ def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):
 
 
 def test_cards_too_small_to_trust_are_not_read(user):
-    game = racing(user, deck=True, fills=0.72)
+    game = racing(user, deck="pointed", fills=0.72)
     game.shape = lambda picture: cv2.resize(picture, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA)
     game.rest(3)
     assert game.draw("circle", seconds=2.5) == ["Unread"]
@@ -119,21 +120,21 @@ def test_a_kind_that_looks_like_another_is_not_read_however_often_it_came(board)
         for _ in range(4):
             (face,) = finder.find(frame, pose, -0.4 * reach, 1.4 * reach, board.reference.radius)
             finder.learn(face)
-        read.append(face.kind)
-    assert read == [3, None]
+        read.append(face.kinds[:, 3].max() > 0.985)
+    assert read == [True, False]
 
 
 def test_a_finger_on_one_corner_does_not_make_another_card():
     def face(*kinds):
         xy = np.array([(0.0, 0), (40, 0), (40, 60), (0, 60)])
-        return Face(xy, xy, 10, np.eye(4)[list(kinds)], np.zeros((4, 1)), True, np.zeros((1, 1, 3)))
+        return Face(xy, xy, 10, np.eye(4)[list(kinds)], np.zeros((4, 1)), 0, True, np.zeros((1, 1, 3)))
 
     others = (face(2, 3, 3, 0), face(2, 3, 0, 1), face(1, 3, 1, 0))
     assert [other.is_same(face(2, 3, 1, 0)) for other in others] == [True, False, False]
 
 
 def test_a_stray_card_and_a_spotted_cloth_are_ignored(user):
-    game = Filming(user, deck=True, fills=0.72, table="dots")
+    game = Filming(user, deck="pointed", fills=0.72, table="dots")
     scene = game.scene
     deck.lay(scene.sheet, scene.cards.pictures[3], 2 * scene.camera.target - scene.pile_xy, np.pi / 4)
     assert len(game.rest()) == 12
@@ -147,7 +148,35 @@ def test_gathering_the_pile_is_a_shuffle(user, game):
     assert (user.game.deck.left, game.draw("flower")) == (12, [("card", "flower")])
 
 
-def test_without_the_custom_no_card_is_read(user, game):
+@pytest.mark.parametrize("left_handed", [False, True], ids=["right hand", "left hand"])
+def test_the_pinched_corner_is_seen_from_every_seat(user, left_handed):
+    game, held = racing(user, deck="seen", fills=0.72), []
+    for seat, kind in enumerate(KIND_NAMES):
+        game.draw(kind, "pinched", seat=seat * np.pi / 2, left_handed=left_handed)
+        card = game.pipeline.pile.card
+        held.append(KIND_NAMES[card.kinds[card.pinch.argmax()].argmax()] if card.pinch.max() > 3.5 else None)
+    assert held == list(KIND_NAMES)
+    assert "I am still learning how you draw" in user.reads()
+
+
+def test_a_camera_that_sways_and_zooms_counts_each_card_once(game):
+    ticks = count()
+
+    def handheld(picture):
+        tick = next(ticks)
+        matrix = cv2.getRotationMatrix2D((640, 360), np.sin(tick / 9), 1 + 0.04 * np.sin(tick / 14))
+        matrix[:, 2] += 9 * np.sin(tick / 5), 7 * np.cos(tick / 7)
+        return cv2.warpAffine(picture, matrix, (1280, 720), borderMode=cv2.BORDER_REPLICATE)
+
+    game.shape = handheld
+    assert game.rest() + game.draw("circle") + game.do("red", 0, 1) == [("card", "circle"), ("red", 0, 1, "legal")]
+    assert game.draw("flower") + game.rest(3) + game.do("blue", 0, 4, 4) == [
+        ("card", "flower"),
+        ("blue", 0, 4, "wrong_kind"),
+    ]
+
+
+def test_where_cards_are_not_checked_none_is_read(user, game):
     user.tap("set_drawing", drawing="unchecked")
     assert game.draw("circle") + game.do("red", 0, 2) == [("red", 0, 2, "legal")]
 
@@ -168,6 +197,6 @@ def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
         ("card", None),
         ("move", "legal"),
     ]
-    assert '"price"' in (tmp_path / "trace.jsonl").read_text()
+    assert '"factors"' in (tmp_path / "trace.jsonl").read_text()
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((9, 9), np.uint8))
     assert "not a problem report" in refusal(cakecam("replay", tmp_path / "a.png"))

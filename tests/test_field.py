@@ -16,7 +16,7 @@ from tools.measure.games import differences
 from vision.frames.sources import VideoFile
 from vision.locating import locate
 
-GAME = ("--board", STANDIN, "--players", "red,blue", "--deck", "pointed", "--json")
+GAME = ("--board", STANDIN, "--players", "red,blue", "--deck", "seen", "--json")
 
 
 def plays_as_undisturbed(game):
@@ -203,7 +203,7 @@ def test_damaged_frames_are_skipped_and_named(tmp_path):
     assert "damaged frames were skipped" in done.stderr
     assert [e["advice"] for e in seen if e["event"] == "advice"] == [["damaged_frames"], []]
     assert differences(true, [e for e in seen if e["event"] != "advice"][: len(true)]) == ([], [])
-    assert '"stories"' in (tmp_path / "trace.jsonl").read_text()
+    assert '"hypotheses"' in (tmp_path / "trace.jsonl").read_text()
 
 
 def test_marks_beside_pawns_on_a_card_with_no_ink_are_no_rings(user):

@@ -22,7 +22,7 @@ def game(user):
 def test_the_sample_game_from_first_ring_to_winner(tmp_path):
     seen = lines(
         cakecam(
-            "watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--deck", "pointed", "--json"
+            "watch", SAMPLES / "game.mp4", "--board", STANDIN, "--players", " Red, BLUE", "--deck", "seen", "--json"
         )
     )
     assert differences(TRUTH, seen) == ([], [])

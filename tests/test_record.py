@@ -44,9 +44,10 @@ def test_a_store_and_a_board_of_format_1_open_whole(tmp_path):
         assert load_board(FORMAT_1 / "board.cakecam").layout == match.board.layout
 
 
-def test_a_store_of_format_2_opens_whole(tmp_path):
-    """The files in format-2 are never made again either."""
-    folder = FORMAT_1.with_name("format-2")
+@pytest.mark.parametrize("name", ["format-2", "format-3"])
+def test_a_store_of_a_later_format_opens_whole(tmp_path, name):
+    """These files are never made again either."""
+    folder = FORMAT_1.with_name(name)
     expected = json.loads((folder / "expected.json").read_text())
     with closing(Store(Path(shutil.copy(folder / "games.sqlite", tmp_path)))) as store:
         match = Match(store, 1)
@@ -69,7 +70,7 @@ def test_a_store_of_format_1_is_marked_as_newer_only_when_it_is_written(tmp_path
             (FORMAT_1 / path.name).read_bytes(),
         )
         match.record((ev.Undo(),))
-        assert (store._db.execute("PRAGMA user_version").fetchone(), shelf(store)[0].winner) == ((2,), None)
+        assert (store._db.execute("PRAGMA user_version").fetchone(), shelf(store)[0].winner) == ((3,), None)
 
 
 def test_a_newer_store_is_refused_and_left_alone(home):

@@ -140,6 +140,8 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool
     click.echo(
         _("The sample game with its deck: %(share).2f times the time of only decoding it (goal %(goal).1f)", **values)
     )
+    values = {"share": results["tracker_share"], "goal": bench.TRACKER_GOAL}
+    click.echo(_("Of that, the tracker takes %(share).3f (goal %(goal).1f)", **values))
     click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
     if long:
         click.echo(

@@ -23,8 +23,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON
 board_option = click.option("--board", required=True, metavar="DIR", help=BOARD_HELP)
 deck_option = click.option(
     "--deck",
-    type=click.Choice(["pointed"], case_sensitive=False),
-    help=_("Read each turned card: it is laid beside the board, with the chosen corner pointing at the cake."),
+    type=click.Choice(["seen", "pointed"], case_sensitive=False),
+    help=_(
+        "Read the cards that are laid beside the board: anyhow (seen), "
+        "or with the chosen corner towards the cake (pointed)."
+    ),
 )
 players_option = click.option("--players", required=True, help=PLAYERS_HELP)
 

@@ -112,5 +112,5 @@ def demo(port: int | None, no_browser: bool, speed: float) -> None:
     table, server = _open_table(port)
     with closing(server):
         table.waiting_video = VideoFile(video, speed=speed)
-        table.start(table.library.get(STANDIN), Setup(parse_players(players), drawing=Drawing.POINTED), keep=False)
+        table.start(table.library.get(STANDIN), Setup(parse_players(players), drawing=Drawing.SEEN), keep=False)
         _run(server, no_browser)

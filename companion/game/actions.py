@@ -102,8 +102,10 @@ def _changed_mind(game: Game) -> ev.Batch | None:
     restored = (ev.Restored(misread=True),)
     if move.to == last.origin:
         return (*restored, *turns.taking_back(game))
+    if not last.assumes:
+        return None
     for undoing, again in turns.mendings(game.after(restored)):
-        if last.assumes and (again.origin, again.to) == (last.origin, move.to):
+        if (again.origin, again.to) == (last.origin, move.to):
             return (*restored, *undoing, again)
     return None
 

@@ -107,6 +107,13 @@ class Win(_Event, frozen=True, tag="win"):
     player: Player
 
 
+class Cues(Struct, frozen=True):
+    """For each kind, the likelihood ratio of what the camera saw if that kind's corner was pinched, or pointed."""
+
+    pinch: tuple[float, ...]
+    pointing: tuple[float, ...]
+
+
 class Card(_Event, frozen=True, tag="card"):
     """A card was drawn. `face` and `corner` are set for the deck on screen."""
 
@@ -117,7 +124,10 @@ class Card(_Event, frozen=True, tag="card"):
     again: bool = False
     """This is the last card of the row once more, now laid so that it can be read."""
     after_gap: bool = False
-    """The pile was out of view for so long that another card may lie under this one unseen."""
+    """Only in stored games: another card may have lain under this one unseen."""
+    late: bool = False
+    """It was laid after its move."""
+    cues: Cues | None = None
 
     @property
     def in_order(self) -> bool:
@@ -130,6 +140,8 @@ class Unread(_Event, frozen=True, tag="card_unread"):
 
     why: str
     again: bool = False
+    late: bool = False
+    cues: Cues | None = None
     kind: ClassVar[None] = None
     by: ClassVar[By] = By.CAMERA
     in_order: ClassVar[bool] = False
@@ -154,6 +166,7 @@ class Passed(_Event, frozen=True, tag="passed"):
 
     player: Player
     cards: int = 0
+    left: int = 0
 
 
 class Shuffled(_Event, frozen=True, tag="shuffled"):

@@ -14,15 +14,16 @@ from companion.rules.terms import RING_COUNT, Cards, Direction, Position, Reason
 
 @dataclass(frozen=True)
 class Played:
-    """A move that stands, and the gift of each ring that it landed on."""
+    """A move that stands, the gift of each ring that it landed on, and the cards that were seen for it."""
 
     move: ev.Move
     gifts: tuple[Direction, ...]
+    cards: tuple[ev.Drawn, ...]
 
     @classmethod
-    def of(cls, position: Position, move: ev.Move) -> "Played":
+    def of(cls, position: Position, move: ev.Move, cards: tuple[ev.Drawn, ...]) -> "Played":
         hops = move.path if move.path[-1:] == (move.to,) else (move.to,)
-        return cls(move, tuple(gift.direction for hop in hops if (gift := position.gift_at(move.player, hop))))
+        return cls(move, tuple(gift.direction for hop in hops if (gift := position.gift_at(move.player, hop))), cards)
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Game:
     @property
     def cards(self) -> Cards:
         """What is known of the row. Only taps may have left a card out."""
-        complete = bool(self.row) and self.drawing in (Drawing.SCREEN, Drawing.POINTED) and self.row[-1].in_order
+        counted = self.drawing is Drawing.SCREEN or self.drawing.by_camera
+        complete = bool(self.row) and counted and self.row[-1].in_order
         return Cards(tuple(card.kind for card in self.row), complete)
 
     @property
@@ -120,14 +122,15 @@ class Game:
         row = self.row[: len(self.row) - len(game.row)]
         earlier = self.before_move if self.position.gift and not self.corrected else None
         before = replace(self, row=row, dispute=None, before_move=earlier, corrected=False, doubted=False)
-        played = (*self.played, Played.of(self.position, move))
+        played = (*self.played, Played.of(self.position, move, row))
         return replace(game, played=played, before_move=before, doubted=move.verdict is Verdict.UNSURE)
 
     def _before(self, before: "Game") -> "Game":
         """Back before the last move. Cards that were drawn since still lie on the table."""
         assumed = max(0, (self.played[-1].move.cards or 1) - len(before.row))
         # The cards that the move assumed keep their place if others were drawn or shuffled since.
-        kept = (ev.Unread("unnamed"),) * assumed if self.row or not self.deck.lying else ()
+        others = not self.row[0].late if self.row else not self.deck.lying
+        kept = (ev.Unread("unnamed"),) * assumed if others else ()
         deck = self.deck.returned(assumed) if assumed and not kept else self.deck
         return replace(before, row=(*before.row, *kept, *self.row), deck=deck, drawing=self.drawing)
 
@@ -173,7 +176,7 @@ class Game:
                 return replace(self, row=(*kept, *row[len(kept) :]), deck=deck)
             case ev.Passed():
                 declined = position.gift and not event.cards
-                game = self._settled(position.passed(), event.cards, 0)
+                game = self._settled(position.passed(), event.cards, event.left)
                 return replace(game, before_move=self.before_move, corrected=self.corrected) if declined else game
             case ev.Shuffled():
                 return replace(self, deck=self.deck.shuffled())
@@ -185,7 +188,8 @@ class Game:
                 stays = event.turn == position.turn or self.drawing is Drawing.SCREEN
                 position = replace(position, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
                 game = self._settled(position, 0, len(self.row) * stays)
-                return replace(game, turn_known=event.turn is not None, gift_known=gift is not None)
+                started = bool(event.pawns or event.top or self.played) or len(position.rings) >= RING_COUNT
+                return replace(game, started=started, turn_known=event.turn is not None, gift_known=gift is not None)
             case ev.DrawingChosen():
                 return replace(self, drawing=event.drawing)
             case ev.Ended():
@@ -226,7 +230,7 @@ class Game:
         if move and move.to == event.space:
             gift = position.gift_at(move.player, event.space)
             position = replace(position, gift=gift, turn=move.player if gift else position.after(move.player))
-            played = (*played[:-1], Played.of(position, move))
+            played = (*played[:-1], Played.of(position, move, played[-1].cards))
         elif position.gift and position.gift.space == event.space:
             gift = position.gift_at(position.turn, event.space)
             position = replace(position, gift=gift) if gift else position.passed()

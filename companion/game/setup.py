@@ -27,10 +27,25 @@ _GERMAN = dict(
 class Drawing(StrEnum):
     """How a table draws its cards."""
 
+    SEEN = "seen"
+    """The camera reads them, and finds out how this table shows the chosen corner."""
     POINTED = "pointed"
+    """The camera reads them, and the table has agreed to lay the chosen corner towards the cake."""
     TAPPED = "tapped"
     SCREEN = "screen"
     UNCHECKED = "unchecked"
+
+    @property
+    def by_camera(self) -> bool:
+        return self in (Drawing.SEEN, Drawing.POINTED)
+
+
+class Sample(Struct, frozen=True):
+    """One played card. Each cue's likelihood ratio for the kind that the pawn went to: 1 says nothing."""
+
+    player: Player
+    pinch: float
+    pointing: float
 
 
 class Seat(Struct, frozen=True):
@@ -51,6 +66,8 @@ class Setup(Struct, frozen=True):
     """The winners of the games that led to this rematch."""
     rematches: int = 0
     """How often the start has been passed on."""
+    samples: tuple[Sample, ...] = ()
+    """What the games before this rematch showed of how the table draws."""
 
     @property
     def players(self) -> tuple[Player, ...]:

@@ -39,10 +39,6 @@ def _shares(game: Game, cards: Cards) -> Iterator[_Share]:
     yield from (_Share(Cards(cards.kinds[:cut], complete=True), len(cards.kinds) - cut) for cut in reversed(cuts))
     read = [cut for cut in cuts if any(cards.kinds[:cut]) and all(c.by is ev.By.CAMERA for c in game.row[:cut])]
     yield from (_Share(cards.after(cut), doubtful=True) for cut in read)
-    for index, card in enumerate(game.row[: len(cards.kinds)]):
-        if isinstance(card, ev.Card) and card.after_gap:
-            yield _Share(replace(cards, kinds=(*cards.kinds[:index], None, *cards.kinds[index:])), doubtful=True)
-            yield _Share(Cards((*cards.kinds[:index], None)), len(cards.kinds) - index, doubtful=True)
 
 
 def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = None) -> dict[Place, ev.Move]:
@@ -160,18 +156,7 @@ def mendings(game: Game) -> Iterator[tuple[ev.Batch, ev.Move]]:
             return
 
 
-def after_gap(game: Game) -> Game:
-    """The game, if a card may have gone unseen before its row."""
-    first = game.row[:1]
-    doubted = (structs.replace(card, after_gap=True) if isinstance(card, ev.Card) else card for card in first)
-    return replace(game, row=(*doubted, *game.row[1:]))
-
-
 def unchecked(position: Position, move: ev.Move, reason: Reason = Reason.UNSEEN) -> ev.Move:
     """The move stands, since the referee cannot tell whether it was lawful."""
     gift = position.gift_at(move.player, move.to)
     return ev.Move(move.player, move.origin, move.to, Verdict.UNSURE, gift.direction if gift else None, reason)
-
-
-def unseen(move: ev.Move) -> ev.Move:
-    return structs.replace(move, verdict=Verdict.UNSURE, reason=Reason.UNSEEN)

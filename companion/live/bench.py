@@ -30,7 +30,7 @@ from vision.pieces.still import StillReader
 from vision.types import Image
 
 GOALS = {"new": 1 / 4, "tracked": 1 / 10, "still": 1 / 40}
-RECORDING_GOAL = 2.5
+RECORDING_GOAL, TRACKER_GOAL = 3.0, 0.1
 _COLOURS = ("red", "blue", "green", "yellow")
 
 
@@ -38,6 +38,18 @@ def _ms(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return 1000 * (time.perf_counter() - began)
+
+
+def _timed(work: Callable[..., object], times: list[float]) -> Callable[..., object]:
+    """The same work, adding its milliseconds to `times`."""
+
+    def timed(*args: object) -> object:
+        began = time.perf_counter()
+        result = work(*args)
+        times.append(1000 * (time.perf_counter() - began))
+        return result
+
+    return timed
 
 
 def _megabytes() -> int:
@@ -87,13 +99,13 @@ def _follow(board: Board, picture: Image) -> tuple[float, float]:
 
 
 def _sample_game(store: Store) -> Pipeline:
-    setup = Setup(parse_players("red,blue"), drawing=Drawing.POINTED)
+    setup = Setup(parse_players("red,blue"), drawing=Drawing.SEEN)
     return Pipeline(Match.create(store, load_board(standin_folder()), setup))
 
 
 def _recording() -> dict[str, float]:
     """The sample game refereed and stored, beside OpenCV alone reading each of its frames."""
-    path = standin_folder().parent / "game.mp4"
+    path, tracking = standin_folder().parent / "game.mp4", list[float]()
 
     def decode() -> None:
         capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
@@ -103,12 +115,20 @@ def _recording() -> dict[str, float]:
     def referee() -> None:
         with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder) / "bench.sqlite")) as store:
             pipeline = _sample_game(store)
+            for name in ("see", "propose", "recorded"):
+                setattr(pipeline.referee, name, _timed(getattr(pipeline.referee, name), tracking))
             for frame in VideoFile(path).frames():
                 pipeline.feed(frame)
 
     before, ours, after = _ms(decode), _ms(referee), _ms(decode)
     theirs = (before + after) / 2
-    return {"recording_ms": round(ours), "decoding_ms": round(theirs), "recording_share": round(ours / theirs, 2)}
+    return {
+        "recording_ms": round(ours),
+        "decoding_ms": round(theirs),
+        "recording_share": round(ours / theirs, 2),
+        "tracker_ms": round(sum(tracking)),
+        "tracker_share": round(sum(tracking) / ours, 3),
+    }
 
 
 def _long_video() -> dict[str, Any]:

@@ -6,7 +6,7 @@ from companion.game import events as ev
 from companion.game.setup import Drawing, Setup
 from companion.live.table import Table
 from companion.record.store import Damaged
-from companion.referee.referee import State
+from companion.referee.referee import Start
 from vision.frames.sources import FirstFrame, Source, VideoFile
 
 
@@ -45,7 +45,7 @@ def lay_table(
     resumed = None if new else _game_to_resume(table, board, setup, video.path if video else None)
     if resumed is not None:
         # A video goes on where it was left, so its table cannot have been used for anything else.
-        table.open(resumed, state=State.CATCHING_UP if video and table.store.length(resumed) else None)
+        table.open(resumed, start=Start.AFTER_GAP if video and table.store.length(resumed) else None)
         if deck and table.match and table.match.game.drawing is not deck:
             table.match.record((ev.DrawingChosen(deck),))
         if video:

@@ -1,6 +1,7 @@
 """Why the referee is silent: the troubles of the view over time."""
 
 from collections import deque
+from collections.abc import Mapping
 from statistics import median
 
 from vision.frames.sources import Frame
@@ -44,7 +45,8 @@ class Outlook:
     def silenced(self) -> None:
         self.troubles, self.glare, self._t = (Trouble.NO_PICTURE,), (), None
 
-    def seen(self, frame: Frame, view: View, *, two_cards: bool) -> None:
+    def seen(self, frame: Frame, view: View, of_game: Mapping[Trouble, bool]) -> None:
+        """`of_game` are the troubles that only the game can tell."""
         self._sights.append(view.visibility)
         if frame.t >= self._check_at and view.visibility in (Visibility.CLEAR, Visibility.LOST):
             self._check_aim(frame, view)
@@ -54,7 +56,7 @@ class Outlook:
         limit = _BRISK if Trouble.SLOW_CAMERA in self.troubles else SLOW_STEP
         found = {
             _WHY[usual]: frame.t - self._clear_at >= _SILENT_AFTER[usual],
-            Trouble.TWO_CARDS: two_cards,
+            **of_game,
             Trouble.SLOW_CAMERA: len(self._steps) >= 3 and median(self._steps) > limit,
             Trouble.DAMAGED: frame.t - self._damaged_at < _DAMAGE_SHOWN,
         }

@@ -23,7 +23,7 @@ from companion.game.setup import Setup, checked
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
 from companion.record.store import Entry, Store
-from companion.referee.referee import State
+from companion.referee.referee import Start
 from vision.frames.images import decode_photo, encode_jpeg
 from vision.frames.sources import Frame
 
@@ -111,7 +111,7 @@ class Replay:
                 match.record(tuple(event for event in entry.events if not isinstance(event, ev.Win)), t=entry.t)
         except (msgspec.DecodeError, ValueError, LookupError):
             raise damaged from None
-        return cls(Pipeline(match, State.FOLLOWING if match.entries else State.FIRST_VIEW), archive, contents, first)
+        return cls(Pipeline(match, Start.FOLLOWING if match.entries else Start.NEW), archive, contents, first)
 
     def frames(self) -> Iterator[Frame]:
         pipeline, entries, shots = self.pipeline, self._contents.entries, self._contents.shots

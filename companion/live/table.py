@@ -19,8 +19,9 @@ from companion.live.pipeline import Pipeline
 from companion.live.problem import Recorder
 from companion.record.match import Match
 from companion.record.store import Gone, Store, StoreError
+from companion.referee.cues import samples_of
 from companion.referee.questions import Question
-from companion.referee.referee import State
+from companion.referee.referee import Start
 from companion.rules.terms import Reason, Verdict
 from vision.frames.cameras import open_source
 from vision.frames.images import encode_jpeg, fitted
@@ -71,10 +72,10 @@ class Table:
                 self.feed.use(video)
             return True
 
-    def open(self, game: int, *, keep: bool = True, state: State | None = None) -> None:
+    def open(self, game: int, *, keep: bool = True, start: Start | None = None) -> None:
         with self._lock:
             if self.match is None or self.match.id != game:
-                pipeline = Pipeline(Match(self.store, game), state)
+                pipeline = Pipeline(Match(self.store, game), start)
                 if isinstance(self.feed.source, VideoFile | FirstFrame):
                     self.feed.use(None)
                 self.pipeline, self.recorder, self.fault = pipeline, Recorder(pipeline), None
@@ -103,12 +104,13 @@ class Table:
             wins = (*old.setup.wins, *([position.winner] if position.winner else []))
             setup = structs.replace(old.setup, seats=(*seats[1:], seats[0]), ghosts=old.inked, wins=wins)
             setup = structs.replace(setup, drawing=old.game.drawing, rematches=setup.rematches + 1)
+            setup = structs.replace(setup, samples=samples_of(old.game, old.setup))
             started = self.start(old.board, setup, request=request)
             if started and same_rings and position.rings and self.pipeline:
                 rings = (ev.Ring(p, s, Verdict.LEGAL, Reason.ALREADY_THERE) for s, p in position.rings.items())
                 with self.pipeline.match.lock:
                     self.pipeline.match.record(tuple(rings))
-                    self.pipeline.referee.restore(old.game.standing)
+                    self.pipeline.referee.restore(self.pipeline.match.game, old.game.standing)
 
     def delete(self, game: int) -> None:
         with self._lock:

@@ -17,8 +17,8 @@ from common.errors import InputError
 from companion.game import events as ev
 from companion.game.setup import Setup
 
-FORMAT = 2
-"""Format 2 has the tables of format 1, and events that its readers do not know. The first write says so."""
+FORMAT = 3
+"""Each format has the tables of the first, and values that earlier readers do not know. The first write says so."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS boards (digest TEXT PRIMARY KEY, name TEXT NOT NULL, file BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS games (

@@ -1,6 +1,6 @@
 """What the referee asks when picture and rules cannot decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from companion.game import events as ev
@@ -8,11 +8,12 @@ from companion.game.carries import Carry, carries
 from companion.game.game import Game
 from companion.game.turns import lawful_moves, ruled_move
 from companion.referee.evidence import Evidence
-from companion.referee.explain import Story
+from companion.referee.hypothesis import Standing
+from companion.referee.telling import taking
 from companion.rules.rings import judge_ring
-from companion.rules.terms import SUPPLY, TOP, Place, Position
+from companion.rules.terms import SUPPLY, TOP, Place
 
-_MOST_STORIES = 3
+_MOST_OFFERS = 3
 
 
 class Topic(StrEnum):
@@ -28,7 +29,7 @@ class Topic(StrEnum):
 @dataclass(frozen=True)
 class Question:
     topic: Topic
-    stories: tuple[ev.Batch, ...] = ()
+    offers: tuple[ev.Batch, ...] = ()
     """What may have happened."""
     takeover: ev.Batch = ()
     """The events that take the table as the camera sees it."""
@@ -39,11 +40,7 @@ class Question:
     @property
     def answers(self) -> tuple[ev.Batch, ...]:
         """Each is the batch that it would record. The empty one says that the game is right as it is."""
-        return (*self.stories, *([self.takeover] if self.takeover else []), ())
-
-
-def taking(seen: Position) -> ev.Placed:
-    return ev.Placed(dict(seen.pawns), dict(seen.top), turn=None)
+        return (*self.offers, *([self.takeover] if self.takeover else []), ())
 
 
 def about_ring(game: Game, space: int) -> Question:
@@ -51,20 +48,30 @@ def about_ring(game: Game, space: int) -> Question:
     return Question(Topic.RING, tuple(rings), spaces=(space,))
 
 
-def about_table(topic: Topic, game: Game, seen: Position, stories: list[Story]) -> Question:
-    spaces = tuple(sorted({space for space, _ in game.standing.pawns.items() ^ seen.pawns.items()}))
-    told = tuple(story.events for story in stories[:_MOST_STORIES] if story.events)
-    return Question(topic, told, (taking(seen),), spaces, carries(seen, game.standing))
+def about_table(topic: Topic, game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...]) -> Question:
+    recorded = Standing.of(game.standing)
+    seen, offers = evidence.as_seen(recorded), tuple(filter(None, offers))[:_MOST_OFFERS]
+    rivals = [seen, *(Standing.of(game.after(offer).standing) for offer in offers)]
+    spaces = tuple(sorted({space for rival in rivals for space, _ in recorded.pawns ^ rival.pawns}))
+    takeover = (taking(game, seen),) if seen != recorded else ()
+    return Question(topic, offers, takeover, spaces, carries(seen.on(game.position), game.standing))
 
 
-def about_change(game: Game, seen: Position, stories: list[Story], evidence: Evidence) -> Question:
-    topic = Topic.RINGS_MISSING if game.ring_turn else Topic.WHICH_MOVE if stories else Topic.TABLE_DIFFERS
-    question, standing = about_table(topic, game, seen, stories), game.standing
-    if len(question.spaces) != 1 or question.spaces[0] in seen.pawns or seen.top != standing.top or game.dispute:
+def about_resuming(game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...], rings: ev.Batch) -> Question:
+    asked = about_table(Topic.RESUMED, game, evidence, offers)
+    spaces = {*asked.spaces, *(ring.space for ring in rings if isinstance(ring, ev.Ring))}
+    return replace(asked, takeover=rings + asked.takeover, spaces=tuple(sorted(spaces)))
+
+
+def about_change(game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...]) -> Question:
+    topic = Topic.RINGS_MISSING if game.ring_turn else Topic.WHICH_MOVE if offers else Topic.TABLE_DIFFERS
+    question = about_table(topic, game, evidence, offers)
+    if len(question.carries) != 1 or question.carries[0].origin != SUPPLY or game.dispute:
         return question
-    origin = question.spaces[0]
-    player = standing.pawns[origin]
+    player, origin = question.carries[0].player, question.carries[0].to
+    if origin == TOP:
+        return question
     places: list[Place] = [to for to in lawful_moves(game, player, origin) if evidence.is_hidden(to) and to != TOP]
-    places = [*places[:_MOST_STORIES], TOP, SUPPLY]
+    places = [*places[:_MOST_OFFERS], TOP, SUPPLY]
     moves = tuple((ruled_move(game, player, origin, to),) for to in places)
-    return Question(Topic.PAWN_GONE, moves, question.takeover, question.spaces, question.carries)
+    return Question(Topic.PAWN_GONE, moves, question.takeover, (origin,), question.carries)

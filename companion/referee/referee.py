@@ -1,267 +1,301 @@
-"""Decide, reading by reading, what has happened at the table and when to say so."""
+"""One game's referee: it hands each observation to the tracker, and proposes what the policy decides.
+
+It keeps no game of its own, so a proposal that could not be stored is simply made again.
+"""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from enum import StrEnum
+from typing import Any
+
+import numpy as np
 
 from companion.game import events as ev
-from companion.game import turns
 from companion.game.game import Game
 from companion.game.setup import Setup
-from companion.referee import questions
+from companion.referee import anchor, questions, rings
+from companion.referee.behaviour import Table
+from companion.referee.cues import Card, Footing, Trust, samples_of
 from companion.referee.evidence import Evidence, Memory
-from companion.referee.explain import Inquiry, Story, is_proven, top_chance
-from companion.referee.inkwatch import InkWatch
+from companion.referee.hypothesis import Hypothesis, Standing, Step
+from companion.referee.policy import Circumstances, Decision, Policy, settled_ring
 from companion.referee.questions import Question, Topic
-from companion.referee.tuning import Chance, Price, Wait
-from companion.rules.terms import RING_COUNT, SUPPLY, Direction, Player, Position
-from vision.locating.reference import Reference
-from vision.pieces.palette import Palette
-from vision.pieces.reading import Look, Reading
+from companion.referee.telling import Telling, taking
+from companion.referee.trace import traced
+from companion.referee.tracker import Tracker
+from companion.referee.ways import Ways
+from companion.rules.terms import RING_COUNT, TOP, Place, Player, Position
+from vision.observations import BoardObservation, CardObservation, Observation, PileObservation
+from vision.types import Array
+
+GAP, SLOW_GAP = 9.0, 3.5
+"""Seconds without a view after which whole turns may have been missed; the same for a slow camera. Judged."""
+_PLAIN_INK, _ODD_INK, _INK_QUESTION = 0.14, 0.38, 2.0
+"""Seconds for which new rings must show: plain ones, any others, and one that is asked about. Measured."""
+_NEAR = 1.6
+"""A sleeve pushes a pawn at most this many spacings."""
+_CLEAR_PAWN, _POSSIBLE_PAWN = 0.92, 0.05
+_STEPS_KEPT = 6
+"""Steps of the record that rival histories may still differ in."""
 
 
-class State(StrEnum):
-    FIRST_VIEW = "first_view"
-    """A new game: whatever is on the card is taken as it is."""
-    RESUMING = "resuming"
+class Start(StrEnum):
+    NEW = "new"
+    """Whatever is on the board at first is taken as it is."""
+    RESUMED = "resumed"
     """An old game: nothing is taken over unasked."""
+    AFTER_GAP = "after_gap"
     FOLLOWING = "following"
-    CATCHING_UP = "catching_up"
-    """The view was lost: turns may have been missed, so nobody is accused."""
-    RESTORING = "restoring"
-    """A tap took the game back, and the pawns have yet to follow."""
 
 
-class _Cue(StrEnum):
-    LOOKED = "looked"
-    AGREED = "agreed"
-    VIEW_LOST = "view_lost"
-    TAKEN_BACK = "taken_back"
-    ANSWERED = "answered"
-
-
-_NEXT = {
-    (State.FIRST_VIEW, _Cue.LOOKED): State.FOLLOWING,
-    (State.FOLLOWING, _Cue.VIEW_LOST): State.CATCHING_UP,
-    **{(state, _Cue.TAKEN_BACK): State.RESTORING for state in State},
-    **{(state, cue): State.FOLLOWING for state in State for cue in (_Cue.AGREED, _Cue.ANSWERED)},
-}
-"""A cue that is not listed leaves the state as it is."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    events: ev.Batch = ()
-    question: Question | None = None
-    wait: float = 0.0
-    accuses: bool = False
-    plain: bool = field(default=False, compare=False)
-    """Whether it is so clear that a second reading of the same scene would be wasted."""
-
-
-Trace = Callable[[float, State, Reading, list[Story], Finding], None]
-
-
-def _by_index(owners: Mapping[int, Player], players: tuple[Player, ...]) -> dict[int, int]:
-    """Spaces and players as a reading counts them."""
-    return {space - 1: players.index(player) for space, player in owners.items()}
+def _neighbours(position: Position, spaces_xy: Array) -> dict[int, frozenset[Place]]:
+    gaps = np.linalg.norm(spaces_xy[:, None] - spaces_xy, axis=2)
+    near = (gaps < _NEAR * np.median(np.sort(gaps)[:, 1])) | (np.abs(np.subtract(*np.indices(gaps.shape))) == 1)
+    places: list[Place] = [TOP if space.is_goal else number for number, space in enumerate(position.track, 1)]
+    return {
+        index + 1: frozenset(places[other] for other in np.flatnonzero(row) if other != index)
+        for index, row in enumerate(near)
+    }
 
 
 class Referee:
-    """Proposes events and keeps no game of its own, so one that could not be stored is simply proposed again."""
-
-    def __init__(self, setup: Setup, reference: Reference, state: State = State.FIRST_VIEW) -> None:
-        self.state = state
-        self.palette = Palette(setup.players, [seat.pen for seat in setup.seats])
+    def __init__(self, setup: Setup, game: Game, spaces_xy: Array, start: Start = Start.NEW) -> None:
         self.question: Question | None = None
-        self.reading: Reading | None = None
-        self.trace: Trace | None = None
-        self.found_at = 0.0
-        self.gap = Wait.GAP
-        self.patched = False
-        """Whether the picture is pieced together after damage, and may show a pawn twice."""
-        self.ink = InkWatch(self.palette.pens, reference, setup.ghosts)
-        self._memory = Memory(reference)
-        self._finding = Finding()
-        self._asked: tuple[Game, bool] | None = None
-        self._stories: list[Story] = []
-        self._unexplained: ev.Placed | None = None
-        """The pawns as they stood when the table was last asked about them."""
-        self._clear_at: float | None = None
-        self._card_may_be_later = False
-        """Whether a whole move may have been made, unseen, before the first card of the row was laid."""
-        self._cardless_at = -math.inf
-        """When the pile was last seen without that card."""
+        self.agrees = False
+        """Whether the board in view shows the game as it stands."""
+        self.is_settled = False
+        """Whether reading the same rest again would bring nothing."""
+        self.board: BoardObservation | None = None
+        """The latest."""
+        self.surplus: list[int] = []
+        """Spaces with a fifth pawn of one colour, which no game can have."""
+        self.gap = GAP
+        self.trace: Callable[[dict[str, Any]], None] | None = None
+        self._setup, self._start, self._policy = setup, start, Policy()
+        self._lost_sight = start in (Start.RESUMED, Start.AFTER_GAP)
+        self._table = Table(game.position, Ways(game.position), _neighbours(game.position, spaces_xy))
+        self._memory, self._rings = Memory(game.position), rings.RingWatch(len(spaces_xy), setup.ghosts)
+        self._evidence: Evidence | None = None
+        self._ink, self._ink_since = rings.InkNews(), 0.0
+        self._card: CardObservation | None = None
+        self._traces: dict[int, Player] = {}
+        self._t = self._board_seen_at = self._pile_seen_at = 0.0
+        self._remembered: Evidence | None = None
+        self._traced: object = None
+        self._anchor(game)
 
     @property
-    def agrees(self) -> bool:
-        """Whether the latest look showed the game as it stands."""
-        return self._asked is not None and self._finding == Finding()
+    def is_restoring(self) -> bool:
+        return self._policy.restoring
+
+    def _trust(self) -> Trust:
+        return Trust(self._game.drawing, samples_of(self._game, self._setup))
 
     @property
-    def is_settled(self) -> bool:
-        """Whether reading the same scene again would bring nothing."""
-        return self.agrees or self._finding.plain
+    def footing(self) -> Footing | None:
+        return self._trust().footing(self._game.position.players) if self._game.drawing.by_camera else None
 
-    def _on(self, cue: _Cue) -> None:
-        self._card_may_be_later &= cue is not _Cue.AGREED
-        self.state = _NEXT.get((self.state, cue), self.state)
+    def _anchor(self, game: Game, left: Standing | None = None) -> None:
+        self._game, self._evidence, self.question = game, None, None
+        self._traces = self._rings.traces(game, self.board, self._traces) if self.board else {}
+        doubtful = anchor.doubtful_rings(game, self._traces)
+        table = anchor.learned(Table(game.position, self._table.ways, self._table.neighbours, doubtful), game)
+        beam = anchor.beam_of(game, self._policy.teller, self._traces, left, self._t)
+        self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam)
+        self._policy.restoring = left is not None
 
-    def change_sheet(self, reference: Reference) -> None:
-        """The camera follows another copy of the card from now on."""
-        self._memory, self.ink = Memory(reference), InkWatch(self.palette.pens, reference, ())
+    def _with_faint_pawns(self, beam: list[Hypothesis]) -> list[Hypothesis]:
+        """A game that was joined in the middle may have had a pawn that hardly showed."""
+        board, found = self.board, []
+        if board is None or self._game.turn_known:
+            return []
+        for index, column in np.argwhere(board.pawns[:, 1:] > _POSSIBLE_PAWN).tolist():
+            player, standing = self._game.position.players[column], beam[0].state.standing
+            if index + 1 not in self._game.position.pawns and standing.origins(player)[:1] == [0]:
+                more = Standing(standing.pawns | {(index + 1, player)}, standing.top)
+                found += [
+                    h.then("there at first", 1, h.state._replace(standing=more), Step(None, placed=more)) for h in beam
+                ]
+        return found
 
-    def lose_sight(self) -> None:
-        self._on(_Cue.VIEW_LOST)
+    def change_sheet(self) -> None:
+        """The camera follows another copy of the board from now on."""
+        position = self._game.position
+        self._memory, self._rings, self.board = Memory(position), rings.RingWatch(len(position.track), ()), None
+        self._anchor(self._game)
 
-    def card_laid(self, game: Game, t: float, since: float) -> None:
-        if len(game.row) == 1:
-            self._cardless_at = since
-            self._card_may_be_later = self._clear_at is None or t - self._clear_at > Wait.MOVE_AND_CARD
+    def lose_sight(self, pile: PileObservation) -> None:
+        """Whatever lies on the pile by the time that the view is back is no card of a known move."""
+        self._lost_sight, self._card, self.agrees = True, pile.card, False
 
-    def restore(self, left: Position) -> None:
+    def restore(self, game: Game, left: Position) -> None:
         """The pawns are `left` like this, and are to be put where the game has them."""
-        self._unexplained = questions.taking(left)
-        self._on(_Cue.TAKEN_BACK)
+        self._start = Start.FOLLOWING
+        self._anchor(game, Standing.of(left))
 
-    def told(self, before: Game, game: Game, *, answered: bool = False, undone: bool = False) -> None:
-        """A tap has turned `before` into `game`.
+    def told(self, game: Game, *, answered: bool = False, undone: bool = False) -> None:
+        """A tap has made the game this.
 
         What the table says of the pawns outweighs what the camera makes of them. But if it has only `undone`
         something, the pawns are still where they were.
         """
-        was, now = before.standing, game.standing
-        moved = (was.pawns, was.top) != (now.pawns, now.top)
-        if undone and moved:
-            if self.state is not State.RESTORING:
-                self.restore(was)
+        before, asked, shown = self._game, self.question, self._tracker.beam[0].state.shown
+        moved = Standing.of(before.standing) != Standing.of(game.standing)
+        self._rings.ignore(before.position.rings.keys() - game.position.rings.keys(), self.board)
+        if answered and asked and asked.topic in (Topic.RING, Topic.RESUMED):
+            self._rings.ignore(set(asked.spaces) - game.position.rings.keys(), self.board)
+        if (undone and moved) or (self.is_restoring and not (answered or moved)):
+            self.restore(game, shown.on(game.position))
         elif answered or moved:
-            if self.reading:
-                self._memory.keep(self.reading, now, vouched=True)
-            self._unexplained = None
-            self._on(_Cue.ANSWERED)
-        self.ink.ignore(before.position.rings.keys() - game.position.rings.keys())
-        if answered and self.question and self.question.topic in (Topic.RING, Topic.RESUMED):
-            self.ink.ignore(set(self.question.spaces) - game.position.rings.keys())
-        self.question, self._asked = None, None
+            if self.board:
+                self._memory.keep(self.board, Standing.of(game.standing), vouched=True)
+            self._start, self._lost_sight = Start.FOLLOWING, False
+            self._anchor(game)
+        elif _bearing(before) != _bearing(game):
+            self._anchor(game)
+        self._game, self.question = game, None
 
-    def observe(self, game: Game, look: Look | None, t: float, *, pile_seen: bool = True) -> ev.Batch:
-        """Take one frame's clear `look`, or None, and return whatever has become certain."""
-        if look is None:
-            self._finding, self._asked = Finding(), None
-            return ()
-        if self._clear_at is not None and not 0 <= t - self._clear_at <= self.gap:
-            self.found_at = t
-            self._on(_Cue.VIEW_LOST)
-        self._clear_at = t
-        same_case = self._asked is not None and self._asked[0] is game and self._asked[1] == pile_seen
-        if self.reading is None or look is not self.reading.look or not same_case:
-            self.reading, self._asked, self._stories = self.palette.read(look), (game, pile_seen), []
-            self._card_may_be_later |= 0 <= t - self._cardless_at < Wait.TURN
-            finding = self._find(turns.after_gap(game) if self._card_may_be_later else game, self.reading, pile_seen)
-            if finding != self._finding:
-                self._finding, self.found_at = finding, t
-            if self.trace:
-                self.trace(t, self.state, self.reading, self._stories, finding)
-        finding = self._finding
-        if t - self.found_at < finding.wait:
-            return ()
-        self.question = finding.question
-        if finding.question and finding.question.takeover and self.state is not State.RESTORING:
-            placed = finding.question.takeover[-1]
-            self._unexplained = placed if isinstance(placed, ev.Placed) else None
-        if finding.events:
-            self._unexplained = None
-        return finding.events
+    def see(self, game: Game, observation: Observation) -> None:
+        if game is not self._game:
+            self.told(game)
+        t, pile = observation.t, observation.pile
+        if t < self._t:
+            self._board_seen_at = self._pile_seen_at = t
+            self._lost_sight = True
+            self._anchor(game)
+        self._t = t
+        if pile.card is not self._card and pile.card and not game.over and self._start is not Start.RESUMED:
+            self._tracker.see_card(self._weighed(pile.card), t)
+        self._card = pile.card
+        if pile.in_view or not self._tracker.table.watched:
+            self._pile_seen_at = t
+        if observation.board:
+            self._see_board(observation.board)
 
-    def _find(self, game: Game, reading: Reading, pile_seen: bool) -> Finding:
-        if game.over:
-            return Finding()
-        first_view = self.state is State.FIRST_VIEW and not game.position.rings and not game.started
-        evidence = self._memory.weigh(reading, game.standing)
-        seen = evidence.as_seen(game.standing)
-        scribbles = self.ink.scribbles(game, reading.look)
-        racing = any(evidence.is_clear(s, player) and not scribbles[s - 1] for s, player in seen.pawns.items())
-        ink = self.ink.news(game, reading.look, first_view=first_view, racing=racing)
-        inquiry = Inquiry(evidence, gap=self.state in (State.CATCHING_UP, State.RESUMING), pile_seen=pile_seen)
-        if first_view and seen.winner:
-            self.ink.ignore(ring.space for ring in ink.rings)
-            return Finding()
-        if first_view and (seen.pawns or seen.top) and len(ink.rings) >= RING_COUNT // 2:
-            return Finding((*ink.rings, questions.taking(seen)), wait=Wait.INK)
-        if self.state is State.RESUMING and (question := self._resuming(game, inquiry, seen, ink.rings)):
-            return Finding(question=question, wait=Wait.INK)
-        if ink.rings:
-            self._memory.keep_empty(reading, [r.space for r in ink.rings if scribbles[r.space - 1] and not racing])
-            return Finding(ink.rings, wait=Wait.LEGAL if ink.plain else Wait.INK)
-        self._on(_Cue.LOOKED)
-        self.palette.pens.learn(reading.look.rings, _by_index(game.position.rings, game.position.players))
-        if game.ring_turn and seen.pawns and (missing := self.ink.missing(game, reading.look)):
-            return Finding(missing, wait=Wait.LEGAL)
-        if game.ring_turn and ink.doubtful and not racing:
-            return Finding(question=questions.about_ring(game, ink.doubtful), wait=Wait.QUESTION)
-        if game.ring_turn and len(game.position.rings) < RING_COUNT // 2 and not evidence.hidden.any():
-            self._on(_Cue.AGREED)
-            return Finding()
-        return self._find_moves(game, reading, inquiry, seen)
+    def _weighed(self, seen: CardObservation) -> Card:
+        """If it may be the next player's, it gets the lesser trust of the two."""
+        state, trust = self._tracker.beam[0].state, self._trust()
+        mover = state.excursion.step.carry.player if state.excursion and state.excursion.step.carry else state.turn
+        players = {mover, self._game.position.after(mover)} if state.row else {mover}
+        return min((trust.card(seen, player) for player in sorted(players)), key=lambda card: max(card.chances))
 
-    def _resuming(self, game: Game, inquiry: Inquiry, seen: Position, rings: tuple[ev.Ring, ...]) -> Question | None:
-        stories = self._stories = inquiry.stories(game)
-        if stories and not stories[0].events and not rings:
-            return None
-        lawful = [] if rings else [story for story in stories[:1] if not story.accuses]
-        asked = questions.about_table(Topic.RESUMED, game, seen, lawful)
-        takeover = rings + (asked.takeover if asked.carries else ())
-        spaces = tuple(sorted({*asked.spaces, *(ring.space for ring in rings)}))
-        return Question(Topic.RESUMED, asked.stories, takeover, spaces, asked.carries)
+    def _see_board(self, board: BoardObservation) -> None:
+        game, t = self._game, self._t
+        if self._evidence is None or board is not self._evidence.board:
+            self.board, self._evidence = board, self._memory.weigh(board, Standing.of(game.standing))
+            self._see_ink(self._evidence)
+            if (
+                not self._ink.events
+                and not game.played
+                and self._traces != self._rings.traces(game, board, self._traces)
+            ):
+                evidence = self._evidence
+                self._anchor(game, self._tracker.beam[0].state.shown if self.is_restoring else None)
+                self._evidence = evidence
+        cards_seen = self._tracker.table.unseen_card < 1 and t - self._pile_seen_at < self.gap
+        gap = self._lost_sight or (t - self._board_seen_at > self.gap and not cards_seen)
+        self._tracker.see_board(self._evidence, t, t - self._pile_seen_at, gap=gap)
+        self._board_seen_at, self._lost_sight = t, False
 
-    def _find_moves(self, game: Game, reading: Reading, inquiry: Inquiry, seen: Position) -> Finding:
-        stories = self._stories = inquiry.stories(game)
-        if stories and not stories[0].events:
-            self._memory.keep(reading, game.standing, vouched=False)
-            self.palette.pawns.learn(reading.look.pawns, _by_index(game.standing.pawns, game.position.players))
-            self._unexplained = None
-            self._on(_Cue.AGREED)
-            return Finding()
-        decided, left = self._decide(game, stories, inquiry.evidence), self._unexplained
-        if self.state is State.RESTORING:
-            untouched = left is not None and not inquiry.evidence.objections(game.after((left,)).position)
-            if decided and not (untouched or decided.accuses) and stories[0].moves:
-                return decided
-            errand = Finding(question=questions.about_table(Topic.PUT_BACK, game, seen, []))
-            return self._follow_table(game, inquiry.evidence) or errand
-        # A pawn that was merely in somebody's hand is judged from where it stood.
-        lifted = left is not None and left.pawns.items() < game.standing.pawns.items()
-        open_to_doubt = decided is None or (decided.accuses and not lifted)
-        if open_to_doubt and (followed := self._follow_table(game, inquiry.evidence)):
-            return followed
-        asking = questions.about_change(game, seen, stories, inquiry.evidence)
-        return decided or Finding(question=asking, wait=Wait.QUESTION)
+    def _see_ink(self, evidence: Evidence) -> None:
+        game, board = self._game, evidence.board
+        seen, scribbled = evidence.as_seen(Standing.of(game.standing)), rings.scribbles(game, board)
+        self.surplus = [
+            s for s, player in set(evidence.sighted) - seen.pawns if evidence.chance(s, player) > _CLEAR_PAWN
+        ]
+        racing = any(evidence.chance(s, None) < 1 - _CLEAR_PAWN and s not in scribbled for s, _ in seen.pawns)
+        first_view = self._start is Start.NEW and not game.position.rings and not game.started
+        ink = rings.InkNews() if game.over else self._rings.news(game, board, first_view=first_view, racing=racing)
+        if first_view and seen.is_won:
+            # The sheet of a finished game.
+            self._rings.ignore((ring.space for ring in ink.rings), board)
+            ink = rings.InkNews()
+        elif first_view and (racing or (seen.top and len(ink.rings) >= rings.FEWEST_IN_A_RACE)):
+            ink = rings.InkNews((*ink.events, taking(game, seen)), plain=False)
+        elif game.started and not (game.played or seen.pawns or seen.top) and len(game.position.rings) < RING_COUNT:
+            ink = rings.InkNews((taking(game, seen),), plain=False)
+        elif game.ring_turn and (racing or game.row) and not ink.events:
+            ink = rings.InkNews(self._rings.last_guesses(game, board))
+        if first_view and not (ink.events or seen.is_won):
+            self._start = Start.FOLLOWING
+        if ink != self._ink:
+            self._ink, self._ink_since = ink, self._t
 
-    def _decide(self, game: Game, stories: list[Story], evidence: Evidence) -> Finding | None:
-        if not stories or (len(stories) > 1 and stories[1].cost - stories[0].cost < Price.CLOSE_CALL):
-            return None
-        story, gift = stories[0], game.position.gift
-        if game.ring_turn and (story.accuses or not (self._unexplained or evidence.hidden.any())):
-            return None
-        if story.accuses:
-            may_be_a_copy = self.patched and story.moves[-1].origin == SUPPLY
-            proven = self.state is not State.CATCHING_UP and not may_be_a_copy and is_proven(story, evidence)
-            return Finding(story.events, wait=Wait.ACCUSATION, accuses=True) if proven else None
-        going_back = gift is not None and gift.direction is Direction.BACKWARD
-        last = story.moves[-1] if story.moves else None
-        vanished = last and ((last.to == SUPPLY and not going_back) or top_chance(story, evidence) < Chance.LIKELY)
-        plain = (
-            last is not None and not vanished and evidence.cost(story.game.standing) == 0 and is_proven(story, evidence)
+    def propose(self, observation: Observation) -> Telling | None:
+        """What has become certain. Ask again after each one is `recorded`, until there is none."""
+        game, in_view = self._game, observation.board is not None
+        if in_view and self._evidence is None and observation.board:
+            self._see_board(observation.board)
+        decision = self._decide(game, observation)
+        self.agrees, self.is_settled = in_view and decision.agrees, decision.settled
+        self.question = decision.question if in_view or decision.telling else self.question
+        if self.agrees and decision.settled and self._evidence and self._remembered is not self._evidence:
+            self._remembered = self._evidence
+            self._memory.keep(self._evidence.board, Standing.of(game.standing), vouched=False)
+        if self.trace and (decision.telling or self._traced != (self._evidence, self._card, decision.question)):
+            self._traced = self._evidence, self._card, decision.question
+            self.trace(traced(observation, self._tracker.beam, decision))
+        return decision.telling
+
+    def _decide(self, game: Game, observation: Observation) -> Decision:
+        told, pile, ink = self._policy.teller.told, observation.pile, self._ink
+        shown_for = self._t - self._ink_since if observation.board else -math.inf
+        if game.ended or (self._start is Start.NEW and not ink.events and not game.position.rings and not game.started):
+            return Decision(agrees=True, settled=True)
+        if self._start is Start.RESUMED:
+            if self._tracker.rest is None or observation.board is None:
+                return Decision()
+            if question := self._policy.resuming(game, self._tracker, ink.rings):
+                return Decision(question=question if self._t - self._tracker.rest.interval.end >= _ODD_INK else None)
+            self._start = Start.FOLLOWING
+        if ink.events:
+            ripe = shown_for >= (_PLAIN_INK if ink.plain else _ODD_INK)
+            return Decision(Telling(ink.events, told) if ripe else None)
+        if (pile.bare or (pile.gone and game.deck.shuffle_due)) and game.deck.lying and not game.over:
+            return Decision(Telling((ev.Shuffled(),), told))
+        if self._tracker.table.doubtful_rings and (settled := settled_ring(game, self._tracker)):
+            return Decision(Telling(settled, told))
+        decision = self._policy.decide(
+            game, self._tracker, Circumstances(self._t, pile.in_view, observation.patched, self._why_unread)
         )
-        return Finding(story.events, wait=Wait.PAWN_GONE if vanished else Wait.LEGAL, plain=plain)
+        if ink.doubtful and game.ring_turn and decision.agrees:
+            return Decision(question=questions.about_ring(game, ink.doubtful) if shown_for >= _INK_QUESTION else None)
+        return decision
 
-    def _follow_table(self, game: Game, evidence: Evidence) -> Finding | None:
-        """Nobody answered, and the table has played a lawful move from where it stood: go with it."""
-        if self._unexplained is None:
-            return None
-        stories = Inquiry(evidence, pile_seen=False).stories(game.after((self._unexplained,)))
-        if stories and stories[0].moves and not stories[0].accuses and stories[0].moves[-1].to != SUPPLY:
-            return Finding((self._unexplained, *stories[0].events), wait=Wait.ACCUSATION)
-        return None
+    def _why_unread(self, card: Card) -> str:
+        assert card.seen
+        if self.footing is not Footing.CHECKING:
+            return "learning"
+        if card.seen.kinds.max(axis=1).min() < _CLEAR_PAWN:
+            return "unclear"
+        return "square" if self._game.drawing == "pointed" and card.seen.pointing.max() < 1 else "corner"
+
+    def recorded(self, telling: Telling, game: Game) -> None:
+        """The proposal is in the record, and has made the game this."""
+        teller, tracker, self._game = self._policy.teller, self._tracker, game
+        teller.recorded(telling)
+        if telling.events is self._ink.events or any(isinstance(e, ev.Ring | ev.RingCorrected) for e in telling.events):
+            self._ink_recorded(telling, game)
+            return
+        tracker.table = anchor.learned(tracker.table, game)
+        if tracker.rest and telling.card is None:
+            tracker.rest.relied_on = True
+        if (old := teller.told[:-_STEPS_KEPT]) and tracker.shares(old):
+            tracker.forget(old)
+            teller.told = teller.told[len(old) :]
+
+    def _ink_recorded(self, telling: Telling, game: Game) -> None:
+        """The rings are a part of every state, so the beam begins anew. Cards that were not told yet are kept."""
+        untold = self._policy.teller.untold(self._tracker.beam[0].cards)
+        if self.board:
+            drawn = [e.space for e in telling.events if isinstance(e, ev.Ring) and e.guessed and not game.started]
+            self._memory.keep_empty(self.board, drawn)
+        self._start, self._ink = Start.FOLLOWING, rings.InkNews()
+        self._anchor(game)
+        for card in untold:
+            self._tracker.see_card(card, self._t)
+
+
+def _bearing(game: Game) -> object:
+    """What of a game the beam depends on."""
+    return game.position, game.row, game.dispute, game.drawing, game.guessed, game.turn_known, game.ended

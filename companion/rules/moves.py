@@ -30,7 +30,8 @@ def along(position: Position, origin: int, direction: Direction) -> range:
     return range(origin - 1, spaces.start - 1, -1)
 
 
-def _step(position: Position, origin: int, direction: Direction, kind: Kind, vacated: int) -> Step | None:
+def hop(position: Position, origin: int, direction: Direction, kind: Kind, vacated: int) -> Step | None:
+    """One card's step from `origin`, for a pawn that began its turn on `vacated`."""
     skipped: list[int] = []
     for space in along(position, origin, direction):
         if kind not in position.at(space).kinds:
@@ -45,7 +46,7 @@ def _step(position: Position, origin: int, direction: Direction, kind: Kind, vac
 
 def target(position: Position, origin: int, kind: Kind) -> Step | None:
     """Where `kind` sends the pawn at `origin` now; None if nothing of that kind lies ahead."""
-    return _step(position, origin, direction_now(position), kind, origin)
+    return hop(position, origin, direction_now(position), kind, origin)
 
 
 def chains(position: Position, origin: int, cards: Cards) -> Iterator[Chain]:
@@ -57,7 +58,7 @@ def chains(position: Position, origin: int, cards: Cards) -> Iterator[Chain]:
     reached: set[tuple[Place, int]] = set()
     for place, direction, chain in waiting:
         for kind in cards.choices(len(chain)):
-            step = _step(position, place, direction, kind, origin)
+            step = hop(position, place, direction, kind, origin)
             if step is None and chain and len(chain) < len(cards.kinds):
                 step = Step(kind, place)  # A gift with no target ends the turn.
             if step is None or (mark := (step.to, min(len(chain) + 1, len(cards.kinds)))) in reached:

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     NOT_A_SPACE = "not_a_space"
     PASSED_OVER = "passed_over"
     UNSEEN = "unseen"
+    NO_CARD = "no_card"
     SPARE_CARD = "spare_card"
     RING_UNKNOWN = "ring_unknown"
     RING_IN_ORDER = "ring_in_order"

@@ -15,7 +15,7 @@ from companion.record.store import StoreError
 from companion.web import boards, camera, context, games, guard, play, practice, review, start, teach
 from companion.web.phones import Phones
 from companion.words import LANGUAGES, _, error_text, language, system_language
-from companion.words.names import colour_names, drawing_names
+from companion.words.names import colour_names, drawing_choices
 
 _MAX_BODY = 2**17
 
@@ -62,7 +62,7 @@ def create_app(table: Table, phones: Phones) -> Flask:
         LANGUAGES=LANGUAGES,
         MAX_UPLOAD=context.MAX_UPLOAD,
         colour_names=colour_names,
-        drawing_names=drawing_names,
+        drawing_choices=drawing_choices,
         running_game=lambda: table.match,
         date_text=report.date_text,
         title_of=report.title_of,

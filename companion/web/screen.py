@@ -17,7 +17,6 @@ from companion.live.table import Table, question_key
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
 from companion.referee.questions import Topic
-from companion.referee.referee import State
 from companion.rules import hints
 from companion.rules.moves import target
 from companion.rules.rings import ring_order
@@ -65,7 +64,7 @@ class Screen:
             self.history, self.version, self.question = match.history, match.version, table.question
             self.errand, self._left = match.errand, match.left
             self.notes = Notes.of(table, pipeline)
-            self._restoring = self.notes.filming and pipeline.referee.state is State.RESTORING
+            self._restoring = self.notes.filming and pipeline.referee.is_restoring
         self.game, self.names = self.history.game, Names(match.setup)
         self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
         if self.question and self.question.topic is Topic.PUT_BACK:
@@ -194,7 +193,7 @@ class Screen:
         """Whether the screen offers the next card."""
         game = self.game
         by_tap = game.drawing in (Drawing.TAPPED, Drawing.SCREEN)
-        return turns.can_draw(game) and (by_tap or (game.drawing is Drawing.POINTED and not self.notes.sees_card))
+        return turns.can_draw(game) and (by_tap or (game.drawing.by_camera and not self.notes.sees_card))
 
     @property
     def ring_kinds(self) -> list[Kind]:

@@ -24,20 +24,22 @@ def _last_setup() -> Setup:
     for game in table().store.ids()[:1]:
         with suppress(InputError):
             return table().store.info(game).setup
-    return Setup((Seat("red", "red"), Seat("blue", "blue")), drawing=Drawing.POINTED)
+    return Setup((Seat("red", "red"), Seat("blue", "blue")), drawing=Drawing.SEEN)
 
 
 @pages.get("/new")
 def new() -> str:
     names, setup, fault = table().library.names(), _last_setup(), table().fault
     chosen = request.args.get("board") or table().suggested
+    status = camera.status()
+    by_camera = Drawing.SEEN if status.state == "live" else Drawing.TAPPED
     return render_template(
         "new.html",
         boards=dict(reversed(names.items())),
         chosen=chosen if chosen in names else next(reversed(names), STANDIN),
         setup=setup,
-        drawing=table().suggested_drawing or setup.drawing,
-        camera=camera.status(),
+        drawing=table().suggested_drawing or (by_camera if setup.drawing.by_camera else setup.drawing),
+        camera=status,
         webcams=camera.webcams(),
         fault=error_text(fault) if fault and not table().match else None,
         shown=family_board(),

@@ -21,6 +21,8 @@ def trouble_text(trouble: str) -> str:
         "no_card": _("I cannot see the card."),
         "covered": _("Something covers the card. Take hands and things off it."),
         "unsteady": _("The picture does not hold still. Steady the camera, or try another lamp."),
+        "rings_missing": _("The race has begun, and I do not see all twelve rings. Add them under “Correct”."),
+        "fifth_pawn": _("I see five pawns of one colour, and leave one out. Take it off the board."),
     }[trouble]
 
 

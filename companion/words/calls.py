@@ -5,6 +5,7 @@ from companion.game import turns
 from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.game.setup import Drawing
+from companion.referee.cues import Footing
 from companion.referee.questions import Question, Topic
 from companion.rules.moves import is_endless
 from companion.rules.terms import SUPPLY, TOP, Direction, Player, Position, Reason, Tier, Verdict
@@ -33,6 +34,9 @@ def slip(move: ev.Move, before: Game, names: Names) -> str:
         if back and gift:
             return _("%(player)s, the gift from %(giver)s sends your pawn back.", giver=names(gift.giver), **who)
         return _("%(player)s, your pawn goes the other way: up the cake.", **who)
+    if move.expected is None and move.reason is Reason.WRONG_KIND and move.to not in (TOP, SUPPLY):
+        landed = kind_name(position.at(int(move.to)).kinds[0])
+        return _("%(player)s, your corner of the card shows no %(kind)s.", kind=landed, **who)
     if move.expected is None:
         return _("%(player)s, that pawn cannot go there.", **who)
     kind = {"kind": kind_name(move.kinds[-1]), "this": this_kind(move.kinds[-1])}
@@ -126,6 +130,8 @@ def sentence(game: Game, names: Names) -> str:
         return text
     if is_endless(position):
         return _("%(player)s, these gifts would never end. You may stop here.", player=player)
+    if gift and gift.space in game.guessed:
+        return _("%(player)s, if there is a ring under your pawn, take its gift.", player=player)
     if gift and gift.direction is Direction.FORWARD:
         return _("%(player)s, your own gift! Draw again and go forward.", player=player)
     if gift:
@@ -185,6 +191,7 @@ def doubt(move: ev.Move, names: Names) -> str:
         who = ", ".join(map(names, move.passed))
         return _("Was it not the turn of %(who)s? It may have ended with every pawn where it was.", who=who)
     return {
+        Reason.NO_CARD: _("I saw no card drawn for that move, so it is not checked."),
         Reason.SPARE_CARD: _("That move fits only if I have missed a card, or counted one too many."),
         Reason.RING_UNKNOWN: _("That move is fine only with a ring that I do not have."),
     }.get(move.reason, _("I did not see all of that move, so I cannot check it."))
@@ -193,12 +200,22 @@ def doubt(move: ev.Move, names: Names) -> str:
 def unread(why: str) -> str:
     return {
         "square": _("I did not read this card: it lies square. Turn one corner to the cake, or tap the card here."),
-        "elsewhere": _("I did not read the last card: it does not lie on the pile."),
-        "late": _("I did not read the last card: I saw it only after the move."),
+        "corner": _("I could not tell which corner you chose. Tap it here, or just play on."),
         "hidden": _("I cannot see the pile, so I may miss a card."),
     }.get(
         why, _("I could not read this card. Lay it flat in the light, bring the camera nearer, or tap the card here.")
     )
+
+
+def footing(how: Footing) -> str:
+    return {
+        Footing.LEARNING: _("I am still learning how you draw the cards, so I do not check their kinds yet."),
+        Footing.CHECKING: _("I check every card."),
+        Footing.UNABLE: _(
+            "I cannot tell which corner you choose, so kinds are not checked. "
+            "Keep hold of it until the card lies, or point it at the cake."
+        ),
+    }[how]
 
 
 def checked(move: ev.Move, game: Game, names: Names) -> str:
@@ -208,7 +225,9 @@ def checked(move: ev.Move, game: Game, names: Names) -> str:
         return _("%(move)s. The table allowed it.", move=what)
     if not move.assumes and move.verdict is Verdict.LEGAL:
         return _("%(move)s, as the card said.", move=what)
-    if game.drawing is Drawing.POINTED:
+    if game.drawing.by_camera and game.played and game.played[-1].cards:
+        return _("%(move)s. I could not tell the card's corner, so its kind is not checked.", move=what)
+    if game.drawing.by_camera:
         return _("%(move)s. I saw no card for it, so its kind is not checked.", move=what)
     return _("%(move)s. The card is not checked.", move=what)
 
@@ -234,6 +253,8 @@ def first_time(game: Game) -> str | None:
         return _("Move a new pawn, or one that is on its way.")
     if game.drawing is Drawing.POINTED:
         return _("Pinch a corner, turn the card, and lay it with that corner pointing at the cake.")
+    if game.drawing is Drawing.SEEN:
+        return _("Pinch a corner, turn the card by it, and lay it beside the board.")
     return _("The corner that you pick gives the kind to move to.")
 
 

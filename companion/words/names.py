@@ -40,11 +40,20 @@ def this_kind(kind: str) -> str:
 
 def drawing_names() -> dict[Drawing, str]:
     return {
-        Drawing.POINTED: _("The camera reads them"),
+        Drawing.SEEN: _("The camera reads them"),
+        Drawing.POINTED: _("The camera reads the corner that points at the cake"),
         Drawing.TAPPED: _("We tap each card's kind"),
         Drawing.SCREEN: _("We draw on the screen"),
         Drawing.UNCHECKED: _("They are not checked"),
     }
+
+
+def drawing_choices(chosen: Drawing, *, filming: bool) -> dict[Drawing, str]:
+    """The camera is one choice, and comes first only if there is one. A table that agreed to point keeps that."""
+    names = drawing_names()
+    by_camera = {chosen if chosen.by_camera else Drawing.SEEN: names[Drawing.SEEN]}
+    others = {way: name for way, name in names.items() if not way.by_camera}
+    return by_camera | others if filming else others | by_camera
 
 
 def isolated(text: str) -> str:

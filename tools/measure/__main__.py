@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 
 from tools import measure
-from tools.measure import games, hints, stills, teaching
+from tools.measure import games, hints, noise, stills, teaching
 from tools.measure.trial import Trial
 from tools.studio.glyphs import IconShelf
 
@@ -12,15 +12,19 @@ _PARTS = {"stills": stills, "teaching": teaching, "games": games, "hints": hints
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=measure.__doc__)
-    parser.add_argument("part", choices=_PARTS)
+    parser.add_argument("part", choices=[*_PARTS, "noise"])
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 40), help="first, and one past the last")
     parser.add_argument("--icons", type=Path, help="the held-out folder that tools.training.icons wrote")
     parser.add_argument("--keep", type=Path, help="a folder for the videos, which are then made only once")
     parser.add_argument("--illustrated", action="store_true", help="round cakes in perspective, not flat diagrams")
     args = parser.parse_args()
     shelf, total = args.icons and IconShelf.load(args.icons), Counter[str]()
-    for seed in range(*args.seeds):
-        total.update(_PARTS[args.part].count(Trial(seed, shelf, args.keep, illustrated=args.illustrated)))
+    trials = (Trial(seed, shelf, args.keep, illustrated=args.illustrated) for seed in range(*args.seeds))
+    if args.part == "noise":
+        noise.write(trials)
+        return
+    for trial in trials:
+        total.update(_PARTS[args.part].count(trial))
     for name, value in sorted(total.items()):
         print(f"{name:40}{value:8}")
 

@@ -3,13 +3,13 @@
 import json
 import tempfile
 from collections import Counter
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from difflib import SequenceMatcher
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from calibration.board import Board
 from companion.game.setup import Drawing, Setup, parse_players
 from companion.live.pipeline import Pipeline
 from companion.record.match import Match
@@ -23,14 +23,18 @@ from vision.frames.sources import VideoFile
 
 Events = list[dict[str, Any]]
 _SHAPES = ("halma", "tent", "sweet", "halma")
+_DEEDS = 80
 _KEYS = ("event", "player", "space", "kind", "from", "to", "pending", "verdict")
 
 
-def referee(video: Path, board: Board, players: str) -> Events:
+def referee(video: Path, trial: Trial, watch: Callable[[float, Pipeline], None] = lambda *_: None) -> Events:
+    """`watch` is called after each frame."""
+    setup = Setup(parse_players(",".join(trial.players)), drawing=Drawing.SEEN)
     with closing(Store(Path(":memory:"))) as store:
-        pipeline = Pipeline(Match.create(store, board, Setup(parse_players(players), drawing=Drawing.POINTED)))
-        for frame in VideoFile(video).frames():
+        pipeline = Pipeline(Match.create(store, board_of(trial.card), setup))
+        for frame in filter(None, VideoFile(video).frames()):
             pipeline.feed(frame)
+            watch(frame.t, pipeline)
         return list(as_json(pipeline.match)["events"])
 
 
@@ -45,12 +49,16 @@ def _of_the_pile(event: dict[str, Any]) -> bool:
 
 def differences(true: Events, seen: Events) -> tuple[Events, Events]:
     """The true events that were missed, and the reported ones that did not happen. The cake's are compared in
-    order. The pile's are paired by time, since four kinds in a row line up in many wrong ways.
+    order. The pile's are paired by time, since four kinds in a row line up in many wrong ways. A card need not be named
+    while the referee is learning how the table draws.
     """
     missed: Events = []
     extra = list(filter(_of_the_pile, seen))
     for event in filter(_of_the_pile, true):
-        alike = [e for e in extra if _gist(e) == _gist(event) and -2 < e["t"] - event.get("t", 0) < 4]
+        near = [e for e in extra if -2 < e["t"] - event.get("t", 0) < 4]
+        alike = [
+            e for e in near if _gist(e) == _gist(event) or (event["event"] == "card" and e.get("why") == "learning")
+        ]
         if alike:
             extra.remove(alike[0])
         else:
@@ -69,19 +77,24 @@ def _shoot(trial: Trial, video: Path) -> None:
     )
     scene.deal(Deck.of(rng, trial.card, scene.scale))
     scene.let_wait(trial.players[0])
-    deeds = script.play(rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.5, untidy=0.06)
-    deeds = script.hurry(rng, deeds[:110], 0.2)
+    deeds = script.play(rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.5, untidy=0.06, custom="both")
+    deeds = script.hurry(rng, deeds[:_DEEDS], 0.2)
     film.shoot(video, scene, deeds, ",".join(trial.players), habits=0.08, preset="ultrafast")
 
 
-def count(trial: Trial) -> Counter[str]:
-    board = board_of(trial.card)
+@contextmanager
+def filmed(trial: Trial) -> Iterator[tuple[Path, Events]]:
+    """A video of a game whose cards are both pinched and pointed, and what happens in it."""
     with tempfile.TemporaryDirectory() as scratch:
         video = (trial.keep or Path(scratch)) / f"game-{trial.seed}.mp4"
         if not video.with_suffix(".json").exists():
             _shoot(trial, video)
-        true = json.loads(video.with_suffix(".json").read_text())["events"]
-        seen = referee(video, board, ",".join(trial.players))
+        yield video, json.loads(video.with_suffix(".json").read_text())["events"]
+
+
+def count(trial: Trial) -> Counter[str]:
+    with filmed(trial) as (video, true):
+        seen = referee(video, trial)
     missed, extra = differences(true, seen)
     lines = sorted(
         (e["t"], f"{word} {_gist(e)}") for word, some in (("missed", missed), ("extra", extra)) for e in some

@@ -20,7 +20,7 @@ def _picture(trial: Trial, reader: StillReader, *, hard: bool) -> Counter[str]:
     top = Counter[str]()
     for deed in deeds[: rng.integers(12, len(deeds))]:
         film.enact(scene, deed)
-        truth[1, deed.origin or 0] = 0
+        truth[1, int(deed.origin or 0)] = 0
         if isinstance(deed.to, int):
             truth[int(deed.origin is not None), deed.to] = 1 + players.index(deed.player)
         else:

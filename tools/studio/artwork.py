@@ -13,7 +13,15 @@ from PIL import Image, ImageDraw, ImageFont
 from tools.studio import glyphs, layouts
 from tools.studio.paint import Array, Rng, clouds, disc, fill, heading, hsv, ink, pale, stamp, stroke, turned, vivid
 
-_GREETINGS = ("Alles Gute", "Happy Birthday", "Hoch sollst du leben!", "Hurra, 80", "Oma wird 60", "Ziel", "Start")
+_GREETINGS: tuple[str, ...] = (
+    "Alles Gute",
+    "Happy Birthday",
+    "Hoch sollst du leben!",
+    "Hurra, 80",
+    "Oma wird 60",
+    "Ziel",
+    "Start",
+)
 _GREETINGS += ("Alles Gute!", "Alles Liebe", "Good luck, Bob!", "Glückwunsch")
 
 
@@ -45,10 +53,9 @@ class Card:
         if not self.wobble:
             return sprite
         side = len(sprite)
-        grid = np.arange(side, dtype=np.float32)
         dx, dy = (np.float32(self.wobble * side) * clouds(rng, sprite.shape, side / 2.5) for _ in range(2))
         # It is drawn a little smaller, so that what strays stays on the sprite.
-        grid = (grid - side / 2) * np.float32(1 + 2 * self.wobble) + side / 2
+        grid = (np.arange(side, dtype=np.float32) - side / 2) * np.float32(1 + 2 * self.wobble) + side / 2
         return cv2.remap(sprite, grid + dx, grid[:, None] + dy, cv2.INTER_LINEAR)
 
     def description(self, name: str) -> str:

@@ -17,7 +17,8 @@ from tools.studio.script import Deed, Draw, Script
 
 RATE = 10
 """Frames a second."""
-_REACH = 4
+_REACH, _HELD = 4, 5
+"""Frames in which a hand comes or goes, and in which it holds a card on the pile."""
 
 
 def _with_hand(picture: Array, mask: Array, shift: Array, skin: Array) -> Array:
@@ -48,6 +49,27 @@ def reach(scene: Scene, before: Array, after: Array, start: Array, stop: Array, 
         )
 
 
+def lay(scene: Scene, before: Array, after: Array, corner: Array, draw: Draw) -> Iterator[Array]:
+    """A hand brings a card by this corner, holds it on the pile for half a second, and leaves."""
+    assert scene.cards
+    rng, side = scene.rng, max(before.shape)
+    seat = corner + heading(draw.seat) * scene.cards.radius
+    tip, middle, towards_seat, beside = scene.camera.project(
+        np.array([corner, scene.pile[-1][1], seat, corner + (1, 0)])
+    )
+    outwards, homewards = (
+        (xy - start) / np.linalg.norm(xy - start) for xy, start in ((tip, middle), (towards_seat, tip))
+    )
+    angle = float(np.arctan2(*(outwards + 0.7 * homewards)[::-1]) + rng.normal(0, 0.2))
+    finger = scene.cards.radius * float(np.linalg.norm(beside - tip)) * rng.uniform(2.6, 3.6)
+    origin = np.full(2, side / 2)
+    mask, skin = hands.pinching_mask((side, side), origin, angle, finger / 4, left=draw.left_handed), hands.skin(rng)
+    away = heading(angle) * 0.6 * side
+    for distance in (*np.linspace(1, 0, _REACH, endpoint=False), *np.zeros(_HELD), *np.linspace(0, 1, _REACH)[1:]):
+        before = before if distance else after
+        yield _with_hand(before, mask, tip + away * distance**1.5 + rng.normal(0, 0.5, 2) - 4 * origin, skin)
+
+
 def enact(scene: Scene, deed: Deed | Draw) -> tuple[Array, Array]:
     """Change the scene; returns where the hand begins and ends."""
     supply = scene.corner - 60.0
@@ -55,13 +77,24 @@ def enact(scene: Scene, deed: Deed | Draw) -> tuple[Array, Array]:
         if deed.how == "shuffled":
             scene.pile = []
         elif deed.how != "hidden" and scene.cards:
-            scene.turn_card(deed.kind, square=deed.how == "square")
+            return scene.turn_card(deed.kind, deed.how), scene.pile_xy
         return scene.pile_xy + 12, scene.pile_xy
     if deed.origin is None:
         scene.ring(int(deed.to), deed.player)
         return scene.space(int(deed.to)), scene.space(int(deed.to)) + 12
-    start = scene.pawns.pop(deed.origin).xy if deed.origin else supply
+    start = (
+        scene.pawns.pop(min(scene.pawns) if deed.origin == "top" else int(deed.origin)).xy if deed.origin else supply
+    )
     return start, scene.put(deed.to, deed.player) if deed.to else supply
+
+
+def act(scene: Scene, deed: Deed | Draw, before: Array, linger: int = 0) -> tuple[list[Array], Array]:
+    """The frames with a hand in them, and the picture afterwards."""
+    start, stop = enact(scene, deed)
+    after = scene.photograph()
+    if isinstance(deed, Draw) and deed.how in ("pinched", "both", "anyhow"):
+        return list(lay(scene, before, after, start, deed)), after
+    return list(reach(scene, before, after, stop + 12 if isinstance(deed, Draw) else start, stop, linger)), after
 
 
 def _habit(scene: Scene) -> None:
@@ -82,7 +115,7 @@ def _rest_after(deed: Deed | Draw) -> float:
     """Seconds."""
     if isinstance(deed, Draw):
         return 1.8 if deed.how == "shuffled" else 1.2
-    return 4.5 if deed.truths[0].get("verdict") == "illegal" else 1.1 if deed.origin is None else 1.2
+    return 5 if deed.truths[0].get("verdict") == "illegal" else 1.1 if deed.origin is None else 1.2
 
 
 def frames(scene: Scene, deeds: Script, truths: list[dict[str, Any]], habits: float = 0) -> Iterator[Array]:
@@ -94,14 +127,13 @@ def frames(scene: Scene, deeds: Script, truths: list[dict[str, Any]], habits: fl
             _habit(scene)
             picture, count, scene.pen = scene.photograph(), count + 3 * RATE, None
             yield from [picture] * 3 * RATE
-        way, before = enact(scene, deed), picture
-        picture = scene.photograph()
-        moving = list(reach(scene, before, picture, *way, linger=2 * RATE * (scene.rng.random() < habits)))
+        moving, picture = act(scene, deed, picture, linger=2 * RATE * (scene.rng.random() < habits))
         truths += [{"t": (count + len(moving)) / RATE, **truth} for truth in deed.truths]
         shots = moving[:-2] if deed.hurried else moving + [picture] * round(RATE * _rest_after(deed))
         count += len(shots)
         yield from shots
-    if sum(truth.get("to") == "top" and truth["player"] == truths[-1].get("player") for truth in truths) == 3:
+    on_top = [truth["player"] for truth in truths if truth.get("to") == "top" and truth["verdict"] == "legal"]
+    if on_top.count(truths[-1].get("player")) == 3:
         truths.append({"t": truths[-1]["t"], "event": "win", "player": truths[-1]["player"]})
     yield from [picture] * 2 * RATE
 

@@ -26,6 +26,20 @@ def hand_mask(rng: Rng, shape: tuple[int, ...], tip: Array, angle: float, pitch:
     return mask
 
 
+def pinching_mask(shape: tuple[int, ...], tip: Array, angle: float, finger: float, *, left: bool) -> Array:
+    """A hand whose thumb, `finger` pixels wide, ends on `tip`. The fingers are curled behind it."""
+    mask = np.zeros(shape[:2], np.uint8)
+
+    def at(along: float, across: float) -> Array:
+        return turned(np.array([along, -across if left else across]) * finger, angle) + tip
+
+    stroke(mask, [at(0, 0), at(3.5, 0.3)], 255, finger)
+    stroke(mask, [at(1.2, 1.1), at(2.2, 2.2), at(4.5, 2.4)], 255, 0.9 * finger)
+    disc(mask, at(5, 1.2), 2.1 * finger, 255)
+    stroke(mask, [at(6, 1.2), at(40, 1.2)], 255, 3.3 * finger)
+    return mask
+
+
 def thing_mask(rng: Rng, shape: tuple[int, ...], xy: Array, pitch: float) -> Array:
     """A pen, or a slip of paper."""
     mask, angle = np.zeros(shape[:2], np.uint8), rng.uniform(0, 7)

@@ -8,7 +8,7 @@ import numpy as np
 from tools.studio import deck, hands, pens, stage, tables
 from tools.studio.artwork import Card
 from tools.studio.camera import Camera, Sensor
-from tools.studio.paint import Array, Rng, heading, named, stroke
+from tools.studio.paint import Array, Rng, heading, named, stroke, turned
 from tools.studio.pawns import Lamp, Make, Pawn
 
 _PITCH = 64
@@ -115,19 +115,22 @@ class Scene:
         beside = np.array([0, 1] if best < 2 else [1, 0]) * 1.7 * len(cards.back)
         deck.lay(self.sheet, cards.back, self.pile_xy + beside, self.rng.normal(0, 0.1))
 
-    def turn_card(self, kind: str, *, square: bool = False) -> None:
-        """Lay a card on the pile with a corner of that kind pointing at the cake, or with a side towards it."""
+    def turn_card(self, kind: str, how: str = "pointed") -> Array:
+        """Lay a card on the pile in one of the ways of `script.Draw`. Returns the corner that it is held by."""
         assert self.cards
         rng, faces = self.rng, self.cards.faces
         index = int(rng.choice([i for i, face in enumerate(faces) if kind in face]))
-        xy = self.pile_xy + rng.normal(0, 0.4 * self.cards.radius, 2)
+        xy = self.pile_xy + rng.normal(0, 0.5 * self.cards.radius, 2)
         towards = self.on_sheet(np.array(self.card.layout.size) / 2) - xy
         corner = faces[index].index(kind)
         angle = self.cards.angle_to_point(corner, towards) + rng.uniform(-0.33, 0.33)
-        if square:
+        if how in ("pinched", "anyhow"):
+            angle = rng.uniform(0, 2 * np.pi)
+        elif how == "square":
             side = self.cards.offsets[corner] + self.cards.offsets[corner - 1]
             angle = np.arctan2(*towards[::-1]) - np.arctan2(*side[::-1]) + rng.normal(0, 0.03)
         self.pile = [*self.pile[-4:], (self.cards.pictures[index], xy, angle)]
+        return xy + turned(self.cards.offsets[rng.integers(4) if how == "anyhow" else corner], angle)
 
     def let_wait(self, player: str) -> None:
         """Two of the player's pawns wait on the card, in its top corners."""
@@ -155,11 +158,11 @@ class Scene:
 
     def hidden(self) -> list[int]:
         """Spaces that lie mostly under a pawn, or in burnt-out glare."""
-        veil = (self._lit()[1] > 0) | (False if self.shine is None else self.shine > 1)
+        hidden = (self._lit()[1] > 0) | (False if self.shine is None else self.shine > 1)
         turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
         around = 0.38 * _PITCH * np.stack([np.cos(turn), np.sin(turn)], axis=1)
         shares = [
-            veil[*(self.space(n) + around).astype(int).T[::-1]].mean() for n in range(1, len(self.card.radii) + 1)
+            hidden[*(self.space(n) + around).astype(int).T[::-1]].mean() for n in range(1, len(self.card.radii) + 1)
         ]
         return [n for n, share in enumerate(shares, 1) if share > 0.7]
 

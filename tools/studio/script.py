@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from companion.rules.rings import next_ring
 from companion.rules.terms import Kind, Position, Space, Tier
 from tools.studio.glyphs import KINDS
@@ -15,6 +17,8 @@ from tools.studio.oracle import Oracle, Place
 from tools.studio.paint import Rng
 
 Truth = dict[str, Any]
+CUSTOMS = ("pointed", "pinched", "both", "anyhow")
+"""The chosen corner points at the cake; is under the thumb as the card lands; both; or neither."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Deed:
     """A ring on `to` if there is no `origin`, else a pawn carried there. `truths` are the events to expect."""
 
     player: str
-    origin: int | None
+    origin: Place | None
     to: Place
     truths: tuple[Truth, ...] = ()
     hurried: bool = False
@@ -31,26 +35,35 @@ class Deed:
 
 @dataclass(frozen=True)
 class Draw:
-    """A card is turned and laid "pointed", "square" or "hidden" from the camera; or the pile is "shuffled"."""
+    """A card is turned and laid in one of the `CUSTOMS`, "square", or "hidden" from the camera; or the pile is
+    "shuffled".
+    """
 
     kind: str
     how: str = "pointed"
     hurried: bool = False
+    seat: float = 0.0
+    """The direction from the table's middle to the player, in radians."""
+    left_handed: bool = False
 
     @property
     def truths(self) -> tuple[Truth, ...]:
-        told = {"pointed": {"event": "card", "kind": self.kind}, "square": {"event": "card_unread"}}
-        return (told.get(self.how, {"event": "shuffled"}),) if self.how != "hidden" else ()
+        if self.how in ("pointed", "pinched", "both"):
+            return ({"event": "card", "kind": self.kind},)
+        return () if self.how == "hidden" else ({"event": "shuffled" if self.how == "shuffled" else "card_unread"},)
 
 
 Script = list[Deed | Draw]
-_LONGEST = 5000
+_MOST_DEEDS = 5000
 
 
-def _rings(rng: Rng, layout: Layout, players: tuple[str, ...], chosen: Sequence[int]) -> list[Deed]:
+def track_of(layout: Layout) -> tuple[Space, ...]:
     tiers = [Tier.LOWER if i < layout.lower_count else Tier.UPPER for i in range(len(layout.kinds))]
-    track = tuple(Space(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
-    position, deeds = Position(track, players, players[0]), list[Deed]()
+    return tuple(Space(tuple(map(Kind, kinds)), tier) for kinds, tier in zip(layout.kinds, tiers, strict=True))
+
+
+def draw_rings(rng: Rng, layout: Layout, players: tuple[str, ...], chosen: Sequence[int]) -> list[Deed]:
+    position, deeds = Position(track_of(layout), players, players[0]), list[Deed]()
     while turn := next_ring(position):
         space = chosen[len(deeds)] if chosen else int(rng.choice(turn.spaces))
         position = position.ringed(turn.player, space)
@@ -64,14 +77,14 @@ def _moved(player: str, origin: int, to: Place, **more: object) -> Truth:
 
 
 def _slip(rng: Rng, table: Oracle, origin: int, kind: str) -> Deed | None:
-    """Another kind, a space overlooked, or the wrong way in a gift."""
+    """Another kind, a space overlooked, or the wrong way in a gift. Any of them may end in a fall, or on top."""
     slips = [
         table.target(origin, str(rng.choice([other for other in KINDS if other != kind]))),
         table.walk(origin, kind, back=table.goes_back, overlook=1),
         table.walk(origin, kind, back=not table.goes_back),
     ]
     to, right = slips[rng.integers(2 + bool(table.gift))], table.target(origin, kind)
-    if to in (None, 0, "top", right):
+    if to in (None, origin, right):
         return None
     assert to is not None
     truth = _moved(table.player, origin, to, verdict="illegal", reason=table.fault(origin, to, kind), expected=right)
@@ -98,16 +111,17 @@ def play(
     luck: float = 0,
     untidy: float = 0,
     rings: Sequence[int] = (),
+    custom: str = "pointed",
 ) -> Script:
     """From the first ring to the win, or until it is plain that these rings let nobody win.
 
     `slips` is the share of cards that are misplayed, `luck` how often the front pawn gets its best card, for a short
     game, and `untidy` how often a card is laid badly or somebody jumps in.
     """
-    deeds = _rings(rng, layout, players, rings)
+    deeds = draw_rings(rng, layout, players, rings)
     table = Oracle(layout.kinds, list(players), {int(deed.to): deed.player for deed in deeds})
     script, drawn = Script(deeds), 0
-    while not table.winner and len(script) < _LONGEST:
+    while not table.winner and len(script) < _MOST_DEEDS:
         if drawn == 12:
             script, drawn = [*script, Draw("", "shuffled")], 0
         script += _jumps_in(rng, table) if rng.random() < untidy / 2 else []
@@ -116,18 +130,20 @@ def play(
         targets = {kind: table.target(origin, kind) for kind in KINDS}
         reach = {kind: len(layout.kinds) if to == "top" else int(to) for kind, to in targets.items() if to is not None}
         kind = max(reach, key=lambda kind: reach[kind]) if lucky else str(rng.choice(list(reach)))
-        how = str(rng.choice(["square", "hidden"])) if rng.random() < untidy else "pointed"
+        how = str(rng.choice(["square", "hidden"])) if rng.random() < untidy else custom
         player, to, drawn = table.player, targets[kind], drawn + 1
         assert to is not None
         slip = _slip(rng, table, origin, kind) if rng.random() < slips else None
         table.move(origin, to)
         pending = table.gift and ("backward" if table.goes_back else "forward")
         right, restored = _moved(player, origin, to, pending=pending), {"event": "restored"}
-        script += [Draw(kind, how), *([slip] if slip else [])]
-        if slip and rng.random() < 0.5:
-            script.append(Deed(player, int(slip.to), to, (restored, right)))
+        seat = players.index(player)
+        draw = Draw(kind, how, seat=2 * np.pi * (seat / len(players) + 0.25), left_handed=seat % 2 == 1)
+        script += [draw, *([slip] if slip else [])]
+        if slip and rng.random() < 0.5 and (slip.to, to) not in (("top", 0), (0, "top")):
+            script.append(Deed(player, slip.to, to, (restored, right)))
             continue
-        script += [Deed(player, int(slip.to), origin, (restored,))] if slip else []
+        script += [Deed(player, slip.to, origin, (restored,))] if slip else []
         script.append(Deed(player, origin, to, (right,)))
     return script
 
@@ -138,7 +154,7 @@ def hurry(rng: Rng, script: Script, share: float) -> Script:
     for deed in script[1:]:
         last = result[-1]
         lawful = isinstance(last, Deed) and last.origin is not None and last.truths[0].get("verdict") == "legal"
-        if lawful and isinstance(deed, Draw) and deed.how == "pointed" and rng.random() < share:
+        if lawful and isinstance(deed, Draw) and deed.how in CUSTOMS and rng.random() < share:
             result[-1] = replace(last, hurried=True)
         result.append(deed)
     return result

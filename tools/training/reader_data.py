@@ -213,19 +213,19 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     shown = np.bincount(owner.ravel(), minlength=len(pawns) + 1)[1:] > 0.06 * _PITCH**2
     for i, (pawn, name) in enumerate(zip(pawns, pawn_names, strict=True)):
         out["feet"][i] = [1 if shown[i] else -1, *(pawn.xy - 0.5) / _OVER, COLOUR_NAMES.index(name), *pawn.colour]
-    veil = (owner > 0) | (covered > 128) | (shine > 1.1)
+    hidden = (owner > 0) | (covered > 128) | (shine > 1.1)
     around = heading(np.linspace(0, 6.2, 24))
     for i, xy in enumerate(spaces):
         gaps = [float(np.linalg.norm(p.xy - xy)) / _PITCH for p in pawns] + [9.0]
         occupied = 0 if min(gaps) > 0.55 else 1 if min(gaps) < 0.42 and shown[np.argmin(gaps)] else -1
-        occluded = _share(veil, xy + around * radii[i]) > 0.75
+        occluded = _share(hidden, xy + around * radii[i]) > 0.75
         out["spaces"][i, :6] = [1, *(xy - 0.5) / _OVER, occupied, 0, occluded]
         if i in rings:
             pen, inked = rings[i]
             x, y = inked.T
             contrast = np.abs(sheet[y, x].astype(np.int16) - clean[y, x]).max(axis=1, initial=0) / (1 + 4 * shine[y, x])
-            plain = contrast[~veil[y, x] & (contrast > 14)].sum() > 1.5 * _PITCH**2 * max(1, 36 / camera_pitch)
-            out["spaces"][i, 4] = 1 if plain and _share(veil, inked) < 0.88 else -1
+            plain = contrast[~hidden[y, x] & (contrast > 14)].sum() > 1.5 * _PITCH**2 * max(1, 36 / camera_pitch)
+            out["spaces"][i, 4] = 1 if plain and _share(hidden, inked) < 0.88 else -1
             out["spaces"][i, 6:] = [COLOUR_NAMES.index(pen.name), *pen.colour]
 
 

@@ -1,175 +1,187 @@
-"""Find playing cards that lie face up near the board, and read the corner that points at the cake.
+"""Find playing cards that lie face up near the board, and read their corners.
 
-A card is four decorations around the middle that the detector finds. Its edge is not used: on a pile of white cards
-there is hardly one. Weak where a finger hides a corner, and where a card shows more than four decorations.
+A card is four decorations in a rectangle around a middle, all of which the detector finds. Its edge is not used: on a
+pile of white cards there is hardly one. Weak where a card shows more than four decorations.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 
 import cv2
 import numpy as np
 
-from vision.locating.pose import Pose, Warp
+from vision.cards.window import Window
+from vision.locating.pose import Pose
 from vision.locating.reference import Reference, transformed
 from vision.networks import matcher, network
 from vision.networks.detector import Survey
 from vision.networks.planes import DETECTOR_RADIUS, READER_PITCH, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
-_LEAST_MIDDLE, _LEAST_DECORATION = 0.3, 0.2
+_LEAST_MIDDLE, _LEAST_DECORATION, _LEAST_ON_TOP = 0.2, 0.2, 0.1
 """The detector's chances below which nothing is there. Measured."""
-_MOST_SKEW = 0.3
-"""How far four decorations may be from a rectangle, as a share of its half diagonal. Measured."""
-_LEAST_LEAD = np.radians(24)
-"""The pointing corner is this much nearer to the cake's direction than the next: within 33° on a square card."""
-_UNMOVED, _HARDLY_MOVED = 0.07, 0.14
-"""Two looks at one card differ by less than this share of its diagonal; by more if a finger is on it. Measured."""
-_SURE = 0.95
+_NEAREST, _FURTHEST = 1.0, 6.0
+"""A corner's distance from the card's middle, in radii of a decoration. A card may be twice as long as wide."""
+_MOST_CANDIDATES, _MOST_CARDS = 9, 4
+_SKEW = 0.45
+"""By how many radii four decorations usually miss a rectangle around the middle. Measured."""
+_MOST_MISFIT = 7.0
+"""Nats, of skew and of the detector's doubts together, beyond which four decorations are no card. Measured."""
+_UNMOVED = 0.45
+"""Two looks at one card differ by less than this many radii. Measured."""
+_ALIKE = 0.1
+"""The least chance that two looks at one corner show the same kind."""
 _LEAST_MARGIN = 0.09
-"""The cosine by which a corner must be nearer to one of the board's drawings than to the others. Paper, icing and
-hue shift an embedding by less. Measured."""
-_LEAST_RADIUS = 6.5
+"""The cosine by which a corner must be nearer to one of the board's drawings than to the others, to serve as an
+example. Paper, icing and hue shift an embedding by less. Measured."""
+_UNCLEAR = 0.1
+"""The doubt that is left about a corner which is unlike its kind on the board, or too small."""
+_LEAST_RADIUS = 4.5
 """Of a decoration, in pixels of the frame. Below it a butterfly can pass for a heart. Measured."""
+_CLEAR_MISFIT, _CLEAR_KIND = 2.5, 0.95
+_MORE_LIKELY_TO_DIFFER, _MOST_ODDS = 4**4 / 24, 10.0
+"""Four different kinds, in a deck that always has them against one dealt at random; and a cap on that belief."""
 _LEARNING = 0.2
 _MOST_PIXELS = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """Points are on the canvas, which goes on over the table. The corner that is turned to the cake is first."""
+    """Points are on the canvas, which goes on over the table. The corners are in order around the card."""
 
     xy: Array
     frame_xy: Array
     radius: float
-    chances: Array
-    """(corners, kinds)."""
+    kinds: Array
+    """(corners, kinds): chances."""
     embeddings: Array
-    pointing: bool
+    misfit: float
+    """Nats; near 0 for a card that lies open."""
+    is_clear: bool
+    """Whether all four corners are plainly decorations."""
     picture: Image
-    """Turned so that the first corner is at the top."""
-    legible: bool = True
-    """Whether the first corner is large enough, and like its kind on the board itself, not only on earlier cards."""
-
-    @property
-    def kind(self) -> int | None:
-        return (
-            int(self.chances[0].argmax()) if self.pointing and self.legible and self.chances[0].max() > _SURE else None
-        )
 
     @cached_property
-    def middle(self) -> list[float]:
-        """In the frame, as is the diagonal."""
-        return list(self.frame_xy.mean(axis=0).tolist())
+    def middle(self) -> Array:
+        return np.asarray(self.xy.mean(axis=0))
 
     @cached_property
     def diagonal(self) -> float:
-        return float(np.linalg.norm(self.frame_xy[0] - self.frame_xy[2]))
+        return float(np.linalg.norm(self.xy[:2] - self.xy[2:], axis=1).mean())
 
-    def is_alike(self, other: "Face") -> bool:
-        """Whether both show the same kinds in the same order, at any turn."""
-        return any((self.chances * np.roll(other.chances, turn, axis=0)).sum(axis=1).min() > 0.1 for turn in range(4))
+    @cached_property
+    def sides(self) -> Array:
+        """The short and the long one, between decorations."""
+        return np.sort(np.linalg.norm(self.xy - np.roll(self.xy, 1, axis=0), axis=1).reshape(2, 2).mean(axis=0))
+
+    def angles(self, towards: Array) -> Array:
+        """For each corner, the degrees by which it misses pointing at this place."""
+        corners, aim = ((xy - self.middle) @ np.array([1, 1j]) for xy in (self.xy, towards))
+        return np.degrees(np.angle(corners / aim))
 
     def is_same(self, other: "Face") -> bool:
-        """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
-        now = cv2.getPerspectiveTransform(self.xy.astype(np.float32), self.frame_xy.astype(np.float32))
-        # Beside the board a new pose is less exact.
-        bumped = np.abs(transformed(other.xy, now) - other.frame_xy).max() > _UNMOVED * self.diagonal
-        limit = _UNMOVED if self.chances.max(axis=1).min() > _SURE and not bumped else _HARDLY_MOVED
+        """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both.
+
+        A finger on one corner does not make another card.
+        """
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
-            gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
-            unmoved = gaps.min(axis=1).mean() < limit * np.linalg.norm(ours[0] - ours[2])
-            differs = (self.chances * other.chances[gaps.argmin(axis=1)]).sum(axis=1) <= 0.02
-            # A finger on one corner does not make another card, unless that corner points and is read surely.
-            if unmoved and differs.sum() <= 1 and not (differs[0] and self.kind is not None):
+            gaps = np.linalg.norm(ours[:, None] - theirs, axis=2) * self.diagonal / np.linalg.norm(ours[0] - ours[2])
+            alike = (self.kinds * other.kinds[gaps.argmin(axis=1)]).sum(axis=1) > _ALIKE
+            if (alike & (gaps.min(axis=1) < _UNMOVED * self.radius)).sum() >= 3:
                 return True
         return False
 
 
-def _rectangle(xy: Array, middle: Array, radius: float) -> Array | None:
-    """Of these decorations, the four that best frame `middle`, in order around it."""
-    distance = np.linalg.norm(xy - middle, axis=1)
-    near = [i for i in np.argsort(distance)[:8] if 0.8 * radius < distance[i] < 5 * radius]
-    best, least = None, _MOST_SKEW
-    for four in combinations(near, 4):
-        offsets = (xy[list(four)] - xy[list(four)].mean(axis=0)) @ np.array([1, 1j])
-        order = np.argsort(np.angle(offsets))
-        ring, size = offsets[order], float(np.abs(offsets).mean())
-        off_centre = np.linalg.norm(xy[list(four)].mean(axis=0) - middle)
-        skew = (abs(ring[0] + ring[2]) + np.ptp(np.abs(ring)) / 2 + off_centre / 2) / size
-        if skew < least and np.abs(ring - np.roll(ring, 1)).min() > 0.85 * size:
-            best, least = np.array(four)[order], skew
-    return best
+def _rectangle(xy: Array, doubts: Array, middle: Array) -> tuple[Array, float] | None:
+    """Of these decorations, the four that best frame `middle`, in order around it; and their misfit in nats."""
+    offsets = (xy - middle) @ np.array([1, 1j]) / DETECTOR_RADIUS
+    near = [i for i in np.argsort(doubts) if _NEAREST < abs(offsets[i]) < _FURTHEST][:_MOST_CANDIDATES]
+    if len(near) < 4:
+        return None
+    fours = np.array(list(combinations(near, 4)))
+    centres = offsets[fours].mean(axis=1, keepdims=True)
+    fours = np.take_along_axis(fours, np.argsort(np.angle(offsets[fours] - centres)), axis=1)
+    corners = offsets[fours] - centres
+    # A rectangle's diagonals halve each other and are equally long.
+    skew = (
+        np.abs(corners[:, 0] + corners[:, 2]) ** 2 + np.ptp(np.abs(corners), axis=1) ** 2 + np.abs(centres[:, 0]) ** 2
+    )
+    misfits = skew / _SKEW**2 / 2 + doubts[fours].sum(axis=1)
+    best = int(misfits.argmin())
+    return (fours[best], float(misfits[best])) if misfits[best] < _MOST_MISFIT else None
 
 
 class FaceFinder:
     def __init__(self, reference: Reference, kinds: list[int | None]) -> None:
         """`kinds` is each space's, or None for a goal."""
         self._reference, self._kinds = reference, np.array([-1 if kind is None else kind for kind in kinds])
-        self._cake = (reference.corners_xy.mean(axis=0) + reference.spaces_xy.mean(axis=0)) / 2
         self._learned = np.zeros((4, MatcherPlane.EMBEDDING.stop - MatcherPlane.EMBEDDING.start))
+        self._all_differ = 1.0
+        """The odds that every card of this deck shows four different kinds."""
 
     def learn(self, face: Face) -> None:
         """The cards' paper is not the cake's icing, so corners that the board shows surely are examples too."""
-        for own in face.embeddings:
-            if (kind := self._on_the_board(own)) is not None:
+        for own, kind in zip(face.embeddings, self._on_the_board(face.embeddings), strict=True):
+            if kind >= 0:
                 self._learned[kind] += _LEARNING * (own - self._learned[kind])
+        if face.is_clear:
+            self._all_differ *= _MORE_LIKELY_TO_DIFFER if len(set(face.kinds.argmax(axis=1))) == 4 else 0
 
-    def _on_the_board(self, own: Array) -> int | None:
-        """The kind that a print clearly is by the board alone. Earlier cards would favour the kinds seen so far."""
-        fits = self._examples @ own
-        return int(fits.argmax()) if np.ptp(np.sort(fits)[-2:]) > _LEAST_MARGIN else None
+    def _with_the_deck(self, kinds: Array) -> Array:
+        """Where every card so far has shown all four kinds, three corners say much about the fourth."""
+        orders = np.eye(4)[list(permutations(range(4)))]
+        differing = np.tensordot((orders * kinds).sum(axis=2).prod(axis=1), orders, axes=1)
+        chances = kinds + min(self._all_differ, _MOST_ODDS) * _MORE_LIKELY_TO_DIFFER * differing
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    def _on_the_board(self, embeddings: Array) -> Array:
+        """The kind that each clearly is by the board alone, or -1. Earlier cards would favour the kinds seen so far."""
+        fits = embeddings @ self._examples.T
+        return np.where(np.ptp(np.sort(fits)[:, -2:], axis=1) > _LEAST_MARGIN, fits.argmax(axis=1), -1)
 
     @cached_property
     def _examples(self) -> Array:
         """The mean embedding of each kind on the board."""
         reference = self._reference
         xy = transformed(reference.spaces_xy, np.linalg.inv(reference.from_picture))
-        embeddings = matcher.describe(reference.picture, xy, reference.radius / reference.scale)[
-            :, MatcherPlane.EMBEDDING
-        ]
-        return matcher.normalised((self._kinds == np.arange(4)[:, None]) @ embeddings)
+        described = matcher.describe(reference.picture, xy, reference.radius / reference.scale, turns=2)
+        return matcher.normalised((self._kinds == np.arange(4)[:, None]) @ described[:, MatcherPlane.EMBEDDING])
 
     def find(self, frame: Image, pose: Pose, low: Array, high: Array, radius: float) -> list[Face]:
         """The cards between the corners `low` and `high` of the canvas whose decorations are about this `radius`."""
         zoom = min(DETECTOR_RADIUS / radius, _MOST_PIXELS / float((high - low).max()))
-        to_canvas = np.array([[1 / zoom, 0, low[0]], [0, 1 / zoom, low[1]], [0, 0, 1]])
-        size = tuple((-(-(high - low) * zoom // 16) * 16).astype(int).tolist())
-        picture = Warp(Pose(pose.homography @ to_canvas, size), frame.shape, rough=min(size) > _MOST_PIXELS / 2)(frame)
+        window = Window.between(low, high, zoom, multiple=16)
+        picture = window.picture(frame, pose, rough=min(window.size) > _MOST_PIXELS / 2)
         survey = Survey.of(picture, 1)
-        middles = network.peaks(survey.planes[DetectorPlane.FACE], least=_LEAST_MIDDLE, apart=3 * DETECTOR_RADIUS)[0]
-        found = survey.decorations(_LEAST_DECORATION) if len(middles) else None
+        middles, chances = network.peaks(
+            survey.planes[DetectorPlane.FACE], least=_LEAST_MIDDLE, apart=3 * DETECTOR_RADIUS
+        )
+        if not len(middles):
+            return []
+        found = survey.decorations(_LEAST_DECORATION)
+        on_top = network.chance(found.values[:, DetectorPlane.TOPMOST])
+        found, doubts = found[on_top > _LEAST_ON_TOP], -np.log(found.chance * on_top)[on_top > _LEAST_ON_TOP]
         faces = []
-        for middle in middles[:8]:
-            assert found is not None
-            on_track = np.linalg.norm(self._reference.spaces_xy - transformed(middle, to_canvas), axis=1).min()
-            four = _rectangle(found.xy, middle, DETECTOR_RADIUS) if on_track > READER_PITCH else None
-            if four is not None:
-                faces.append(self._read(picture, found.xy[four], float(np.median(found.radius[four])), to_canvas, pose))
+        for middle, chance in zip(middles[:_MOST_CARDS], chances, strict=False):
+            off_track = (
+                np.linalg.norm(self._reference.spaces_xy - window.on_canvas(middle), axis=1).min() > READER_PITCH
+            )
+            if off_track and (best := _rectangle(found.xy, doubts, middle)):
+                four, misfit = found[best[0]], best[1] - float(np.log(chance))
+                faces.append(self._read(picture, four.xy, float(np.median(four.radius)), misfit, window, pose))
         return faces
 
-    def _read(self, picture: Image, xy: Array, radius: float, to_canvas: Array, pose: Pose) -> Face:
-        middle = xy.mean(axis=0)
-        offsets = (xy - middle) @ np.array([1, 1j])
-        misses = np.abs(np.angle(offsets / ((self._cake - transformed(middle, to_canvas)) @ np.array([1, 1j]))))
-        first = int(misses.argmin())
-        xy = np.roll(xy, -first, axis=0)
+    def _read(self, picture: Image, xy: Array, radius: float, misfit: float, window: Window, pose: Pose) -> Face:
         embeddings = matcher.describe(picture, xy, radius, turns=2)[:, MatcherPlane.EMBEDDING]
-        side = round(3.2 * (np.abs(offsets).mean() + radius)) * 2
-        place = cv2.getRotationMatrix2D(tuple(middle.tolist()), float(np.degrees(np.angle(offsets[first]))) + 90, 2)
-        place[:, 2] += side / 2 - middle
-        on_canvas = transformed(xy, to_canvas)
+        kinds = matcher.chances(embeddings, matcher.normalised(self._examples + self._learned))
+        on_canvas = window.on_canvas(xy)
         in_frame = transformed(on_canvas, pose.homography)
-        chances = matcher.chances(embeddings, matcher.normalised(self._examples + self._learned))
         pixels = radius * np.linalg.norm(in_frame[:2] - in_frame[2:]) / np.linalg.norm(xy[:2] - xy[2:])
-        return Face(
-            on_canvas,
-            in_frame,
-            radius * to_canvas[0, 0],
-            chances,
-            embeddings,
-            bool(np.sort(misses)[1] - misses[first] > _LEAST_LEAD),
-            cv2.warpAffine(picture, place, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
-            bool(self._on_the_board(embeddings[0]) == chances[0].argmax() and pixels >= _LEAST_RADIUS),
-        )
+        unclear = (self._on_the_board(embeddings) != kinds.argmax(axis=1)) | (pixels < _LEAST_RADIUS)
+        kinds[unclear] = (1 - _UNCLEAR) * kinds[unclear] + _UNCLEAR / kinds.shape[1]
+        is_clear = misfit < _CLEAR_MISFIT and bool(kinds.max(axis=1).min() > _CLEAR_KIND)
+        kinds = self._with_the_deck(kinds)
+        side = round(np.linalg.norm(xy[0] - xy[2]) + 4 * radius)
+        portrait = cv2.getRectSubPix(picture, (side, side), xy.mean(axis=0).tolist())
+        return Face(on_canvas, in_frame, radius / window.zoom, kinds, embeddings, misfit, is_clear, portrait)

@@ -26,6 +26,8 @@ class Trouble(StrEnum):
     NO_CARD = "no_card"
     COVERED = "covered"
     UNSTEADY = "unsteady"
+    RINGS_MISSING = "rings_missing"
+    FIFTH_PAWN = "fifth_pawn"
 
 
 def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[list[Trouble], list[int]]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from vision import motion
 from vision.frames.images import encode_jpeg
 from vision.locating import align
 from vision.locating.locate import Locator, Scene
@@ -19,6 +20,8 @@ from vision.types import Array, Image
 SLOW_STEP = 0.4
 """Seconds between frames from which a camera is slow."""
 _SHRINK = 4
+_SMOOTH = 13
+"""Pixels of the outline, about two spaces, over which a change of light is smooth."""
 _GLIMPSE = 0.5
 """Change is looked for on a canvas of this size."""
 _READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
@@ -152,17 +155,12 @@ class Watcher:
             return None
         glimpse = self._pose.warp(frame.shape, _GLIMPSE, rough=True)(frame)
         small = cv2.resize(glimpse, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
-        levels = cv2.log(cv2.blur(small.astype(np.float32), (2, 2)) + 25)
-        return levels - cv2.blur(levels, (13, 13))
-
-    @staticmethod
-    def _unchanged(outline: Array, other: Array) -> Array:
-        return cv2.inRange(outline - other, (-_CHANGE,) * 3, (_CHANGE,) * 3)
+        return motion.detail(small, _SMOOTH)
 
     def _differs(self, outline: Array | None, other: Array | None) -> bool:
         if outline is None or other is None:
             return True
-        changed = cv2.countNonZero(self._watched & ~self._unchanged(outline, other))
+        changed = cv2.countNonZero(self._watched & motion.changed(outline, other, _CHANGE))
         return changed * _SHRINK**2 > _CHANGED_AREA * READER_PITCH**2
 
     def _moves_in_part(self, outline: Array | None) -> bool:

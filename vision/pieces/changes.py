@@ -1,4 +1,8 @@
-"""What has changed on the board since an earlier look. Spaces are indexed from 0."""
+"""Change detection between looks: which parts of the board look as they once did. Spaces are indexed from 0."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import count
 
 import cv2
 import numpy as np
@@ -6,57 +10,93 @@ import numpy as np
 from vision.locating import align
 from vision.locating.reference import Reference
 from vision.networks.planes import READER_PITCH
+from vision.observations import UNSEEN
 from vision.pieces.reading import Look
 from vision.types import Array
 
 _SAME_LEVELS = 26
 """Grey levels by which two looks at one thing may differ. Measured."""
+_SAMPLE_REACH, _SAMPLE_STEP, _ODD_SAMPLES = 9, 3, 2
+"""A space is sampled on a grid, in canvas pixels. So many samples may differ, for a neighbour that leans in."""
+_GALLERY = 3
+"""How many earlier appearances are kept: empty, with a pawn, and one to spare."""
+_NEW_ON_TOP, _NEW_ON_TOP_LEVELS = 0.1 * READER_PITCH**2, 1.5 * _SAME_LEVELS
+"""A pawn on top changes this many canvas pixels by this many levels. Measured."""
 _INK_LEVELS, _INK_PIXELS = 20, 22
-"""A stroke darkens this many pixels by this many levels. Measured."""
-_REACH = 13
-_DISC = np.hypot(*np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]) <= _REACH
+"""A stroke darkens this many canvas pixels by this many levels. Measured."""
+_SHADE_QUANTILE = 0.15
+"""What this share of a space has lost at least is a shadow over all of it, and no ink."""
+_INK_REACH = 13
+_DISC = np.hypot(*np.mgrid[-_INK_REACH : _INK_REACH + 1, -_INK_REACH : _INK_REACH + 1]) <= _INK_REACH
 
 
-class SpaceChanges:
+class SpaceAppearances:
+    """A small gallery for each space. The entry that was least recently seen makes way for a new one."""
+
     def __init__(self, reference: Reference) -> None:
         self._xy = reference.spaces_xy
-        self._kept = np.zeros((len(self._xy), 9, 9, 3), np.int16)
+        side = 2 * _SAMPLE_REACH // _SAMPLE_STEP + 1
+        self._samples = np.full((len(self._xy), _GALLERY, side * side, 3), -255, np.int16)
+        self._numbers = np.zeros((len(self._xy), _GALLERY), int)
+        self._seen_at = np.zeros_like(self._numbers)
+        self._looks = 0
 
-    def _patches(self, look: Look) -> Array:
-        return align.patches(cv2.blur(look.canvas, (4, 4)), self._xy, 12, 3).astype(np.int16)
+    def of(self, look: Look) -> Array:
+        self._looks += 1
+        patches = align.patches(cv2.blur(look.canvas, (4, 4)), self._xy, _SAMPLE_REACH, _SAMPLE_STEP)
+        samples = patches.reshape(len(self._xy), -1, 3).astype(np.int16)
+        differing = (np.abs(samples[:, None] - self._samples) >= _SAME_LEVELS).any(axis=3).sum(axis=2)
+        fits = differing <= _ODD_SAMPLES
+        known, spaces = fits.any(axis=1), np.arange(len(self._xy))
+        slots = np.where(known, (self._seen_at * fits).argmax(axis=1), self._seen_at.argmin(axis=1))
+        new = ~known & ~look.covered
+        self._samples[new, slots[new]], self._numbers[new, slots[new]] = samples[new], self._looks
+        self._seen_at[~look.covered, slots[~look.covered]] = self._looks
+        return np.where(look.covered, UNSEEN, self._numbers[spaces, slots])
 
-    def keep(self, look: Look, which: Array) -> None:
-        self._kept[which] = self._patches(look)[which]
 
-    def unchanged(self, look: Look) -> Array:
-        change = np.abs(self._patches(look) - self._kept)[:, 1:-1, 1:-1].max(axis=3).reshape(len(self._xy), -1)
-        return np.sort(change, axis=1)[:, -3] < _SAME_LEVELS
+@dataclass(frozen=True, eq=False)
+class _Top:
+    number: int
+    level: int
+    clutter: Array
+    """How far each pixel lies from the colour of the icing."""
+    thickened: Array
 
 
-class TopChanges:
+class TopAppearances:
     def __init__(self, reference: Reference) -> None:
         area = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1)
         left, top, width, height = cv2.boundingRect(area)
         self._box = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
         self._area = area[self._box] > 0
-        self._kept: Array | None = None
+        self._gallery: deque[_Top] = deque(maxlen=_GALLERY)
+        self._numbers = count()
 
     def _clutter(self, look: Look) -> Array:
-        """How far each pixel lies from the colour of the top's icing."""
         top = look.canvas[self._box]
         icing = np.median(top[::3, ::3][self._area[::3, ::3]], axis=0) if self._area[::3, ::3].any() else np.zeros(3)
         away = cv2.absdiff(cv2.blur(top, (3, 3)), np.array([*icing, 0], np.float64))
         return np.maximum.reduce(cv2.split(away)).astype(np.int16)
 
-    def keep(self, look: Look) -> None:
-        self._kept = cv2.dilate(self._clutter(look), np.ones((3, 3)))
+    def _has_more(self, one: _Top, other: _Top) -> bool:
+        return bool(((one.clutter - other.thickened)[self._area] > _NEW_ON_TOP_LEVELS).sum() > _NEW_ON_TOP)
 
-    def has_grown(self, look: Look) -> bool | None:
-        """Whether something new stands there; None if no look was kept."""
-        if self._kept is None:
-            return None
-        grown = (self._clutter(look) - self._kept)[self._area] > 1.5 * _SAME_LEVELS
-        return bool(grown.sum() > 0.1 * READER_PITCH**2)
+    def of(self, look: Look) -> tuple[int, int]:
+        """The top's appearance and its level of clutter."""
+        latest = self._gallery[-1] if self._gallery else None
+        if look.top_covered:
+            return UNSEEN, latest.level if latest else 0
+        clutter = self._clutter(look)
+        now = _Top(0, 0, clutter, cv2.dilate(clutter, np.ones((3, 3))))
+        alike = (old for old in reversed(self._gallery) if not (self._has_more(now, old) or self._has_more(old, now)))
+        if top := next(alike, None):
+            self._gallery.remove(top)
+        else:
+            level = latest.level + self._has_more(now, latest) if latest else 0
+            top = _Top(next(self._numbers), level, now.clutter, now.thickened)
+        self._gallery.append(top)
+        return top.number, top.level
 
 
 class InkChanges:
@@ -64,19 +104,14 @@ class InkChanges:
 
     def __init__(self, reference: Reference) -> None:
         self._xy = reference.spaces_xy
-        self._cleanest = np.zeros((len(self._xy), 2 * _REACH + 1, 2 * _REACH + 1, 3), np.int16)
+        self._cleanest = np.zeros((len(self._xy), *_DISC.shape, 3), np.int16)
 
-    def forget(self, index: int) -> None:
-        """The next view of this space counts as clean."""
-        self._cleanest[index] = 0
-
-    def darkened(self, look: Look) -> Array:
+    def of(self, look: Look) -> Array:
         """The cleanest view is thickened by a pixel, so that a board which has slipped a little shows no false ink."""
         smooth = cv2.blur(look.canvas, (2, 2))
-        now = align.patches(smooth, self._xy, _REACH).astype(np.int16)
-        loss = (self._cleanest - now)[:, _DISC]
-        loss = loss - np.quantile(loss[:, ::5], 0.15, axis=1, keepdims=True).clip(0)
-        darkened = (loss.max(axis=2) > _INK_LEVELS).sum(axis=1) >= _INK_PIXELS
-        clean = ~darkened & ~look.covered & (look.occluded < 0.5) & (look.pawns.present < 0.5)
-        self._cleanest[clean] = align.patches(cv2.erode(smooth, np.ones((3, 3))), self._xy[clean], _REACH)
-        return darkened & (look.pawns.present < 0.5)
+        loss = (self._cleanest - align.patches(smooth, self._xy, _INK_REACH).astype(np.int16))[:, _DISC]
+        loss = loss - np.quantile(loss[:, ::5], _SHADE_QUANTILE, axis=1, keepdims=True).clip(0)
+        strokes = (loss.max(axis=2) > _INK_LEVELS).sum(axis=1) / _INK_PIXELS
+        clean = (strokes < 1) & ~look.covered & (look.occluded < 0.5) & (look.pawns.present < 0.5)
+        self._cleanest[clean] = align.patches(cv2.erode(smooth, np.ones((3, 3))), self._xy[clean], _INK_REACH)
+        return strokes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vision.locating.pose import Pose
+from vision.pieces.counts import count_distribution
 from vision.types import Array, Image
 
 SURE = 0.9
@@ -62,13 +63,7 @@ class Reading:
 
     def top_counts(self) -> Array:
         """(players, 5): the chance that each has 0, 1, 2, 3, or 4 and more pawns on top."""
-        counts = np.zeros((self.pawns.shape[1] - 1, 5))
-        counts[:, 0] = 1
-        for pawn in self.on_top:
-            grown = counts[:, :-1] * pawn[1:, None]
-            counts[:, :-1] -= grown
-            counts[:, 1:] += grown
-        return counts
+        return count_distribution(self.on_top[:, 1:], 5)
 
     def confidence(self) -> Array:
         """For each space, the chance of its less certain half, ring or pawn."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from vision.locating.locate import Locator, Scene
 from vision.locating.reference import Reference
+from vision.pieces.counts import count_distribution
 from vision.pieces.palette import PAWNS_EACH, Palette, Swatches
 from vision.pieces.reader import Reader
 from vision.pieces.reading import SURE, Look, Reading, Things
@@ -29,12 +30,7 @@ def _with_counts(chances: Array, weights: Array) -> Array:
     for _ in range(3):
         for player in range(1, chances.shape[1]):
             mine = odds[:, player] / (odds[:, player] + np.delete(odds * factors, player, axis=1).sum(axis=1) + 1e-9)
-            others = np.zeros((len(mine), len(weights) - 1))
-            others[:, 0] = 1
-            for i, chance in enumerate(mine):
-                grown = others[:, :-1] * (chance * (np.arange(len(mine)) != i))[:, None]
-                others[:, :-1] -= grown
-                others[:, 1:] += grown
+            others = count_distribution(mine[:, None] * (1 - np.eye(len(mine))), len(weights) - 1)
             factors[:, player] = (others @ weights[1:]) / (others @ weights[:-1])
     result = chances.copy()
     result[open_rows] = odds * factors / (odds * factors).sum(axis=1, keepdims=True)

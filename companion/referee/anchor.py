@@ -1,0 +1,98 @@
+"""A tap is an observation that is certain, and so is a stored game: the beam begins anew from the record."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from companion.game.carries import Carry
+from companion.game.game import Game
+from companion.referee.behaviour import DISPUTED, ERRAND, TRIAL, Table
+from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
+from companion.referee.telling import Teller
+from companion.rules.terms import RING_COUNT, Player
+
+_LATE, _UNSEEN, _PRIOR_MOVES = 0.05, 0.006, 4
+"""The chances that a card is laid after its move and that it is never seen, and how many moves they count for."""
+_RECENT_MOVES = 40
+_CARDS_GIVEN_UP_AFTER = 3
+"""Moves running with no card, after which the pile is taken to be out of the picture."""
+_BEFORE_THE_RINGS = 0.02
+"""That pawns are moved before all rings are drawn."""
+_GUESSED_RING, _TRACE_OF_A_RING = 0.8, 0.5
+_GIFT_OWED = 0.3
+"""By a pawn that was found on a ring."""
+_MENDED = 0.1
+"""That the record's last move is tried or mended, when all that was known of it is the record."""
+
+
+def _rate(prior: float, cases: list[bool]) -> float:
+    """The mean of a beta posterior."""
+    return (prior * _PRIOR_MOVES + sum(cases)) / (_PRIOR_MOVES + len(cases))
+
+
+def learned(table: Table, game: Game) -> Table:
+    """The table, with the habits that its record shows."""
+    racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
+    if not game.drawing.by_camera:
+        return replace(table, watched=False, unseen_card=1.0, late_card={}, racing=racing)
+    recent = game.played[-_RECENT_MOVES:]
+    unseen = [not played.cards for played in recent]
+    given_up = sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER
+    late = {
+        player: max(_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player]))
+        for player in game.position.players
+    }
+    unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen))
+    return replace(table, watched=True, unseen_card=unseen_card, late_card=late, racing=racing)
+
+
+def doubtful_rings(game: Game, traces: Mapping[int, Player]) -> dict[int, float]:
+    return dict.fromkeys(traces, _TRACE_OF_A_RING) | dict.fromkeys(game.guessed, _GUESSED_RING)
+
+
+def _state(game: Game, teller: Teller, traces: Mapping[int, Player]) -> State:
+    position, row = game.position, tuple(map(teller.card_of, game.row))
+    gift = position.gift.space if position.gift else 0
+    rings, doubtful = frozenset({**traces, **position.rings}.items()), frozenset(doubtful_rings(game, traces))
+    return State(Standing.of(position), position.turn, gift, rings, doubtful, row)
+
+
+def _as_recorded(game: Game, state: State, steps: tuple[Step, ...]) -> list[Hypothesis]:
+    """With each turn and gift that the record leaves open."""
+    beam, rings = [], game.position.rings
+    for turn in [state.turn] if game.turn_known else game.position.players:
+        beam.append(Hypothesis(0, state._replace(turn=turn), steps))
+        owing = [] if game.gift_known else [s for s in state.standing.origins(turn) if s in rings]
+        beam += [Hypothesis(math.log(_GIFT_OWED), state._replace(turn=turn, gift=gift), steps) for gift in owing]
+    if state.gift in state.open_rings:
+        ring, settled = (state.gift, rings[state.gift]), state._replace(open_rings=state.open_rings - {state.gift})
+        no_ring = settled._replace(turn=game.position.after(state.turn), gift=0, rings=state.rings - {ring})
+        return [
+            Hypothesis(math.log(_GUESSED_RING), settled, steps),
+            Hypothesis(math.log(1 - _GUESSED_RING), no_ring, steps),
+        ]
+    return beam
+
+
+def beam_of(
+    game: Game, teller: Teller, traces: Mapping[int, Player], left: Standing | None, t: float
+) -> list[Hypothesis]:
+    """`left` is where the pawns still stand, if a tap has taken the game back. Sets what the teller has told."""
+    state, last, before = _state(game, teller, traces), game.last_move, game.before_move
+    steps: tuple[Step, ...] = ()
+    beam = []
+    if last and before and not game.ended:
+        earlier = _state(before, teller, traces)
+        steps = (Step(Carry(last.player, last.origin, last.to), earlier.row or (None,)),)
+        if not (game.dispute or left):
+            trial = Excursion(TRIAL, steps[0], state.standing, t)
+            beam.append(Hypothesis(math.log(_MENDED), earlier._replace(row=earlier.row + state.row, excursion=trial)))
+    if move := game.dispute:
+        step = Step(
+            Carry(move.player, move.origin, move.to), state.row[: max(1, len(move.kinds))] or (None,), slip=True
+        )
+        state = state._replace(excursion=Excursion(DISPUTED, step, Standing.of(game.standing), t))
+    if left and left != state.shown:
+        state = state._replace(excursion=Excursion(ERRAND, Step(None, placed=left), left, t))
+    teller.told = steps
+    return beam + _as_recorded(game, state, steps)

@@ -1,0 +1,448 @@
+"""The transition model: what a table may do next, and how likely that is.
+
+A lawful move leads to a new position. Anything else is an excursion: the pawns stand away from the position until
+they are put back, or until the table plays on from there. A new habit is one row of `HABITS`. The priors are judged,
+and were then checked in the simulator against tables whose own rates differ from them severalfold.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from companion.game.carries import Carry
+from companion.referee.cues import Card
+from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
+from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
+from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
+
+_NUDGE = 0.04
+"""The top card is moved, against a card being drawn."""
+_NO_CARD_AT_ALL = 0.02
+"""An unclear card is fingers and corners of old cards, against a card being drawn."""
+_UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
+_DECLINED_GIFT = 0.3
+_AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
+"""The next move's card is laid: while the board is in view; while a hand hides it; just as the hand leaves."""
+_TIME_TO_MOVE = 1.0
+"""Seconds that it takes at least to carry a pawn and take the hand away."""
+_PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
+"""A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
+_TIME_FOR_TWO = 4.0
+_FURTHER_LATE_CARD = 0.3
+_MEND_AGAINST_GIFT = 0.003
+"""With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
+_SLIP_AGAIN = 0.1
+"""Whoever mends a slip takes more care."""
+_KEEPS_TURN = 0.2
+"""After a move out of turn, the player who was due still moves."""
+_NEGLIGIBLE = 1e-6
+_PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.48
+"""Where brushed pawns go. A hand that carries pawns along a row mostly pushes them the same way."""
+_BRUSHED_WHEN_DUE = 0.1
+_ANY_PLACE = 1 / 40
+"""The share of one place, where any would do."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """What is known of this table. The chances are learned from its record."""
+
+    position: Position
+    ways: Ways
+    neighbours: Mapping[int, frozenset[Place]]
+    doubtful_rings: Mapping[int, float] = field(default_factory=dict)
+    watched: bool = False
+    """Whether the camera reads the cards."""
+    unseen_card: float = 1.0
+    """That a card is drawn and never seen."""
+    late_card: Mapping[Player, float] = field(default_factory=dict)
+    racing: float = 1.0
+    """That the first pawn is moved; small while the rings are being drawn."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The time between two rests of the board, in which anything happened that did."""
+
+    start: float
+    end: float
+    pile_hidden_for: float = 0.0
+    """Seconds, at its end."""
+    gap: bool = False
+    """The view was lost, so whole turns may have been missed."""
+
+
+@dataclass(frozen=True)
+class Act:
+    """One pawn carried somewhere, in one state of the game."""
+
+    behaviour: "Behaviour"
+    state: State
+    carry: Carry
+
+    @property
+    def is_due(self) -> bool:
+        return self.carry.player == self.state.turn and self.state.gift in (0, self.carry.origin)
+
+    @cached_property
+    def direction(self) -> Direction:
+        return Ways.direction(self.state.rings, self.carry.player, self.state.gift if self.is_due else 0)
+
+    @cached_property
+    def choice(self) -> float:
+        """That the player picks this pawn."""
+        return 1 if self.is_due and self.state.gift else 1 / len(self.state.standing.origins(self.carry.player))
+
+    @property
+    def card(self) -> tuple[float, ...]:
+        return self.state.row[0].chances if self.state.row else UNKNOWN_CARD
+
+    def targets(self, direction: Direction, place: Place | None = None) -> Targets:
+        origin = int(self.carry.origin)
+        return self.behaviour.table.ways.targets(self.state.standing, origin, place or origin, direction)
+
+    def by_card(self, targets: Targets) -> float:
+        """That the card shows a kind whose target this is."""
+        return self.choice * sum(chance for to, chance in zip(targets, self.card, strict=True) if to == self.carry.to)
+
+    @cached_property
+    def ways(self) -> list[Way]:
+        ways = self.behaviour.table.ways.of(self.state, int(self.carry.origin)) if self.is_due else {}
+        return ways.get(self.carry.to, [])
+
+    @property
+    def pawn_count(self) -> int:
+        return len(self.state.standing.pawns) or 1
+
+
+def _wrong_kind(act: Act) -> float:
+    targets = act.targets(act.direction) if act.is_due else ()
+    others = sum(1 - chance for to, chance in zip(targets, act.card, strict=False) if to == act.carry.to)
+    return act.choice * others / 3
+
+
+def _skipped_space(act: Act) -> float:
+    if not act.is_due:
+        return 0
+    firsts = enumerate(act.targets(act.direction))
+    return act.by_card(
+        tuple(to if to in (None, TOP, SUPPLY) else act.targets(act.direction, to)[k] for k, to in firsts)
+    )
+
+
+def _wrong_direction(act: Act) -> float:
+    other = Direction.BACKWARD if act.direction is Direction.FORWARD else Direction.FORWARD
+    return act.by_card(act.targets(other)) if act.is_due and act.state.gift else 0
+
+
+def _forgotten_gift(act: Act) -> float:
+    is_next = act.carry.player == act.behaviour.table.position.after(act.state.turn)
+    return act.by_card(act.targets(Direction.FORWARD)) if act.state.gift and is_next else 0
+
+
+def _wrong_fall(act: Act) -> float:
+    falls = act.is_due and act.carry.to == SUPPLY and act.direction is Direction.BACKWARD
+    return 1 - act.by_card(act.targets(act.direction)) if falls else 0
+
+
+def _wrong_pawn(act: Act) -> float:
+    return 0 if act.is_due else act.by_card(act.targets(Direction.FORWARD))
+
+
+def _anywhere(act: Act) -> float:
+    return act.choice * _ANY_PLACE
+
+
+def _onto_the_track(act: Act) -> float:
+    return 0 if act.carry.to == SUPPLY else _anywhere(act)
+
+
+def _to_a_neighbour(act: Act) -> float:
+    neighbours = act.behaviour.table.neighbours.get(int(act.carry.origin), frozenset())
+    if act.carry.to not in neighbours:
+        return 0
+    spaces_on = 1 if act.carry.to == TOP else act.carry.to - int(act.carry.origin)
+    return {1: _PUSHED_ON, -1: _PUSHED_BACK}.get(spaces_on, _PUSHED_ACROSS / len(neighbours)) / act.pawn_count
+
+
+def _brushed(act: Act) -> float:
+    """A player who has drawn a card reaches for a pawn on purpose."""
+    return _to_a_neighbour(act) * (_BRUSHED_WHEN_DUE if act.is_due and act.state.row else 1)
+
+
+def _off_the_board(act: Act) -> float:
+    return 0 if act.carry.to != SUPPLY else act.choice if act.is_due else _ANY_PLACE
+
+
+HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
+    (Habit("wrong kind", 0.07, is_move=True, is_slip=True, stands=0.15), _wrong_kind),
+    (Habit("skipped space", 0.04, is_move=True, is_slip=True, stands=0.15), _skipped_space),
+    (Habit("wrong direction", 0.08, is_move=True, is_slip=True, stands=0.15), _wrong_direction),
+    (Habit("wrong fall", 0.02, is_move=True, is_slip=True, stands=0.15), _wrong_fall),
+    (Habit("forgotten gift", 0.05, is_move=True, is_slip=True, stands=0.4), _forgotten_gift),
+    (Habit("wrong pawn or player", 0.01, is_move=True, is_slip=True, stands=0.15), _wrong_pawn),
+    (Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15), _onto_the_track),
+    (Habit("brushed by a sleeve", 0.03, lasts=2.4, stands=0.01), _brushed),
+    (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _to_a_neighbour),
+    (Habit("parked", 0.03, lasts=0.45), _anywhere),
+    (Habit("in the hand", 0.03, lasts=2.7, stands=0.001), _off_the_board),
+    (Habit("mislaid", 0.0005, stands=0.1), _off_the_board),
+)
+"""Each with the share of its instances that look like a given act."""
+TRIAL = Habit("tried, to be taken back", 0.04, is_move=True)
+CARD_TO_COME = Habit("moved before the card is laid", 1.0, is_move=True, lasts=2.5)
+DISORDER = Habit("disorder", 3e-7, stands=0.3)
+DISORDER_AFTER_GAP = Habit("disorder after a gap", 2e-4, stands=0.3)
+ERRAND = Habit("yet to follow a tap", 1.0, stands=0.01)
+DISPUTED = Habit("called as a slip", 1.0, is_move=True, is_slip=True, stands=0.15)
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    table: Table
+    interval: Interval
+    late: bool = False
+    """The moves were made before their cards were laid, and the chance of that has been weighed."""
+
+    def _racing(self, state: State) -> float:
+        return 1.0 if state.standing.pawns or state.standing.top else self.table.racing
+
+    def _early(self, card: Card) -> float:
+        """That this card was laid in the interval, and is not for its move but for the next."""
+        if not self.table.watched:
+            return _TAPPED_AMISS
+        if card.seen is None or card.seen.t - self.interval.start < _TIME_TO_MOVE:
+            return _AHEAD_OF_TURN
+        return _STRAIGHT_AFTER if self.interval.end - card.seen.t < _TIME_TO_MOVE else _OVERLAPPING
+
+    def _unseen(self, state: State) -> float:
+        hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
+        long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > _TIME_FOR_TWO
+        return 1.0 if self.interval.gap else min(1.0, self.table.unseen_card + _TWO_AT_ONCE * long_hidden)
+
+    def _late(self, player: Player) -> float:
+        """That the move's card is yet to be seen."""
+        hidden = self.interval.pile_hidden_for > _TIME_TO_MOVE
+        return self.table.late_card.get(player, 0.0) + _PILE_HIDDEN * hidden * self.table.watched
+
+    def _use_of(self, state: State, cards: tuple[Card | None, ...], player: Player) -> float:
+        """That a move which plays these cards leaves the row as it is, and at these times."""
+        unseen = cards.count(None)
+        chance, used = self._unseen(state) ** unseen if unseen else 1.0, len(cards) - unseen
+        for card in state.row[used : len(state.row) - state.ahead]:
+            chance *= self._early(card)
+        if not self.late and self._is_late(state.row[:used]):
+            chance *= self.table.late_card.get(player, 1.0)
+        return chance
+
+    def _is_late(self, cards: tuple[Card | None, ...]) -> bool:
+        """Whether the last of them came too late for a move to have followed it in the interval."""
+        last = cards[-1].seen if cards and cards[-1] else None
+        return self.late or (last is not None and self.interval.end - last.since < _TIME_TO_MOVE)
+
+    def _landed(self, state: State, step: Step, through: frozenset[int]) -> Iterator[tuple[float, State]]:
+        """The state after a step. A pawn that lands on a doubtful ring settles it, one way or the other."""
+        carry, chance = step.carry, 1.0
+        assert carry
+        for space in through:
+            chance *= self.table.doubtful_rings[space]
+        row = state.row[len(step.cards) - step.cards.count(None) :]
+        standing = state.standing if step.is_pass else state.standing.carried(carry)
+        plain = State(
+            standing, self.table.position.after(carry.player), 0, state.rings, state.open_rings - through, row, len(row)
+        )
+        ring = next((ring for ring in state.rings if ring[0] == carry.to), None)
+        if ring is None:
+            yield chance, plain
+            return
+        there = self.table.doubtful_rings[ring[0]] if ring[0] in plain.open_rings else 1.0
+        plain = plain._replace(open_rings=plain.open_rings - {ring[0]})
+        yield chance * there, plain._replace(turn=carry.player, gift=ring[0])
+        if there < 1:
+            yield chance * (1 - there), plain._replace(rings=state.rings - {ring})
+
+    def moves(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
+        """The carry as a lawful move that stands, in each way that has at least this chance."""
+        state = hypothesis.state
+        choice = self._racing(state) / len(self.movable(state) or [0])
+        is_due = carry.player == state.turn and state.gift in (0, carry.origin)
+        for way in self.table.ways.of(state, int(carry.origin)).get(carry.to, ()) if is_due else ():
+            if (chance := choice * way.chance) < least or (
+                chance := chance * self._use_of(state, way.cards, carry.player)
+            ) < least:
+                continue
+            step = Step(carry, way.cards, late=self._is_late(way.cards))
+            for ringed, later in self._landed(state, step, way.through):
+                yield hypothesis.then("lawful move", chance * ringed, later, step)
+
+    def passes(self, hypothesis: Hypothesis, least: float) -> Iterator[Hypothesis]:
+        """The turn ends with every pawn where it was."""
+        state, player = hypothesis.state, hypothesis.state.turn
+        for origin in self.movable(state):
+            passed = self.moves(hypothesis, Carry(player, origin, origin), least)
+            yield from (later for later in passed if not later.state.gift)
+        if state.gift and self.table.ways.may_decline(state):
+            declined = state._replace(turn=self.table.position.after(player), gift=0)
+            yield hypothesis.then(
+                "declined gift", _DECLINED_GIFT, declined, Step(Carry(player, state.gift, state.gift))
+            )
+
+    @staticmethod
+    def movable(state: State) -> list[int]:
+        return [] if state.standing.is_won else [state.gift] if state.gift else state.standing.origins(state.turn)
+
+    def discards(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+        state = hypothesis.state
+        if state.row:
+            rest = state._replace(row=state.row[1:], ahead=min(state.ahead, len(state.row) - 1))
+            yield hypothesis.then("unused card", _UNUSED_CARD if self.table.watched else _TAPPED_AMISS, rest)
+
+    def excursions(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
+        """The carry as anything that may yet be undone, and has at least this chance."""
+        state = hypothesis.state
+        act, standing = Act(self, state, carry), state.standing.carried(carry)
+        found = [*self._provisional(act), *self._by_habit(act)]
+        uncarded = sum(chance for _, _, chance, awaits in found if awaits)
+        for habit, cards, chance, awaits in found:
+            if (chance := chance * (self._racing(state) if habit.is_move else 1)) < least:
+                continue
+            step = Step(carry, cards, habit.is_slip, late=self._is_late(cards))
+            excursion = Excursion(habit, step, standing, self.interval.end, uncarded * awaits)
+            yield hypothesis.then(habit.name, chance, state._replace(excursion=excursion))
+
+    def _provisional(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
+        """A lawful move as a trial, or ahead of its card. The last says whether a card is awaited."""
+        state, player = act.state, act.carry.player
+        uses = {way.cards: way.chance * self._use_of(state, way.cards, player) for way in act.ways}
+        if uses:
+            yield TRIAL, max(uses, key=uses.__getitem__), TRIAL.prior * act.choice * sum(uses.values()), False
+        row_first = {
+            way.cards: way.chance * _FURTHER_LATE_CARD ** (len(way.cards) - 1)
+            for way in act.ways
+            if way.cards[: len(state.row)] == state.row and len(way.cards) > len(state.row)
+        }
+        if row_first and self.table.watched:
+            chance = self._late(player) * act.choice * sum(row_first.values())
+            yield CARD_TO_COME, max(row_first, key=row_first.__getitem__), chance, True
+
+    def _by_habit(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
+        state, player = act.state, act.carry.player
+        for habit, share_of in HABITS:
+            if not (chance := habit.prior * share_of(act)):
+                continue
+            if not habit.is_move:
+                yield habit, (), chance, False
+            elif state.row:
+                # A chain that goes wrong somewhere has played all its cards.
+                cards = state.row if share_of is _onto_the_track else state.row[:1]
+                yield habit, cards, chance * self._use_of(state, cards, player), False
+            else:
+                yield habit, (None,), chance * min(1.0, self._unseen(state) + self._late(player)), self.table.watched
+
+    def disorder(self, hypothesis: Hypothesis, seen: Standing) -> Hypothesis:
+        """The pawns stand as they are seen, for no known reason or on their way to where a tap has put them."""
+        state, habit = hypothesis.state, DISORDER_AFTER_GAP if self.interval.gap else DISORDER
+        was_restoring = state.excursion is not None and state.excursion.habit is ERRAND
+        if was_restoring and _distance(seen, state.standing) < _distance(state.shown, state.standing):
+            habit = ERRAND
+        excursion = Excursion(habit, Step(None, placed=seen), seen, self.interval.end)
+        return hypothesis.then(habit.name, habit.prior, state._replace(excursion=excursion))
+
+    def put_back(self, hypothesis: Hypothesis) -> Hypothesis:
+        excursion = hypothesis.state.excursion
+        assert excursion
+        chance = TRIAL.prior if excursion.habit is CARD_TO_COME else 1 - excursion.habit.stands
+        return hypothesis.then("put back", chance, hypothesis.state._replace(excursion=None))
+
+    def instead(self, excursion: Excursion, later: State) -> float:
+        """How the excursion that was just undone bears on where the pawns have gone instead."""
+        carry, again = excursion.step.carry, later.excursion
+        chance = _SLIP_AGAIN if again and again.habit.is_slip and excursion.habit.is_slip else 1.0
+        if self.table.watched or not excursion.habit.is_move or carry is None or carry.to == TOP:
+            return chance
+        if not any(space == carry.to for space, _ in later.rings) or excursion.habit is DISPUTED:
+            return chance
+        arrived = {space for space, owner in later.shown.pawns - excursion.standing.pawns if owner == carry.player}
+        forward = max(arrived, default=SUPPLY) > carry.to or later.shown.top != excursion.standing.top
+        against_gift = forward != (Ways.direction(later.rings, carry.player, carry.to) is Direction.FORWARD)
+        return chance * (_MEND_AGAINST_GIFT if against_gift and (arrived or forward) else 1)
+
+    def plays_on(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+        """The table goes on from the excursion."""
+        state, excursion = hypothesis.state._replace(excursion=None), hypothesis.state.excursion
+        if excursion is None or not (chance := excursion.habit.stands):
+            return
+        carry = excursion.step.carry
+        if carry is None or not excursion.habit.is_move:
+            yield from self._placed(hypothesis, excursion)
+            return
+        in_turn = Act(self, state, carry).is_due
+        for ringed, later in self._landed(state, excursion.step, frozenset()):
+            yield hypothesis.then("stands", chance * ringed, later, excursion.step)
+            if not in_turn and state.gift != carry.origin:
+                kept = later._replace(turn=state.turn, gift=state.gift)
+                yield hypothesis.then(
+                    "stands, and the turn is kept", chance * ringed * _KEEPS_TURN, kept, excursion.step
+                )
+
+    def _placed(self, hypothesis: Hypothesis, excursion: Excursion) -> Iterator[Hypothesis]:
+        """Nobody knows whose turn it is, nor which of the cards are still to be played."""
+        state, standing, players = hypothesis.state, excursion.standing, self.table.position.players
+        fresh = tuple(card for card in state.row if card.seen and card.seen.t > excursion.since)
+        for turn in players:
+            gift = state.gift if turn == state.turn and (state.gift, turn) in standing.pawns else 0
+            for row in {fresh, state.row if turn == state.turn else fresh}:
+                later = State(standing, turn, gift, state.rings, state.open_rings, row)
+                step = Step(None, placed=standing)
+                yield hypothesis.then("stands", excursion.habit.stands / len(players), later, step)
+
+    def _has_use_for_card(self, state: State) -> bool:
+        if state.excursion or state.standing.is_won:
+            return False
+        ringed = {space for space, _ in state.rings}
+        return not state.row or any(
+            way.cards == state.row and way.chance > _AHEAD_OF_TURN
+            for origin in self.movable(state)
+            for to, ways in self.table.ways.of(state, origin).items()
+            if to in ringed
+            for way in ways
+        )
+
+    def card_laid(self, hypothesis: Hypothesis, card: Card) -> Iterator[Hypothesis]:
+        """The card is the old one moved; the late card of the move just made; or the next to be played."""
+        state, excursion = hypothesis.state, hypothesis.state.excursion
+        assert card.seen
+        if card.seen.same:
+            # A card that could not be read may have been turned so that it can.
+            improves = bool(state.row) and state.row[-1].kind is None and card.kind is not None and not excursion
+            nudged = state._replace(row=(*state.row[:-1], card)) if improves else state
+            yield hypothesis.then("nudged card", _NUDGE * card.seen.same, nudged)
+        if not card.seen.is_clear:
+            yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
+        if excursion and excursion.uncarded and (carry := excursion.step.carry):
+            before = state._replace(row=(*state.row, card), excursion=None)
+            late = hypothesis.then("late card", self._late(carry.player) / excursion.uncarded, before)
+            earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)
+            yield from earlier.moves(late, carry, _NEGLIGIBLE)
+            yield from (h for h in earlier.excursions(late, carry, _NEGLIGIBLE) if _is_move(h))
+            if excursion.habit is CARD_TO_COME:
+                return
+        ended = self.plays_on(hypothesis) if excursion else self.passes(hypothesis, _NEGLIGIBLE) if state.row else ()
+        for start in (hypothesis, *ended):
+            state = start.state
+            if self._has_use_for_card(state):
+                yield start.then("card drawn", 1, state._replace(row=(*state.row, card), ahead=0))
+            else:
+                ahead = state._replace(row=(*state.row, card), ahead=state.ahead + 1)
+                unseen_for = card.seen.t - self.interval.start
+                yield start.then(
+                    "card drawn ahead", _OVERLAPPING if unseen_for > _TIME_TO_MOVE else _AHEAD_OF_TURN, ahead
+                )
+
+
+def _distance(one: Standing, other: Standing) -> int:
+    return len(one.pawns ^ other.pawns) + abs(len(one.top) - len(other.top))
+
+
+def _is_move(hypothesis: Hypothesis) -> bool:
+    return hypothesis.state.excursion is not None and hypothesis.state.excursion.habit.is_move

@@ -1,0 +1,222 @@
+"""From the beam to what is said: wait, commit, ask or accuse.
+
+The chances were set in the simulator, and the times on rendered games.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from companion.game import events as ev
+from companion.game.game import Game
+from companion.referee import questions
+from companion.referee.behaviour import ERRAND
+from companion.referee.cues import Card
+from companion.referee.evidence import Evidence
+from companion.referee.hypothesis import Hypothesis, Standing
+from companion.referee.questions import Question
+from companion.referee.telling import Teller, Telling
+from companion.referee.tracker import Tracker
+from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Reason, Verdict
+
+_COMMIT = 0.8
+"""The chance of where the pawns stand from which a move is recorded."""
+_ACCUSE, _SUSPECT = 0.92, 0.3
+"""The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
+_FLEETING = 0.01
+"""A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
+_PLAIN_PAWN = 0.9
+"""The reader's own chance of the pawn that a call is about."""
+_NEW_CARD = 0.9
+_SETTLED = 0.97
+"""From this chance, another reading of the same rest would bring nothing, and a doubtful ring is settled; and a
+move that is already in the record is called after all."""
+_MOST_RINGS_MISSING = 2
+"""With more, nearly any move could be lawful."""
+
+
+class Wait:
+    """Seconds for which an outcome must have been seen."""
+
+    MOVE = 0.09
+    """A second frame."""
+    ACCUSATION = 0.58
+    """A pawn that is parked, or hops along, is gone again by then."""
+    BESIDE_A_HAND = 1.0
+    CARD = 3.5
+    """For a card that is laid after its move; this one runs while the board is hidden too."""
+    SUSPICION = 3.2
+    """A pawn that was brushed is back by then, and a move that may be a slip is called or recorded as unsure."""
+    IN_THE_HAND = 5.5
+    """The same, while it is still possible that the pawn is about to come back."""
+    QUESTION, QUESTION_BESIDE_A_HAND = 2.0, 12.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    telling: Telling | None = None
+    question: Question | None = None
+    agrees: bool = False
+    """The board shows the game as it is recorded."""
+    settled: bool = False
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    t: float
+    pile_in_view: bool
+    patched: bool
+    why_unread: Callable[[Card], str]
+
+
+@dataclass
+class Policy:
+    teller: Teller = field(default_factory=Teller)
+    restoring: bool = False
+    """A tap took the game back, and the pawns have yet to follow."""
+    _outcome: tuple[Standing, Standing] | None = None
+    _since: float = 0.0
+    _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
+    """A beam and a game that agree, and so need no further thought."""
+
+    def decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
+        beam = tracker.beam
+        if self._at_ease and self._at_ease[0] is beam and self._at_ease[1] is game:
+            return self._at_ease[2]
+        decision = self._decide(game, tracker, now)
+        if decision.agrees and not beam[0].slip:
+            self._at_ease = beam, game, decision
+        return decision
+
+    def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
+        beam, rest = tracker.beam, tracker.rest
+        rivals = _by_outcome(beam)
+        (chance, best), evidence = rivals[0], rest.evidence if rest else None
+        if rest is None or evidence is None:
+            return Decision(self._card(game, beam, best, now))
+        if self._outcome != (outcome := (best.standing, best.state.shown)):
+            self._outcome, self._since = outcome, rest.seen_until
+        held = rest.seen_until - self._since
+        telling = self._moves(game, tracker, best, now, held) if chance >= _COMMIT else None
+        if telling and (telling.events or telling.told != self.teller.told):
+            untold = self.teller.untold([card for step in best.history for card in step.cards if card])
+            return Decision(self.teller.card(game, best, untold[0], now.why_unread(untold[0])) if untold else telling)
+        if card := self._card(game, beam, best, now):
+            return Decision(card)
+        settled = chance >= _SETTLED
+        if chance >= _COMMIT and best.standing == best.state.shown:
+            agrees = best.standing == Standing.of(game.standing)
+            self.restoring &= not agrees
+            return Decision(agrees=agrees, settled=settled)
+        return Decision(question=self._question(game, rivals, evidence, held), settled=settled)
+
+    def _card(self, game: Game, beam: list[Hypothesis], best: Hypothesis, now: Circumstances) -> Telling | None:
+        untold = self.teller.untold(best.cards)
+        if not any(mass(beam, lambda h, card=card: card in h.cards) >= _NEW_CARD for card in untold):  # type: ignore[misc]
+            return None
+        return self.teller.card(game, best, untold[0], now.why_unread(untold[0]))
+
+    def _moves(self, game: Game, tracker: Tracker, best: Hypothesis, now: Circumstances, held: float) -> Telling | None:
+        """The events that bring the record up to the best hypothesis, unless it is too early for them."""
+        assert tracker.rest
+        beam, evidence, history = tracker.beam, tracker.rest.evidence, best.history
+        last = history[-1].carry if history else None
+        is_new = best.standing != Standing.of(game.standing)
+        if is_new and held < (Wait.BESIDE_A_HAND if _is_partly_covered(evidence) else Wait.MOVE):
+            return None
+        if is_new and last and evidence.is_hidden(last.to) and not _is_outside(evidence, last.to):
+            return None
+        if is_new and last and evidence.is_toppled(last):
+            return None
+        alike = [h for h in beam if h.standing == best.standing]
+        slips = [h for h in alike if h.slip]
+        suspicion = mass(alike, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
+        may_accuse = self._may_accuse(game, best, evidence, now)
+        fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
+        ripe = held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
+        if may_accuse and suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED) and ripe:
+            return self.teller.moves(game, slips[0], accuse=True)
+        patience = Wait.SUSPICION if mass(beam, lambda h: h.is_fleeting) < _FLEETING else Wait.IN_THE_HAND
+        if is_new and suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
+            return None
+        expects_cards = tracker.table.watched and tracker.table.unseen_card < _SUSPECT
+        awaited = mass(beam, lambda h: bool(h.state.excursion and h.state.excursion.uncarded))
+        if is_new and expects_cards and awaited > _SUSPECT and now.t - self._since < Wait.CARD:
+            return None
+        if game.dispute and slips and suspicion >= _SUSPECT:
+            best = slips[0]
+        telling = self.teller.moves(game, best, accuse=False, no_card=expects_cards and now.pile_in_view)
+        only_undoes = all(isinstance(event, ev.TakenBack | ev.Move) for event in telling.events)
+        return telling if only_undoes or not game.over else None
+
+    def _may_accuse(self, game: Game, best: Hypothesis, evidence: Evidence, now: Circumstances) -> bool:
+        carry = best.history[-1].carry if best.history else None
+        if carry is None or self.restoring or len(game.position.rings) < RING_COUNT - _MOST_RINGS_MISSING:
+            return False
+        may_be_a_copy = now.patched and carry.origin == SUPPLY
+        if may_be_a_copy or evidence.lacks_a_pawn(best.standing, carry.player):
+            return False
+        plain = carry.to in (TOP, SUPPLY) or evidence.board.pawns[int(carry.to) - 1, 0] < 1 - _PLAIN_PAWN
+        return plain and evidence.is_tidy(carry.origin) and evidence.is_tidy(carry.to)
+
+    def _question(
+        self, game: Game, rivals: list[tuple[float, Hypothesis]], evidence: Evidence, held: float
+    ) -> Question | None:
+        excursion = rivals[0][1].state.excursion
+        if excursion and excursion.habit is ERRAND:
+            return questions.about_table(questions.Topic.PUT_BACK, game, evidence, ())
+        if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if _is_partly_covered(evidence) else Wait.QUESTION):
+            return None
+        return questions.about_change(game, evidence, self.offers(game, rivals))
+
+    def offers(self, game: Game, rivals: list[tuple[float, Hypothesis]]) -> tuple[ev.Batch, ...]:
+        """What may have happened, for the table to choose from."""
+        moved = [h for _, h in rivals if h.standing != Standing.of(game.standing) and h.standing == h.state.shown]
+        return tuple(self.teller.moves(game, h, accuse=h.slip is not None).events for h in moved)
+
+    def resuming(self, game: Game, tracker: Tracker, rings: tuple[ev.Ring, ...]) -> Question | None:
+        """Nothing is taken over unasked from a table that is not as the game left it."""
+        assert tracker.rest
+        rivals = _by_outcome(tracker.beam)
+        if rivals[0][1].state.shown == Standing.of(game.standing) and not rings:
+            return None
+        lawful = [rival for rival in rivals[:1] if rival[1].slip is None and not rings]
+        return questions.about_resuming(game, tracker.rest.evidence, self.offers(game, lawful), rings)
+
+
+def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool]) -> float:
+    return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
+
+
+def _by_outcome(beam: list[Hypothesis]) -> list[tuple[float, Hypothesis]]:
+    """For each way that a record would have the pawns: its chance, and its likeliest hypothesis. Likeliest first."""
+    groups: defaultdict[Standing, list[Hypothesis]] = defaultdict(list)
+    for hypothesis in beam:
+        groups[hypothesis.standing].append(hypothesis)
+    outcomes = [(mass(group, lambda _: True), group[0]) for group in groups.values()]
+    return sorted(outcomes, key=lambda outcome: -outcome[0])
+
+
+def _is_partly_covered(evidence: Evidence) -> bool:
+    return bool((evidence.board.covered & ~evidence.board.outside).any())
+
+
+def _is_outside(evidence: Evidence, place: object) -> bool:
+    return isinstance(place, int) and bool(evidence.board.outside[place - 1])
+
+
+def settled_ring(game: Game, tracker: Tracker) -> ev.Batch:
+    """Play has shown that a doubtful ring is there, or that a guessed one is not."""
+    for space, owner in tracker.beam[0].state.rings | set(game.position.rings.items()):
+        if space not in tracker.table.doubtful_rings:
+            continue
+        ring = space, owner
+        there = mass(tracker.beam, lambda h, r=ring: r in h.state.rings and r[0] not in h.state.open_rings)  # type: ignore[misc]
+        absent = mass(tracker.beam, lambda h, r=ring: r not in h.state.rings)  # type: ignore[misc]
+        if there >= _SETTLED:
+            found = () if space in game.guessed else (ev.Ring(owner, space, Verdict.LEGAL, Reason.ALREADY_THERE),)
+            return (*found, ev.RingCorrected(space, owner))
+        if absent >= _SETTLED and space in game.guessed:
+            return (ev.RingCorrected(space, None),)
+    return ()

@@ -1,0 +1,316 @@
+"""Multi-hypothesis tracking (Reid 1979) of a game, as a beam search with merging of equal states.
+
+The board alternates between rests and intervals under a hand. Each rest expands the beam once, best first, however
+often it is read: readings of one rest are no independent evidence. Each card expands it too. The latest rest stays
+open, and is weighed anew with each reading, until the next begins.
+"""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from companion.game.carries import Carry
+from companion.referee.behaviour import Behaviour, Interval, Table
+from companion.referee.cues import Card
+from companion.referee.evidence import Evidence
+from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
+from companion.rules.terms import Player
+from vision.observations import BoardObservation
+
+BEAM_SIZE = 50
+_BEAM_WIDTH = 9.5
+"""Nats below the best at which a hypothesis is dropped."""
+_MOST_EXPANDED, _MOST_EXPANDED_AFTER_GAP = 150, 1500
+_MOST_MOVES = 4
+_FURTHER_MOVE = 0.3
+"""That a further move is made before the board is seen again."""
+_CHEAPEST_MOVE, _PLAYED_ON, _LIKELIEST_EXCURSION = -2.5, -5.0, 0.1
+"""Bounds for the search, in nats and as a chance. They are nearly always true."""
+_EXPLAINED = -0.5
+"""Nats of misfit below which a picture needs no further move."""
+_VISIBLE, _HARMLESS = 0.3, -2.0
+"""The least gain in fit, in nats: of an excursion, and of a lawful move that a later one may complete."""
+_REPEATED = 0.85
+"""A misreading repeats while a space looks the same, so this share of its misfit is not counted again."""
+_FADED = -6.0
+"""Nats below which a hypothesis that only loses with time is no longer weighed for each frame."""
+_LONG_REST = 5.0
+_GLIMPSE = 0.15
+"""Seconds. A shorter rest is forgotten."""
+
+
+def normalised(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    """The beam, likeliest first."""
+    ranked = sorted(hypotheses, key=lambda hypothesis: -hypothesis.log_p)[:BEAM_SIZE]
+    kept = [hypothesis for hypothesis in ranked if hypothesis.log_p > ranked[0].log_p - _BEAM_WIDTH]
+    total = ranked[0].log_p + math.log(sum(math.exp(hypothesis.log_p - ranked[0].log_p) for hypothesis in kept))
+    return [Hypothesis(log_p - total, state, steps, factors) for log_p, state, steps, factors in kept]
+
+
+def _is_fading(beam: list[Hypothesis]) -> bool:
+    """Whether time alone can still change it."""
+    return any(hypothesis.is_fleeting and hypothesis.log_p > _FADED for hypothesis in beam)
+
+
+def merged(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+    """Equal states add up, and keep the likeliest one's steps."""
+    best: dict[object, Hypothesis] = {}
+    for hypothesis in sorted(hypotheses, key=lambda hypothesis: -hypothesis.log_p):
+        if (first := best.setdefault(key := hypothesis.state.key, hypothesis)) is not hypothesis:
+            log_p = first.log_p + math.log1p(math.exp(hypothesis.log_p - first.log_p))
+            best[key] = first._replace(log_p=log_p)
+    return normalised(list(best.values()))
+
+
+class _Node(NamedTuple):
+    """A hypothesis part of the way through an interval."""
+
+    hypothesis: Hypothesis
+    undone: Excursion | None = None
+    """The excursion that was put back at its start."""
+    owes_move: bool = False
+    """What it has assumed so far shows only in a move that follows."""
+    moves: int = 0
+    finished: frozenset[Player] = frozenset()
+    """The players whose turns have ended in it."""
+
+
+class _Expansion:
+    """Everything that may have happened in one interval, by branch and bound: no fit is above 0."""
+
+    def __init__(self, behaviour: Behaviour, evidence: Evidence) -> None:
+        self._behaviour, self._evidence, self._interval = behaviour, evidence, behaviour.interval
+        self._found: list[Hypothesis] = []
+        self._best = -math.inf
+        self._open: list[tuple[float, int, _Node]] = []
+        self._order = count()
+        self._carries: dict[Standing, list[Carry]] = {}
+
+    def of(self, beam: list[Hypothesis]) -> list[Hypothesis]:
+        for hypothesis in beam:
+            self._begin(hypothesis)
+        for _ in range(_MOST_EXPANDED_AFTER_GAP if self._interval.gap else _MOST_EXPANDED):
+            if not self._open or -self._open[0][0] + _CHEAPEST_MOVE / 2 < self._best - _BEAM_WIDTH:
+                break
+            self._expand(heapq.heappop(self._open)[2])
+        return self._found
+
+    def _begin(self, hypothesis: Hypothesis) -> None:
+        state, excursion = hypothesis.state, hypothesis.state.excursion
+        self._offer(_Node(hypothesis))
+        if self._evidence.fit(state.shown) > _EXPLAINED:
+            return
+        seen = self._evidence.as_seen(state.shown)
+        if seen not in (state.standing, state.shown):
+            self._offer(_Node(self._behaviour.disorder(hypothesis, seen)))
+        if excursion:
+            self._push(_Node(self._behaviour.put_back(hypothesis), undone=excursion))
+            for later in self._behaviour.plays_on(hypothesis):
+                self._push(_Node(later, owes_move=True))
+        else:
+            heapq.heappush(self._open, (-hypothesis.log_p, next(self._order), _Node(hypothesis)))
+
+    def _offer(self, node: _Node) -> None:
+        """The interval may have ended here."""
+        hypothesis, shown = node.hypothesis, node.hypothesis.state.shown
+        if node.owes_move or (node.undone and shown == node.undone.standing):
+            return
+        fit = self._evidence.fit(shown)
+        if hypothesis.log_p + fit < self._best - _BEAM_WIDTH:
+            return
+        if node.undone:
+            hypothesis = hypothesis.weighed("instead", math.log(self._behaviour.instead(node.undone, hypothesis.state)))
+        self._found.append(hypothesis.weighed("picture", fit))
+        # An excursion that cannot last must not crowd out what will replace it.
+        excursion = hypothesis.state.excursion
+        fades = max(excursion.habit.log_survival(_LONG_REST), -_BEAM_WIDTH / 2) if excursion else 0
+        self._best = max(self._best, self._found[-1].log_p + fades)
+
+    def _push(self, node: _Node) -> None:
+        if node.hypothesis.log_p < self._best - _BEAM_WIDTH:
+            return
+        self._offer(node)
+        if node.moves < _MOST_MOVES and self._evidence.fit(node.hypothesis.state.standing) <= _EXPLAINED:
+            heapq.heappush(self._open, (-node.hypothesis.log_p, next(self._order), node))
+
+    def _lawful_carries(self, state: State) -> Iterator[tuple[Carry, float]]:
+        """Each with its gain in fit."""
+        for origin in self._behaviour.movable(state):
+            for to in self._behaviour.table.ways.of(state, origin):
+                carry = Carry(state.turn, origin, to)
+                may_go_on = self._interval.gap and isinstance(to, int)
+                if to != origin and ((gain := self._evidence.gain(state.standing, carry)) > _HARMLESS or may_go_on):
+                    yield carry, gain
+
+    def _expand(self, node: _Node) -> None:
+        behaviour, hypothesis, state = self._behaviour, node.hypothesis, node.hypothesis.state
+        if node.moves and not self._interval.gap:
+            hypothesis = hypothesis.weighed("further move", math.log(_FURTHER_MOVE))
+        moved = node._replace(owes_move=False, moves=node.moves + 1)
+
+        def finished(later: Hypothesis) -> frozenset[Player]:
+            return node.finished if later.state.gift else node.finished | {state.turn}
+
+        # With no card and no gap to show for it, a second turn must leave its own trace: else most cheats would pass.
+        free = state.turn not in node.finished or self._interval.gap or bool(state.row)
+        misfit = self._evidence.fit(state.standing)
+        for carry, gain in self._lawful_carries(state):
+            if free or self._is_evident(hypothesis, carry):
+                for later in behaviour.moves(
+                    hypothesis, carry, self._least(hypothesis, max(misfit + gain, _CHEAPEST_MOVE))
+                ):
+                    self._push(moved._replace(hypothesis=later, finished=finished(later)))
+        for later in behaviour.passes(node.hypothesis, self._least(node.hypothesis, _CHEAPEST_MOVE)) if free else ():
+            self._push(node._replace(hypothesis=later, owes_move=True, finished=finished(later)))
+        for later in behaviour.discards(node.hypothesis):
+            self._push(node._replace(hypothesis=later, owes_move=True))
+        for carry in self._visible_carries(state.standing):
+            fit = misfit + self._evidence.gain(state.standing, carry)
+            # Only a slip is played on from, and that is rare.
+            least = self._least(hypothesis, max(fit, _PLAYED_ON))
+            if least < _LIKELIEST_EXCURSION:
+                self._excursions(moved._replace(hypothesis=hypothesis), carry, fit, least)
+
+    def _least(self, hypothesis: Hypothesis, fit: float) -> float:
+        """The chance that a step needs to stay in the beam, if what follows it costs at least `fit`."""
+        return math.exp(min(0, self._best - _BEAM_WIDTH - hypothesis.log_p - fit))
+
+    def _is_evident(self, hypothesis: Hypothesis, carry: Carry) -> bool:
+        """Whether the carry is of another pawn than that player's turn before, which did leave a trace."""
+        earlier = next(step for step in reversed(hypothesis.steps) if step.carry and step.carry.player == carry.player)
+        assert earlier.carry
+        shows = self._evidence.gain(hypothesis.state.standing, carry) > _VISIBLE
+        return shows and not earlier.is_pass and earlier.carry.to != carry.origin
+
+    def _visible_carries(self, standing: Standing) -> list[Carry]:
+        if standing not in self._carries:
+            self._carries[standing] = self._evidence.carries(standing, _VISIBLE)
+        return self._carries[standing]
+
+    def _excursions(self, node: _Node, carry: Carry, fit: float, least: float) -> None:
+        for later in self._behaviour.excursions(node.hypothesis, carry, least):
+            self._offer(node._replace(hypothesis=later))
+            excursion = later.state.excursion
+            # A slip and the next move may both be made under one hand.
+            if excursion and excursion.habit.is_slip and fit <= _EXPLAINED:
+                for stood in self._behaviour.plays_on(later):
+                    self._push(node._replace(hypothesis=stood, owes_move=True, finished=node.finished | {carry.player}))
+
+
+@dataclass
+class Rest:
+    """A time in which the pawns stand still."""
+
+    interval: Interval
+    """The one before it."""
+    evidence: Evidence
+    seen_until: float
+    cards: list[tuple[Card, Interval]] = field(default_factory=list)
+    """Those laid since it began."""
+    relied_on: bool = False
+    """Whether the record rests on it, so that it must not be forgotten."""
+
+
+class Tracker:
+    def __init__(self, table: Table, beam: list[Hypothesis]) -> None:
+        self.table = table
+        self.rest: Rest | None = None
+        self._settled = self._open = merged(beam)
+        """The beam as the rest before left it, and as the open rest and its cards make it."""
+        self._earlier: BoardObservation | None = None
+        self._earlier_until = -math.inf
+        self._aged: tuple[float, list[Hypothesis]] | None = None
+
+    @property
+    def beam(self) -> list[Hypothesis]:
+        """With each excursion weighed by how long it has lasted."""
+        until = self.rest.seen_until if self.rest else self._earlier_until
+        if self._aged is None or (self._aged[0] != until and _is_fading(self._aged[1])):
+            self._aged = until, self._at(until)
+        return self._aged[1]
+
+    def _at(self, t: float) -> list[Hypothesis]:
+        return normalised([self._survived(hypothesis, t) for hypothesis in self._open])
+
+    def _survived(self, hypothesis: Hypothesis, until: float) -> Hypothesis:
+        if not (excursion := hypothesis.state.excursion):
+            return hypothesis
+        before, now = (excursion.habit.log_survival(t - excursion.since) for t in (self._earlier_until, until))
+        return hypothesis.weighed("has lasted", now - before)
+
+    def see_board(self, evidence: Evidence, t: float, pile_hidden_for: float, *, gap: bool) -> None:
+        rest = self.rest
+        if rest and not gap and _is_same_rest(rest.evidence, evidence):
+            rest.seen_until = t
+            if evidence is not rest.evidence:
+                rest.evidence = evidence
+                self._weigh(rest)
+            return
+        if rest:
+            gap = self._close(rest) or gap
+        self.rest = Rest(Interval(min(self._earlier_until, t), t, pile_hidden_for, gap), evidence, t)
+        self._weigh(self.rest)
+
+    def _close(self, rest: Rest) -> bool:
+        """Returns whether a gap is still to be accounted for."""
+        if rest.seen_until - rest.interval.end < _GLIMPSE and not rest.relied_on:
+            self._settled = self._with_cards(self._settled, rest.cards)
+            return rest.interval.gap
+        self._settled = [hypothesis._replace(factors=()) for hypothesis in self._at(rest.seen_until)]
+        self._earlier, self._earlier_until = rest.evidence.board, rest.seen_until
+        return False
+
+    def _weigh(self, rest: Rest) -> None:
+        beam, evidence, earlier = self._settled, rest.evidence, self._earlier
+        if earlier:
+            shown = {hypothesis.state.shown for hypothesis in beam}
+            repeated = {s: -_REPEATED * evidence.fit_where_unchanged(s, earlier, self.table.position) for s in shown}
+            beam = [hypothesis.weighed("seen before", repeated[hypothesis.state.shown]) for hypothesis in beam]
+        expanded = _Expansion(Behaviour(self.table, rest.interval), evidence).of(beam)
+        self._open, self._aged = self._with_cards(merged(expanded), rest.cards), None
+
+    def _with_cards(self, beam: list[Hypothesis], cards: list[tuple[Card, Interval]]) -> list[Hypothesis]:
+        for card, interval in cards:
+            behaviour = Behaviour(self.table, interval)
+            beam = merged(later for hypothesis in beam for later in behaviour.card_laid(hypothesis, card))
+        return beam
+
+    def see_card(self, card: Card, t: float) -> None:
+        if rest := self.rest:
+            laid = card, replace(rest.interval, start=rest.seen_until, end=t, gap=False)
+            rest.cards.append(laid)
+        else:
+            laid = card, Interval(-math.inf, t)
+            self._settled = self._with_cards(self._settled, [laid])
+        self._open, self._aged = self._with_cards(self._open, [laid]), None
+
+    def forget(self, steps: tuple[Step, ...]) -> None:
+        """N-scan pruning: the record has settled these first steps, so they and all rivals to them are dropped."""
+        settled, opened = (_after(beam, steps) for beam in (self._settled, self._open))
+        self._settled, self._open, self._aged = merged(settled), merged(opened), None
+
+    def shares(self, steps: tuple[Step, ...]) -> bool:
+        """Whether the likeliest hypothesis has begun with these steps since before the open rest."""
+        return all(_after(beam[:1], steps) for beam in (self._settled, self._open))
+
+
+def _after(beam: list[Hypothesis], steps: tuple[Step, ...]) -> list[Hypothesis]:
+    gists = [step.gist for step in steps]
+    kept = []
+    for hypothesis in beam:
+        told = [index for index, step in enumerate(hypothesis.steps) if step.is_told][: len(steps)]
+        if [hypothesis.steps[index].gist for index in told] == gists:
+            kept.append(hypothesis._replace(steps=hypothesis.steps[told[-1] + 1 :]))
+    return kept
+
+
+def _is_same_rest(one: Evidence, other: Evidence) -> bool:
+    if one is other:
+        return True
+    alike = np.array_equal(one.board.appearance, other.board.appearance)
+    return alike and one.board.top_appearance == other.board.top_appearance

@@ -1,0 +1,163 @@
+"""What people do unasked. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
+
+import pytest
+
+from companion.game import events as ev
+from companion.game.setup import Drawing
+from companion.referee.referee import Referee, Start
+from tests.pretend import Pretend
+from tests.user import RINGS
+from tools.simulator import score
+
+
+@pytest.fixture
+def race(board):
+    """The cards are read. Red is on 8, blue on 7, and red is to move."""
+    table = Pretend(board, drawing=Drawing.POINTED)
+    moves = ("flower", "red", 0, 2), ("circle", "blue", 0, 1), ("flower", "red", 2, 8), ("butterfly", "blue", 1, 4)
+    for kind, *move in (*moves, ("butterfly", "blue", 4, 7)):
+        assert table.turn(kind, *move) == [("card", kind), (*move, "legal")]
+    return table
+
+
+def test_a_card_that_is_laid_after_its_move_belongs_to_it(race):
+    assert race.play(("red", 8, 9), seconds=0.6) + race.lay("flower") == [("card", "flower"), ("red", 8, 9, "legal")]
+    assert race.turn("circle", "blue", 7, 11) == [("card", "circle"), ("blue", 7, 11, "legal")]
+
+
+def test_where_cards_are_always_late_one_still_shows_up_a_slip(board):
+    table = Pretend(board, drawing=Drawing.POINTED)
+    moves = ("flower", "red", 0, 2), ("circle", "blue", 0, 1), ("flower", "red", 2, 8), ("flower", "blue", 1, 2)
+    for kind, *move in (*moves, ("flower", "red", 8, 9), ("flower", "blue", 2, 8)):
+        table.play(move, seconds=0.6)
+        table.lay(kind)
+    said = table.play(("red", 9, 12), seconds=0.6) + table.lay("circle", seconds=6)
+    assert said == [("card", "circle"), ("red", 9, 12, "wrong_kind")]
+
+
+def test_a_pawn_tried_on_its_own_ring_is_taken_back(race):
+    kind = race.game.position.at(10).kinds[0]
+    assert race.turn(kind, "red", 8, 10)[-1] == ("red", 8, 10, "legal")
+    assert race.play(("red", 10, 8)) == ["TakenBack"]
+    assert (race.game.position.turn, [card.kind for card in race.game.row]) == ("red", [kind])
+
+
+def test_a_nudged_card_is_the_same_card(race):
+    race.lay("flower")
+    assert race.lay("flower", held=None, same=5) + race.play(("red", 8, 9)) == [("red", 8, 9, "legal")]
+    assert race.turn("circle", "blue", 7, 11) == [("card", "circle"), ("blue", 7, 11, "legal")]
+
+
+def test_a_smudge_demands_no_gift(board):
+    table = Pretend(board, rings={space: player for space, player in RINGS.items() if space != 3})
+    table.rings[2], table.faint_rings[2] = "red", 0.35
+    table.wait()
+    assert table.play(("red", 0, 2)) == [("red", 0, 2, "legal")]
+    assert table.play(("blue", 0, 1)) == [("blue", 0, 1, "legal")]
+    assert 2 not in table.game.position.rings
+
+
+def test_a_faint_ring_is_settled_by_its_gift(board):
+    table = Pretend(board, rings={space: player for space, player in RINGS.items() if space != 3})
+    table.rings[3], table.faint_rings[3] = "red", 0.35
+    table.wait()
+    for move in (("red", 0, 3), ("red", 3, 8), ("blue", 0, 1)):
+        table.play(move)
+    assert (table.game.dispute, table.game.position.rings[3], table.game.guessed) == (None, "red", frozenset())
+
+
+@pytest.mark.parametrize(
+    ("kind", "player", "origin", "to", "seconds"),
+    [(None, "blue", 7, 9, 0.5), (None, "red", 8, 9, 2.4), ("circle", "red", 8, 9, 2.4), ("circle", "red", 8, 23, 0.5)],
+    ids=["parked out of turn", "brushed", "brushed after the card", "parked after the card"],
+)
+def test_a_pawn_that_is_soon_put_back_is_no_move(race, kind, player, origin, to, seconds):
+    if kind:
+        race.lay(kind)
+    assert race.play((player, origin, to), seconds=seconds) + race.play((player, to, origin)) == []
+    if not kind:
+        race.lay("circle")
+    assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
+
+
+def test_a_hand_that_thinks_over_the_board_invents_nothing(race):
+    race.lay("circle")
+    race.covered = {7, 8, 9, 10, 11, 12}
+    del race.pawns[8], race.pawns[7]
+    assert race.wait(10) == []
+    race.covered, race.pawns = set(), {8: "red", 7: "blue"}
+    assert race.wait() == []
+
+
+def test_a_card_that_is_turned_while_a_hand_hides_the_board_checks_its_move(race):
+    said = race.show(None, 1) + race.lay("flower", hand=True) + race.play(("red", 8, 11))
+    assert said == [("card", "flower"), ("red", 8, 11, "wrong_kind")]
+
+
+def test_a_move_with_no_card_is_not_said_to_be_legal(race):
+    assert race.play(("red", 8, 11), seconds=6) == [("red", 8, 11, "unsure")]
+    assert race.log[-1].reason == "no_card"
+    assert race.turn("flower", "blue", 7, 8) == [("card", "flower"), ("blue", 7, 8, "legal")]
+
+
+def test_a_third_pawn_that_is_only_shown_on_top_does_not_end_the_game(board):
+    table = Pretend(board, pawns={33: "red", 12: "blue"}, top=["red", "red"])
+    table.play(("red", 33, "top"), seconds=1)
+    table.play(("red", "top", 33))
+    assert (table.game.over, table.game.position.pawns) == (False, {12: "blue", 33: "red"})
+    assert table.play(("red", 33, "top"))[-1] == "Win"
+
+
+def test_a_wrong_step_onto_the_top_and_a_wrong_fall_are_called(race):
+    assert race.turn("flower", "red", 8, "top")[-1][:3] == ("red", 8, "top")
+    assert race.game.dispute
+    race.play(("red", "top", 9))
+    race.turn(race.game.position.at(10).kinds[0], "blue", 7, 10)
+    race.lay("flower")
+    assert race.play(("blue", 10, 0), seconds=6)[-1][:3] == ("blue", 10, 0)
+    assert race.game.dispute.expected == 8
+
+
+def test_the_ruling_after_a_restart_is_right(race):
+    race.lay("flower")
+    race.referee = Referee(race.setup, race.game, race.xy, Start.RESUMED)
+    assert race.wait() + race.play(("red", 8, 11)) == [("red", 8, 11, "wrong_kind")]
+
+
+def test_a_fifth_pawn_of_one_colour_is_named(board):
+    table = Pretend(board, pawns=dict.fromkeys((1, 2, 7, 8, 9), "red"))
+    assert (len(table.game.position.pawns), len(table.referee.surplus)) == (4, 1)
+
+
+def test_the_trace_shows_the_rivals_and_what_decided(race):
+    race.lay("flower")
+    lines = []
+    race.referee.trace = lines.append
+    race.play(("red", 8, 11))
+    best, *rivals = lines[-1]["hypotheses"]
+    assert ("wrong kind" in dict(best["factors"]), len(rivals) > 0) == (True, True)
+
+
+def test_an_undone_move_is_not_recorded_again_and_the_next_is_judged(race):
+    race.lay("flower")
+    before = race.game
+    race.play(("red", 8, 9))
+    race.game = before
+    race.referee.told(before, undone=True)
+    assert (race.wait(), race.referee.question.topic) == ([], "put_back")
+    assert race.play(("red", 9, 8)) + race.play(("red", 8, 11)) == [("red", 8, 11, "wrong_kind")]
+
+
+def test_a_card_corrected_by_a_tap_is_the_one_that_counts(race):
+    race.lay("flower")
+    race.tell(ev.Card("circle", by=ev.By.TABLE, again=True))
+    assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
+
+
+@pytest.mark.parametrize("seed", range(900, 911))
+def test_a_simulated_party_of_each_custom(seed):
+    party, observations = score.party_of(seed, most_moves=60)
+    count = score.counted(party, score.refereed(party, observations))
+    assert count["all", "false accusations"] == 0
+    assert count["all", "turns followed"] >= 0.9 * count["all", "turns"] > 0
+    assert count["all", "slips, card read: caught"] >= count["all", "slips, card read"] // 2

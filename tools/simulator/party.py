@@ -1,0 +1,339 @@
+"""One game, as what lies on the table and what hides it, moment by moment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tools.simulator.tables import CUSTOMS, Table
+from tools.studio import script
+from tools.studio.glyphs import KINDS
+from tools.studio.layouts import Layout
+from tools.studio.oracle import Oracle, Place
+from tools.studio.paint import Rng
+
+_DECK = 12
+MOST_MOVES = 400
+"""Some rings let nobody win."""
+
+
+@dataclass(frozen=True, eq=False)
+class Laid:
+    """A card on the pile. Corners count around it."""
+
+    face: tuple[str, ...]
+    held_by: int | None
+    """The corner under the fingers as it landed."""
+    turn: float
+    """Degrees from its first corner to the cake."""
+    moved_only: bool = False
+
+
+@dataclass(frozen=True)
+class Moment:
+    seconds: float
+    pawns: dict[int, str]
+    top: tuple[str, ...]
+    rings: dict[int, str]
+    card: Laid | None
+    board_hidden: bool = False
+    pile_hidden: bool = False
+    covered: frozenset[int] = frozenset()
+    """Spaces under a hand that lies still."""
+    toppled: int | None = None
+    smudge: int | None = None
+
+
+@dataclass
+class Slip:
+    name: str
+    player: str
+    to: Place
+    t: float
+    card: "Draw | None"
+    until: float = np.inf
+
+
+@dataclass
+class Draw:
+    kind: str
+    t: float = np.inf
+    """When it was laid, if ever."""
+
+
+@dataclass
+class Party:
+    rng: Rng
+    layout: Layout
+    table: Table
+    t: float = 0.0
+    moments: list[Moment] = field(default_factory=list)
+    habits: list[tuple[float, str]] = field(default_factory=list)
+    slips: list[Slip] = field(default_factory=list)
+    draws: list[Draw] = field(default_factory=list)
+    moves: list[float] = field(default_factory=list)
+    turns: list[tuple[float, dict[int, str], dict[str, int]]] = field(default_factory=list)
+    """Those after which the board was left in view: when each ended, with the pawns on the track and on top."""
+
+    def __post_init__(self) -> None:
+        self.game = Oracle(self.layout.kinds, list(self.table.players))
+        self._pawns: dict[int, str] = {}
+        self._top: list[str] = []
+        self._card: Laid | None = None
+        self._smudge: int | None = None
+        repeats = self.rng.random() < 0.3
+        self._faces = [tuple(map(str, self.rng.choice(KINDS, 4, replace=repeats))) for _ in range(_DECK)]
+        self._deck: list[int] = list(self.rng.permutation(_DECK))
+        self._hurried = False
+
+    def _does(self, habit: str, rate: float | None = None) -> bool:
+        if does := self.rng.random() < (self.table.rates[habit] if rate is None else rate):
+            self.habits.append((self.t, habit))
+        return bool(does)
+
+    def _pass(self, low: float, high: float, *, paced: bool = True, **view: object) -> None:
+        seconds = self.rng.uniform(low, high) * (self.table.pace if paced else 1)
+        state = dict(self._pawns), tuple(self._top), dict(self.game.rings), self._card
+        self.moments.append(Moment(seconds, *state, smudge=self._smudge, **view))  # type: ignore[arg-type]
+        self.t += seconds
+
+    def _rest(self, low: float = 0.6, high: float = 2.0, *, paced: bool = True) -> None:
+        self._pass(low, high, paced=paced)
+
+    def _reach(self, *carries: tuple[str, Place, Place]) -> None:
+        """A hand comes over the board and carries pawns. Its arm may hide the pile."""
+        over_the_pile = bool(self.rng.random() < 0.25)
+        self._pass(0.6, 1.2, board_hidden=True, pile_hidden=over_the_pile)
+        for player, origin, to in carries:
+            if origin == "top":
+                self._top.remove(player)
+            self._pawns.pop(origin, None)  # type: ignore[arg-type]
+            if to == "top":
+                self._top.append(player)
+            elif to:
+                self._pawns[int(to)] = player
+        self._pass(0.4, 0.8, board_hidden=True, pile_hidden=over_the_pile)
+
+    def _near(self, space: int, spacings: float) -> list[int]:
+        gaps = np.linalg.norm(self.layout.xy - self.layout.xy[space - 1], axis=1) / self.layout.pitch
+        return list((np.flatnonzero(gaps < spacings) + 1).tolist())
+
+    def _free(self, spaces: list[int]) -> list[int]:
+        return [space for space in spaces if space not in self._pawns and 0 < space <= len(self.layout.kinds) - 2]
+
+    def _pick(self, options: list[int]) -> int:
+        return options[self.rng.integers(len(options))]
+
+    def _draw_rings(self) -> None:
+        deeds = script.draw_rings(self.rng, self.layout, self.table.players, ())
+        if self._does("rings drawn in one go"):
+            deeds.sort(key=lambda deed: self.table.players.index(deed.player))
+        smudged_at = self.rng.integers(len(deeds)) if self._does("smudge") else None
+        self._rest(2, 3)
+        for index, deed in enumerate(deeds):
+            if index == smudged_at:
+                self._smudge = self._pick(sorted(set(self._free(self._near(1, 99))) - {deed.to for deed in deeds}))
+                self._reach()
+                self._rest()
+            self._pass(1, 2, board_hidden=True)
+            self.game.rings[int(deed.to)] = deed.player
+            self._rest()
+
+    def _lay(self, draw: Draw, face: tuple[str, ...], corner: int, player: str, *, hand_stays: bool) -> None:
+        custom, rng = CUSTOMS[self.table.custom], self.rng
+        signed = (corner + int(rng.integers(1, 4))) % 4 if custom.contrary else corner
+        pinches = rng.random() < custom.pinches and not (custom.odd_one_out and player == self.table.players[-1])
+        # Laid anyhow, a card is as often slid off the palm as held by some other corner.
+        held_by = signed if pinches else int(rng.integers(4)) if custom.deck == "seen" and rng.random() < 0.7 else None
+        points = rng.random() < custom.points
+        if not points:
+            self.habits.append((self.t, "card laid anyhow"))
+        turn = 90 * signed + rng.uniform(-22, 22) if points else rng.uniform(0, 360)
+        arm = hand_stays or bool(rng.random() < 0.4)
+        self._pass(0.4, 0.8, pile_hidden=True, board_hidden=arm)
+        self._card, draw.t = Laid(face, held_by, turn), self.t
+        self._pass(0.4, 0.8, pile_hidden=True, board_hidden=arm)
+        self._pass(0.5, 1.5, board_hidden=hand_stays)
+
+    def _draw(self) -> tuple[Draw, Callable[[bool], None]]:
+        """The card, and how to lay it."""
+        if not self._deck:
+            self._deck, self._card = list(self.rng.permutation(_DECK)), None
+            self._pass(1, 2, pile_hidden=True, board_hidden=self._hurried)
+            self._rest(2, 4)
+        face, corner, player = self._faces[self._deck.pop()], int(self.rng.integers(4)), self.game.player
+        self.draws.append(draw := Draw(face[corner]))
+        if self._does("card kept out of view"):
+            return draw, lambda hand_stays: self._pass(1.5, 3, board_hidden=hand_stays)
+        return draw, lambda hand_stays: self._lay(draw, face, corner, player, hand_stays=hand_stays)
+
+    def _fidget(self) -> None:
+        """What may happen at any time, and changes nothing."""
+        on_track = sorted(self._pawns)
+        if self._card and self._does("pile straightened", self.table.rates["pile straightened"] / 2):
+            self._pass(0.8, 2, pile_hidden=True)
+            self._card = Laid(self._card.face, None, self._card.turn + self.rng.normal(0, 15), moved_only=True)
+            self._rest()
+        if not on_track:
+            return
+        space = self._pick(on_track)
+        player, beside = self._pawns[space], self._free(self._near(space, 1.4))
+        if beside and self._does("pawn brushed by a sleeve", self.table.rates["pawn brushed by a sleeve"] / 2):
+            to = self._pick(beside)
+            self._reach((player, space, to))
+            self._rest(0.3, 2.8, paced=False)
+            self._reach((player, to, space))
+            self._rest()
+        if self._does("pawn toppled", self.table.rates["pawn toppled"] / 2):
+            self._reach()
+            self._pass(1, 6, toppled=space)
+            self._reach()
+            self._rest()
+
+    def _hesitate(self, origin: int, kind: str) -> None:
+        """What a player may do between the card and the move."""
+        game, player = self.game, self.game.player
+        ahead = self._free(list(range(origin + 1, origin + 8)))
+        if self._does("thinks with a hand over the board"):
+            self._reach()
+            self._pass(7, 12, paced=False, covered=frozenset(self._near(self._pick(self._near(1, 99)), 2.6)))
+        if ahead and self._does("finger on a pawn tried elsewhere"):
+            to = self._pick(ahead)
+            self._reach((player, origin, to))
+            self._pass(1, 4, covered=frozenset(self._near(to, 1.6)))
+            self._reach((player, to, origin))
+        others = [(o, end) for o in game.movable() if o != origin and isinstance(end := game.target(o, kind), int)]
+        if others and self._does("another pawn tried first"):
+            other, to = others[self.rng.integers(len(others))]
+            self._reach((player, other, to))
+            self._rest(0.7, 3)
+            self._reach((player, to, other))
+            self._rest(0.01, 1)
+        if origin and self._does("pawn held in the hand"):
+            self._reach((player, origin, 0))
+            self._rest(0.5, 3, paced=False)
+            self._pass(0.3, 0.6, board_hidden=True)
+            self._pawns[origin] = player
+        for habit, spaces in (("hops along, counting", ahead[:2]), ("pawn parked", ahead[-1:])):
+            for to in spaces if spaces and self._does(habit) else ():
+                self._reach((player, origin, to))
+                self._rest(0.1, 0.5, paced=False)
+                self._pass(0.3, 0.6, board_hidden=True)
+                self._pawns.pop(to)
+                self._pawns |= {origin: player} if origin else {}
+
+    def _show_off(self, origin: int) -> None:
+        player = self.game.player
+        if self._top.count(player) == 2 and self._does("third pawn shown on top"):
+            self._reach((player, origin, "top"))
+            self._rest(0.6, 1.2, paced=False)
+            self._reach((player, "top", origin))
+            self._rest()
+
+    def _slips(self, origin: int, kind: str) -> dict[str, tuple[str, int, Place | None]]:
+        """Each slip that could be made now: whose pawn goes from where to where."""
+        game, player = self.game, self.game.player
+        back, other = game.goes_back, str(self.rng.choice([k for k in KINDS if k != kind]))
+        following = game.players[(game.turn + 1) % len(game.players)]
+        theirs = self._pick(game.pawns_of(following))
+        jumps_in = following, theirs, game.walk(theirs, kind, back=False)
+        slips = {
+            "wrong kind": (player, origin, game.target(origin, other)),
+            "skipped space": (player, origin, game.walk(origin, kind, back=back, overlook=1)),
+            "forgotten gift" if game.gift else "out of turn": jumps_in,
+        }
+        if game.gift:
+            slips["wrong direction"] = player, origin, game.walk(origin, kind, back=not back)
+        if game.gift and (own := [space for space in game.pawns_of(player) if space != origin]):
+            wrong = self._pick(own)
+            slips["gift with the wrong pawn"] = player, wrong, game.walk(wrong, kind, back=False)
+        if back:
+            slips["wrong fall"] = player, origin, 0
+        elif origin > len(game.kinds) - 8:
+            slips["wrong step onto the top"] = player, origin, "top"
+        return slips
+
+    def _slip(self, origin: int, draw: Draw) -> tuple[Slip, int] | None:
+        game = self.game
+        for name, (player, start, to) in self._slips(origin, draw.kind).items():
+            lawful = player == game.player and start in game.movable() and to == game.target(start, draw.kind)
+            if to is not None and to != start and not lawful and self.rng.random() < self.table.rates[name]:
+                name = "wrong fall" if to == 0 else "wrong step onto the top" if to == "top" else name
+                return Slip(name, player, to, self.t, draw), start
+        return None
+
+    def _make_slip(self, slip: Slip, start: int, origin: int, to: Place, lay: Callable[[], None]) -> bool:
+        """Returns whether it stands. If not, the right move has been made."""
+        game = self.game
+        self._reach((slip.player, start, slip.to))
+        slip.t = self.t
+        self.slips.append(slip)
+        lay()
+        self._rest(3, 7)
+        slip.until = self.t
+        if self.rng.random() < (0.6 if slip.name == "forgotten gift" else self.table.lets_stand):
+            self.habits.append((self.t, "a slip stands"))
+            slip.until += 10
+            game.turn, game.gift = game.players.index(slip.player), None
+            game.move(start, slip.to)
+            return True
+        if self.rng.random() < 0.5:
+            self.habits.append((self.t, "a slip mended straight"))
+            self._reach((slip.player, slip.to, start), (game.player, origin, to))
+        else:
+            self._reach((slip.player, slip.to, start))
+            self._rest()
+            self._reach((game.player, origin, to))
+        return False
+
+    def _move(self) -> None:
+        game, player, rng = self.game, self.game.player, self.rng
+        draw, lay = self._draw()
+        origins = [origin for origin in game.movable() if game.target(origin, draw.kind) is not None]
+        origin = origins[-1] if rng.random() < 0.6 else self._pick(origins)
+        to = game.target(origin, draw.kind)
+        assert to is not None
+        late = not self._hurried and self._does("card laid after the move", self.table.late[player])
+
+        def lay_late() -> None:
+            if late:
+                self._rest(0.1, 0.7)
+                lay(False)
+
+        if late:
+            self._rest(0.8, 1.5)
+        else:
+            lay(self._hurried or self._does("hand over the board while the card is turned"))
+        if not (late or self._hurried):
+            self._fidget()
+            self._hesitate(origin, draw.kind)
+        slipped = None if self._hurried and game.gift else self._slip(origin, draw)
+        if slipped is None:
+            self._carry_out(player, origin, to)
+            lay_late()
+        if slipped is None or not self._make_slip(*slipped, origin, to, lay_late):
+            game.move(origin, to)
+        self.moves.append(self.t)
+
+    def _carry_out(self, player: str, origin: int, to: Place) -> None:
+        if to == "top" and self._does("rest on the goal"):
+            goal = len(self.layout.kinds) - int(self.rng.integers(2))
+            self._reach((player, origin, goal))
+            self._rest(0.5, 2.5)
+            origin = goal
+        self._reach((player, origin, to))
+
+    def play(self, most_moves: int) -> "Party":
+        game = self.game
+        self._draw_rings()
+        while not game.winner and len(self.moves) < most_moves:
+            self._move()
+            self._hurried = self._does("chain without letting go" if game.gift else "next player does not wait")
+            if not (game.gift or self._hurried):
+                self.turns.append((self.t, dict(game.pawns), dict(game.top)))
+            if not self._hurried and not game.winner:
+                self._rest()
+                self._fidget()
+                self._show_off(game.movable()[-1])
+        self._rest(6, 8)
+        return self

@@ -1,0 +1,121 @@
+"""Referee a party, and count what was right."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from companion.game import events as ev
+from companion.game.game import Game, with_win
+from companion.game.setup import Drawing, Setup, parse_players
+from companion.referee.referee import Referee
+from companion.rules.terms import Verdict
+from tools.simulator.camera import Camera
+from tools.simulator.party import MOST_MOVES, Party
+from tools.simulator.tables import CUSTOMS, Table
+from tools.studio import layouts, routes, script
+from vision.observations import Observation
+
+_AFTER_A_HABIT = 10.0
+"""Seconds for which what follows a habit is put down to it."""
+_FOLLOWED_WITHIN, _CARD_READ_WITHIN = 6.0, 2.5
+
+
+@dataclass
+class Record:
+    """What a referee said, and the game after each batch."""
+
+    events: list[tuple[float, ev.Event]] = field(default_factory=list)
+    games: list[tuple[float, Game]] = field(default_factory=list)
+    questions: list[float] = field(default_factory=list)
+
+
+def party_of(seed: int, custom: str | None = None, most_moves: int = MOST_MOVES) -> tuple[Party, Iterator[Observation]]:
+    """The customs take turns, unless one is given."""
+    rng = np.random.default_rng([seed, 15])
+    layout = layouts.cake(rng, 64) if seed % 2 else routes.round_cake(rng, 64)[0]
+    party = Party(rng, layout, Table.drawn(rng, custom or list(CUSTOMS)[seed % len(CUSTOMS)])).play(most_moves)
+    return party, Camera(rng, party).observations()
+
+
+def setup_of(party: Party) -> Setup:
+    drawing = Drawing(CUSTOMS[party.table.custom].deck or Drawing.UNCHECKED)
+    return Setup(parse_players(",".join(party.table.players)), drawing=drawing)
+
+
+def refereed(
+    party: Party, observations: Iterable[Observation], trace: Callable[[dict[str, Any]], None] | None = None
+) -> Record:
+    setup, record = setup_of(party), Record()
+    game = Game.new(script.track_of(party.layout), setup)
+    referee, asked = Referee(setup, game, party.layout.xy), None
+    referee.trace = trace
+    for observation in observations:
+        referee.see(game, observation)
+        while telling := referee.propose(observation):
+            batch = with_win(game, telling.events)
+            game = game.after(batch)
+            referee.recorded(telling, game)
+            record.events += [(observation.t, event) for event in batch]
+            record.games.append((observation.t, game))
+        if referee.question and referee.question != asked:
+            record.questions.append(observation.t)
+        asked = referee.question
+    return record
+
+
+def _followed(party: Party, record: Record) -> Iterator[bool]:
+    times = [t for t, _ in record.games]
+    for t, pawns, top in party.turns:
+        first, last = np.searchsorted(times, [t, t + _FOLLOWED_WITHIN])
+        standings = (game.standing for _, game in record.games[max(0, first - 1) : last])
+        yield any((s.pawns, {p: n for p, n in s.top.items() if n}) == (pawns, top) for s in standings)
+
+
+def counted(party: Party, record: Record, note: Callable[[str], None] = lambda _: None) -> Counter[tuple[str, str]]:
+    """By group and figure. The groups are "all", the table's custom, each habit and each slip."""
+    total, custom = Counter[tuple[str, str]](), party.table.custom
+    blind = CUSTOMS[custom].deck is None
+
+    def add(figure: str, t: float, *groups: str) -> None:
+        habits = {habit for when, habit in party.habits if -1 < t - when < _AFTER_A_HABIT}
+        total.update((group, figure) for group in ("all", custom, *habits, *groups))
+
+    calls = [(t, e) for t, e in record.events if isinstance(e, ev.Move) and e.verdict is Verdict.ILLEGAL]
+    cards = [(t, e.kind) for t, e in record.events if isinstance(e, ev.Card)]
+    for slip in party.slips:
+        caught = [
+            (t, e) for t, e in calls if (e.player, e.to) == (slip.player, slip.to) and slip.t - 1 < t < slip.until + 1
+        ]
+        draw = slip.card
+        read = draw is not None and any(0 < t - draw.t < _CARD_READ_WITHIN and kind == draw.kind for t, kind in cards)
+        for figure in ["slips"] + ["slips, card read"] * read:
+            add(figure, slip.t, slip.name)
+            if caught:
+                add(f"{figure}: caught", slip.t, slip.name)
+        if read and not caught:
+            note(f"{slip.t:.1f} s: not caught: {slip.name}, {slip.player} to {slip.to}")
+        calls = [call for call in calls if call not in caught]
+    for t, call in calls:
+        # By the contract, a mend against a gift is called where no card tells it from a gift taken the wrong way.
+        mends = any(s.to == call.origin and 0 < t - s.t < 20 for s in party.slips) and call.reason == "wrong_direction"
+        add("mends called" if blind and mends else "false accusations", t)
+        if not (blind and mends):
+            note(f"{t:.1f} s: false accusation: {call.player} {call.origin} to {call.to}, {call.reason}")
+    for t in party.moves:
+        add("moves", t)
+    for (t, *_), followed in zip(party.turns, _followed(party, record), strict=True):
+        add("turns", t)
+        if followed:
+            add("turns followed", t)
+        else:
+            note(f"{t:.1f} s: turn not followed")
+    for t in record.questions + [t for t, e in record.events if getattr(e, "verdict", None) is Verdict.UNSURE]:
+        add("questions", t)
+    for draw in party.draws:
+        add("cards", draw.t)
+        if any(0 < t - draw.t < _CARD_READ_WITHIN and kind == draw.kind for t, kind in cards):
+            add("cards read", draw.t)
+    return total
