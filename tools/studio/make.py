@@ -22,18 +22,18 @@ _RINGS = (17, 5, 3, 15, 10, 6, 26, 4, 35, 30, 34, 32)
 
 
 def _short_game(card: Card) -> script.Script:
-    """The first seed that gives a quick game with a chain of gifts, a fall, and one plain slip after the learning."""
+    """The first seed that gives a quick game with a chain of gifts, and one plain slip after the learning."""
     for seed in range(20000):
         rng = np.random.default_rng(seed)
         deeds = script.play(rng, card.layout, ("red", "blue"), slips=0.03, luck=0.85, rings=_RINGS, custom="pinched")
         moves = [truth for deed in deeds for truth in deed.truths if truth["event"] == "move"]
         slips = [move for move in moves if move["verdict"] == "illegal"]
-        if len(moves) > 52 or len(slips) != 1 or not 11 < moves.index(slip := slips[0]) < 20:
+        if len(moves) > 48 or len(slips) != 1 or not 11 < moves.index(slip := slips[0]) < 20:
             continue
         places = slip["from"], slip["to"], slip["expected"]
         apart = all(isinstance(place, int) for place in places) and np.diff(sorted(places)).min() > 1
         chain = any(a["pending"] and b["pending"] for a, b in pairwise(moves))
-        if slip["reason"] == "wrong_kind" and apart and chain and any(move["to"] == 0 for move in moves):
+        if slip["reason"] == "wrong_kind" and apart and chain:
             return deeds
     raise RuntimeError("no seed gives such a game")
 
