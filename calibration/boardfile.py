@@ -80,9 +80,7 @@ def pack(board: Board) -> bytes:
 def unpack(data: bytes, file: str) -> Board:
     """Open an exported board, or a board's folder that somebody zipped."""
     damaged = InputError("%(file)s: not a board file, or a damaged one", file=file)
-    archive = Archive(data, damaged)
-    inner = min((name for name in archive.members if name.name == "board.json"), default=None)
-    if inner is None:
-        raise damaged
-    layout = archive.read(str(inner), MAX_JSON)
-    return _assemble(layout, file, Path(file).stem, lambda name: archive.read(str(inner.parent / name), _MAX_PICTURE))
+    archive = Archive(data, file, damaged)
+    archive.enter("board.json")
+    layout = archive.read("board.json", MAX_JSON)
+    return _assemble(layout, file, Path(file).stem, lambda name: archive.read(name, _MAX_PICTURE))

@@ -15,22 +15,30 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, ValueEr
 
 
 class Archive:
-    """Names ignore letter case. Whatever is wrong with the file raises `damaged`."""
+    """Names ignore letter case. Whatever is wrong with the file called `name` raises `damaged`."""
 
-    def __init__(self, data: bytes, damaged: InputError) -> None:
-        self._data, self._damaged = data, damaged
+    def __init__(self, data: bytes, name: str, damaged: InputError) -> None:
+        self._data, self._name, self._damaged = data, name, damaged
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE:
             raise damaged from None
         self.members = {PurePosixPath(info.filename.lower()): info for info in self._zip.infolist()}
 
+    def enter(self, name: str) -> None:
+        """Go into the folder that holds this member. People unpack a file, and zip the folder again."""
+        folder = min((path for path in self.members if path.name == name), key=lambda p: len(p.parts), default=None)
+        if folder:
+            inside = {path: info for path, info in self.members.items() if path.is_relative_to(folder.parent)}
+            self.members = {path.relative_to(folder.parent): info for path, info in inside.items()}
+
     def read(self, name: str, limit: int = _LIMIT) -> bytes:
         member = self.members.get(PurePosixPath(name.lower()))
         if member is None:
             raise self._damaged
         if member.file_size > limit:
-            raise InputError("%(file)s: larger than the limit of %(limit)d MB", file=name, limit=limit // 2**20)
+            inside = f"{self._name} ({name})"
+            raise InputError("%(file)s: larger than the limit of %(limit)d MB", file=inside, limit=limit // 2**20)
         try:
             if member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
                 return self._bounded(member)

@@ -191,7 +191,9 @@ def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
     assert "pictures from the camera. Nothing is sent" in user.reads()
     (file := tmp_path / "problem.zip").write_bytes(user.client.get("/problem.zip").data)
     replayed = lines(cakecam("replay", file, "--trace", tmp_path / "trace.jsonl", "--json"))
-    assert [(e["event"], e.get("verdict")) for e in replayed] == [
+    from_pictures = lines(cakecam("replay", file, "--pictures", "--json"))
+    assert (from_pictures, len(replayed)) == (replayed[12:], 16)
+    assert [(e["event"], e.get("verdict")) for e in from_pictures] == [
         ("card", None),
         ("move", "illegal"),
         ("card", None),

@@ -95,6 +95,6 @@ def test_one_phone_is_the_camera_and_the_other_is_told(user, scene):
         return user.client.post(f"/camera/frame?{query}", data=frame)
 
     send("sender=a")
-    assert send("sender=b").json["error"] == "Another camera is already filming the card."
+    assert send("sender=b").json["error"] == "Another camera is already filming the board."
     queries = ("sender=b&take_over", "sender=a", "sender=reloaded&was=b")
     assert [send(query).status_code for query in queries] == [200, 409, 200]

@@ -16,7 +16,7 @@ NASTY = '<b>"Zoë"&\'%s{{7}}'
 
 
 def test_the_first_screen_says_to_copy_the_card(user):
-    assert "Photograph or copy the card before anyone draws on it." in user.reads()
+    assert "Photograph or copy the postcard before anyone draws on it." in user.reads()
     assert "Fotografiert oder kopiert die Karte" in user.reads(**GERMAN)
 
 

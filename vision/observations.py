@@ -60,6 +60,8 @@ class CardObservation:
     """When the pile was last seen without it."""
     t: float
     picture: Image | None = None
+    xy: Array | None = None
+    """The corners on the canvas, which goes on over the table."""
     is_clear: bool = True
     """If not, it may be no card at all, but fingers and corners of other cards."""
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from common.errors import InputError
-from companion.cli import boards, checks, games, play, query, read, watch
+from companion.cli import boards, check, checks, games, play, query, read, watch
 from companion.cli.common import complain, translate_click
 from companion.words import _, error_text
 
@@ -27,6 +27,7 @@ _ENVIRONMENT = {
         watch.watch,
         watch.replay,
         read.read,
+        check.check,
         query.move,
         boards.calibrate,
         boards.boards,

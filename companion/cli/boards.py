@@ -14,7 +14,7 @@ from companion.words import _
 from companion.words.advice import doubt_text, flaw_text, require_playable
 
 
-@click.command(help=_("Learn a board from one photo, scan or PDF of the card."))
+@click.command(help=_("Learn a board from one photo, scan or PDF of the postcard."))
 @click.argument("photo", type=PATH)
 @click.option("--out", type=PATH, help=_("The board's folder. Without it, the board joins the saved ones."))
 @click.option("--name", help=_("What to call the board."))
@@ -35,7 +35,7 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
     flaws = survey(track_of(draft.layout("")))
     if any(flaw.is_fatal for flaw in flaws):
         raise InputError(
-            "%(file)s: no card with a whole track was found; mark it by hand in `cakecam serve`", file=photo
+            "%(file)s: no board with a whole track was found; mark it by hand in `cakecam serve`", file=photo
         )
     board = draft.board(loaded.picture, (name or photo.stem).encode(errors="replace").decode()[:200])
     if out:

@@ -84,7 +84,7 @@ def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
     picture, scene = pictures[-1], Scene(pictures[-1])
     yield True, _("The picture is %(width)d × %(height)d", width=picture.shape[1], height=picture.shape[0])
     pose, seen = next(((p, b) for b in boards if (p := Locator(b.reference).find(scene))), (None, boards[0]))
-    yield pose is not None, _("Board: %(name)s", name=seen.layout.name) if pose else _("I cannot see the card.")
+    yield pose is not None, _("Board: %(name)s", name=seen.layout.name) if pose else _("I cannot see the board.")
     for trouble in advice.troubles(seen.reference, picture, pose)[0]:
         yield False, trouble_text(trouble)
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import click
 import platformdirs
 
+from common.errors import InputError
+from companion.rules.terms import Kind
 from companion.words import _, catalogue, language
 
 if TYPE_CHECKING:
@@ -37,6 +39,12 @@ def translate_click() -> None:
     ours = catalogue(language.get(), "click")
     for module in (click.core, click.decorators, click.exceptions, click.formatting, click.parser, click.types):
         vars(module).update(_=ours.gettext, ngettext=ours.ngettext)
+
+
+def parse_kind(word: str) -> Kind:
+    if word.strip().lower() not in list(Kind):
+        raise InputError("unknown kind %(word)r; choose from %(known)s", word=word, known=", ".join(Kind))
+    return Kind(word.strip().lower())
 
 
 def emit(value: object) -> None:

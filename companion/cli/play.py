@@ -31,11 +31,12 @@ def _open_table(port: int | None) -> "tuple[Table, Server]":
     from companion.web.server import Server
 
     table = Table(open_store(), open_library())
+    table.is_laid = False
     return table, Server(table, common.home(), port)
 
 
 def _run(server: "Server", no_browser: bool) -> None:
-    stop = threading.Event()
+    stop, server.table.is_laid = threading.Event(), True
     signal.signal(signal.SIGTERM, lambda *_args: stop.set())
     click.echo(_("cakecam is at %(address)s (Ctrl+C stops it)", address=server.address))
     if server.rival:

@@ -1,8 +1,10 @@
 """`cakecam move`: where must this pawn go?"""
 
+import io
+import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import click
 import msgspec
@@ -10,7 +12,7 @@ import msgspec
 from calibration.layout import MAX_JSON, layout_file, parse_layout
 from common.errors import InputError
 from common.files import read_bytes
-from companion.cli.common import board_option, emit, json_option, open_board
+from companion.cli.common import board_option, emit, json_option, open_board, parse_kind
 from companion.game.setup import parse_colour, parse_players, track_of
 from companion.rules.moves import target
 from companion.rules.rulings import judge
@@ -18,7 +20,7 @@ from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Cards, HouseRules, Ki
 from companion.words import _, error_text
 from companion.words.names import colour_names, kind_name, place_name, verdict_name
 
-_MAX_LINE = 2**16
+_MAX_LINE, _LONGEST_NUMBER = 2**16, 9
 
 
 class _Query(msgspec.Struct, kw_only=True):
@@ -30,7 +32,7 @@ class _Query(msgspec.Struct, kw_only=True):
     origin: int = msgspec.field(name="from")
     cards: list[str]
     house_rules: HouseRules = HouseRules()
-    to: int | str | None = None
+    to: int | float | str | None = None
     all_cards: bool = False
 
 
@@ -59,29 +61,30 @@ def _position(track: tuple[Space, ...], query: _Query) -> Position:
 
 def _verdict(position: Position, query: _Query, kinds: tuple[Kind, ...]) -> dict[str, Any]:
     to: Place = TOP
-    if isinstance(query.to, int) and 0 <= query.to <= len(position.track):
-        to = TOP if query.to and position.at(query.to).is_goal else query.to
-    elif str(query.to).strip().lower() != TOP:
+    written = str(query.to).strip().lower().removesuffix(".0")
+    if written.isdecimal() and len(written) < _LONGEST_NUMBER and (space := int(written)) <= len(position.track):
+        to = TOP if space and position.at(space).is_goal else space
+    elif written != TOP:
         raise InputError("no ring or pawn can be on space %(space)s", space=query.to)
     ruling = judge(position, position.turn, query.origin, to, Cards(kinds, query.all_cards))
     expected = {} if ruling.expected is None else {"expected": ruling.expected}
     return {"verdict": ruling.verdict, "reason": ruling.reason, **expected}
 
 
-def answer(track: tuple[Space, ...], line: bytes) -> dict[str, Any]:
+def answer(track: tuple[Space, ...], line: str) -> dict[str, Any]:
     try:
-        query = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=_Query)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        fields = msgspec.json.decode(line, type=dict[str, Any])
+        # People write "Pawns" and "4". A key in another case must not be ignored as unknown.
+        query = msgspec.convert({key.strip().lower(): value for key, value in fields.items()}, _Query, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InputError("not a valid question: %(why)s", why=str(error).replace("$.", "")) from None
     position = start = _position(track, query)
     mover, place = position.turn, query.origin
     steps: list[dict[str, Any]] = []
     for word in query.cards:
-        if word.strip().lower() not in list(Kind):
-            raise InputError("unknown kind %(word)r; choose from %(known)s", word=word, known=", ".join(Kind))
+        kind = parse_kind(word)
         if steps and position.gift is None:
             raise InputError("a card was drawn after the turn had ended")
-        kind = Kind(word.strip().lower())
         step = target(position, place, kind)
         if step is None and not steps:
             raise InputError("this pawn has no target of that kind")
@@ -112,15 +115,18 @@ def _in_words(result: dict[str, Any]) -> str:
 def move(board: str, as_json: bool) -> None:
     file = layout_file(Path(board)) if Path(board).exists() else None
     track = track_of(parse_layout(read_bytes(file, MAX_JSON), str(file)) if file else open_board(board).layout)
-    while line := sys.stdin.buffer.readline(_MAX_LINE):
+    # PowerShell pipes UTF-16.
+    encoding = json.detect_encoding(cast(io.BufferedReader, sys.stdin.buffer).peek(4)[:4])
+    lines = io.TextIOWrapper(sys.stdin.buffer, encoding, errors="replace")
+    while line := lines.readline(_MAX_LINE):
         try:
             if len(line) == _MAX_LINE:
-                while line and not line.endswith(b"\n"):
-                    line = sys.stdin.buffer.readline(_MAX_LINE)
+                while line and not line.endswith("\n"):
+                    line = lines.readline(_MAX_LINE)
                 raise InputError("the line is longer than %(limit)d bytes", limit=_MAX_LINE)
             if not line.strip():
                 continue
-            result = answer(track, line)
+            result = answer(track, line.removeprefix("\ufeff"))
         except InputError as error:
             result = {"error": error_text(error)}
         if as_json:

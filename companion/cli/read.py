@@ -1,5 +1,6 @@
 """`cakecam read`: what single pictures show."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,38 +8,47 @@ import click
 
 from common.errors import InputError
 from companion.cli.common import PATH, board_option, complain, emit, json_option, open_board, players_option
-from companion.game.setup import parse_players, track_of
-from companion.rules.rings import ring_limits
-from companion.rules.terms import RING_COUNT
+from companion.game.setup import parse_players
 from companion.words import _, error_text
 from companion.words.advice import trouble_text
 from companion.words.names import colour_names
 
 if TYPE_CHECKING:
+    from calibration.board import Board
+    from vision.frames.images import Photo
     from vision.pieces.reading import Reading
 
 
-def _found(reading: "Reading", players: list[str]) -> dict[str, Any]:
-    def owners(chances: Any) -> dict[str, str]:
-        return {str(i): players[row.argmax() - 1] for i, row in enumerate(chances, 1) if row.argmax()}
+def reading_json(
+    image: str, photo: "Photo", reading: "Reading | None", board: "Board", players: Sequence[str]
+) -> dict[str, Any]:
+    from companion.live.photos import on_top, owners
+    from vision.locating import advice
 
+    if reading is None:
+        return {"image": image, "found": False}
+    pose, reference = reading.look.pose, board.reference
     return {
-        "rings": owners(reading.rings),
-        "pawns": owners(reading.pawns),
-        "top": {p: int(row.argmax()) for p, row in zip(players, reading.top_counts(), strict=True) if row.argmax()},
+        "image": image,
+        "found": True,
+        "spaces_xy": photo.to_file_xy(pose.to_frame(reference.spaces_xy)).round(1).tolist(),
+        "rings": owners(reading.rings, players),
+        "pawns": owners(reading.pawns, players),
+        "top": on_top(reading, players),
         "unsure": [index + 1 for index in reading.unsure()],
         "confidence": [round(float(chance), 3) for chance in reading.confidence()],
         "top_confidence": round(float(reading.top_counts().max(axis=1).min()), 3),
+        "advice": advice.troubles(reference, photo.picture, pose)[0],
     }
 
 
-def _summary(result: dict[str, Any], players: list[str]) -> str:
+def summary(result: dict[str, Any], players: Sequence[str]) -> str:
     if not result["found"]:
         return _("%(file)s: this board is not in the picture", file=result["image"])
     lines = [f"{result['image']}:"]
     for player in players:
         rings, pawns = (
-            ", ".join(s for s, p in result[layer].items() if p == player) or "-" for layer in ("rings", "pawns")
+            ", ".join(str(s) for s, p in result[layer].items() if p == player) or "-" for layer in ("rings", "pawns")
         )
         text = _(
             "rings %(rings)s; pawns %(pawns)s; on top %(top)d",
@@ -64,18 +74,13 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
     import cv2
 
     from common.files import write_whole
+    from companion.live.photos import reader_for
     from vision.frames.images import load_photo
-    from vision.locating import advice
     from vision.pieces import overlay
-    from vision.pieces.still import StillReader
 
     seats = parse_players(players)
     colours, chosen, failed = [seat.colour for seat in seats], open_board(board), False
-    limits = [
-        ([space - 1 for space in group], most) for group, most in ring_limits(track_of(chosen.layout), tuple(colours))
-    ]
-    reference = chosen.reference
-    reader = StillReader(reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats), limits)
+    reference, reader = chosen.reference, reader_for(chosen, seats)
     to_file = annotate is not None and annotate.suffix.lower() in (".jpg", ".jpeg", ".png")
     if to_file and len(images) > 1:
         raise InputError("with several pictures, --annotate needs a folder")
@@ -87,12 +92,7 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
             failed = True
             continue
         reading = reader.read(photo.picture)
-        result: dict[str, Any] = {"image": image, "found": reading is not None}
-        if reading:
-            result["spaces_xy"] = photo.to_file_xy(reading.look.pose.to_frame(reference.spaces_xy)).round(1).tolist()
-            result |= _found(reading, colours) | {
-                "advice": advice.troubles(reference, photo.picture, reading.look.pose)[0]
-            }
+        result = reading_json(image, photo, reading, chosen, colours)
         if reading and annotate:
             out = annotate if to_file else annotate / f"{number}-{Path(image).stem}-read.jpg"
             if out.resolve() == Path(image).resolve():
@@ -104,6 +104,6 @@ def read(images: tuple[str, ...], board: str, players: str, annotate: Path | Non
         if as_json:
             emit(result)
         else:
-            click.echo(_summary(result, colours))
+            click.echo(summary(result, colours))
     if failed:
         raise click.exceptions.Exit(2)

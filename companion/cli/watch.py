@@ -16,7 +16,7 @@ from companion.words import _
 
 if TYPE_CHECKING:
     from companion.live.pipeline import Pipeline
-    from vision.frames.sources import Frame
+    from companion.record.store import Entry
 
 _trace_option = click.option("--trace", type=PATH, help=_("Write the referee's readings and reasoning to this file."))
 
@@ -33,7 +33,9 @@ def _tracing(pipeline: "Pipeline", path: Path | None) -> Iterator[None]:
         yield
 
 
-def _referee(pipeline: "Pipeline", frames: "Iterable[Frame | None]", seconds: int, as_json: bool) -> bool:
+def _referee(
+    pipeline: "Pipeline", steps: "Iterable[tuple[float | None, list[Entry]]]", seconds: int, as_json: bool
+) -> bool:
     """Print each event, each new question and each change of advice. Returns whether the card was ever seen."""
     from tqdm import tqdm
 
@@ -43,7 +45,7 @@ def _referee(pipeline: "Pipeline", frames: "Iterable[Frame | None]", seconds: in
     from companion.words.names import Names
 
     names, asked, seen, t = Names(pipeline.match.setup), None, False, 0.0
-    troubles = pipeline.outlook.troubles
+    troubles, game = pipeline.outlook.troubles, pipeline.match.game
 
     def say(line: dict[str, object], text: str) -> None:
         bar.clear()
@@ -53,9 +55,9 @@ def _referee(pipeline: "Pipeline", frames: "Iterable[Frame | None]", seconds: in
             click.echo(f"{t // 60:3.0f}:{t % 60:04.1f}  {text}")
 
     with tqdm(total=seconds, unit="s", disable=None if seconds else True) as bar:
-        for frame in frames:
-            game, t = pipeline.match.game, frame.t if frame else t
-            for entry in pipeline.feed(frame):
+        for now, entries in steps:
+            t = t if now is None else now
+            for entry in entries:
                 for event in entry.events:
                     say(event_json(event, t), "" if as_json else rulings.judged(event, game, names, entry.by))
                     game = game.after((event,))
@@ -65,7 +67,7 @@ def _referee(pipeline: "Pipeline", frames: "Iterable[Frame | None]", seconds: in
             if (question := pipeline.referee.question) and question != asked:
                 text = f"{calls.asked(question, game.position, names)} {list(question.spaces)}"
                 say({"event": "question", "topic": question.topic, "spaces": question.spaces}, text)
-            asked, seen = question, seen or pipeline.view.pose is not None
+            asked, seen, game = question, seen or pipeline.view.pose is not None, pipeline.match.game
             bar.update(min(round(t), seconds) - bar.n)
     return seen
 
@@ -96,7 +98,8 @@ def watch(
         match = Match.create(store, chosen, setup, video.path if video else None)
         try:
             with _tracing(pipeline := Pipeline(match), trace), closing(camera.frames()) as frames:
-                if not _referee(pipeline, frames, round(video.seconds) if video else 0, as_json):
+                steps = ((frame.t if frame else None, pipeline.feed(frame)) for frame in frames)
+                if not _referee(pipeline, steps, round(video.seconds) if video else 0, as_json):
                     complain(_("%(file)s: this board is not in the picture", file=camera.name))
         finally:
             if not match.entries:
@@ -116,16 +119,17 @@ def watch(
             click.echo(_("Saved as game %(game)d. See it with: cakecam report %(game)d", game=match.id), err=True)
 
 
-@click.command(help=_("Referee the frames of a problem report again. Exits with 1 if the rulings differ."))
+@click.command(help=_("Referee a problem report again. Exits with 1 if the rulings differ."))
 @click.argument("file", type=PATH)
+@click.option("--pictures", is_flag=True, help=_("Read its last half minute of pictures anew."))
 @_trace_option
 @json_option
-def replay(file: Path, trace: Path | None, as_json: bool) -> None:
-    from companion.live.problem import Replay
+def replay(file: Path, pictures: bool, trace: Path | None, as_json: bool) -> None:
+    from companion.live.replay import Replay
 
-    report = Replay.open(file)
+    report = Replay.open(file, pictures=pictures)
     with _tracing(report.pipeline, trace):
-        _referee(report.pipeline, report.frames(), 0, as_json)
+        _referee(report.pipeline, report.steps(), 0, as_json)
     same = report.is_faithful
     click.echo(_("These are the rulings that were recorded.") if same else _("The recorded rulings differ."), err=True)
     raise click.exceptions.Exit(int(not same))

@@ -11,7 +11,7 @@ from companion.game.game import Game
 from companion.game.history import History
 from companion.game.setup import Drawing, Setup
 from companion.rules.rings import judge_ring
-from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Reason
+from companion.rules.terms import SUPPLY, TOP, Cards, Kind, Place, Player, Reason
 
 Index = Annotated[int, Meta(ge=0)]
 
@@ -70,6 +70,8 @@ class Reopen(_Action, frozen=True, tag="reopen"):
     entry: Index
     index: Index
     kinds: Annotated[tuple[Kind, ...], Meta(max_length=12)] = ()
+    all_cards: bool = False
+    """No further card was drawn."""
 
 
 class Say(_Action, frozen=True, tag="say"):
@@ -200,7 +202,7 @@ def batches_for(action: Action, history: History, setup: Setup) -> list[ev.Batch
         raise InputError("The game is paused.")
     _check(action, game)
     if isinstance(action, Reopen):
-        return corrections.reopened(history, action.entry, action.index, action.kinds)
+        return corrections.reopened(history, action.entry, action.index, Cards(action.kinds, action.all_cards))
     position, racing, paper = game.position, not (game.ring_turn or game.over), game.drawing is not Drawing.SCREEN
     match action:
         case DrawRing(space) if (turn := game.ring_turn) and space not in position.rings:

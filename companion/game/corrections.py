@@ -12,7 +12,7 @@ from companion.game.game import Game
 from companion.game.history import History
 from companion.game.setup import Drawing
 from companion.game.turns import placed, ruled_move, taking_back
-from companion.rules.terms import NO_CARDS, SUPPLY, TOP, Cards, Kind, Place, Player, Position, Verdict
+from companion.rules.terms import NO_CARDS, SUPPLY, TOP, Cards, Place, Player, Position, Verdict
 
 Fate = Literal["swap", "supply"]
 """What becomes of a pawn on whose space another is set."""
@@ -119,11 +119,10 @@ class Case:
         fixes = tuple(ev.RingCorrected(s, new.get(s)) for s in sorted({*old, *new}) if old.get(s) != new.get(s))
         return replace(self, before=self.before.after(fixes), fixes=fixes)
 
-    def with_cards(self, kinds: tuple[Kind, ...]) -> ev.Batch:
+    def with_cards(self, cards: Cards) -> ev.Batch:
         """The events of this move if its cards were these."""
-        told = ev.CardsCorrected(kinds)
-        move = self.move
-        return told, ruled_move(self.before.after((told,)), move.player, move.origin, move.to)
+        told, move = ev.CardsCorrected(cards.kinds), self.move
+        return told, ruled_move(self.before.after((told,)), move.player, move.origin, move.to, cards)
 
 
 def cases_in(game: Game, batch: ev.Batch, entry: int) -> list[Case]:
@@ -141,7 +140,7 @@ def recent_cases(history: History, most: int) -> list[Case]:
     return cases[-most:]
 
 
-def reopened(history: History, entry: int, index: int, kinds: tuple[Kind, ...]) -> list[ev.Batch]:
+def reopened(history: History, entry: int, index: int, cards: Cards) -> list[ev.Batch]:
     """The move is judged again by these cards, or called as it was if none are given. Play goes back to it."""
     depth = next((i for i, state in enumerate(history.past) if state.entry == entry and i), None)
     batch = history.past[depth].batch if depth else ()
@@ -149,13 +148,13 @@ def reopened(history: History, entry: int, index: int, kinds: tuple[Kind, ...]) 
     case, game = next((case for case in cases if case.index == index), None), history.game
     if case is None or depth is None:
         raise InputError("That move is no longer a part of the game.")
-    case = case.as_known_in(game)
-    *told, move = case.with_cards(kinds) if kinds else (case.move,)
+    case, kinds = case.as_known_in(game), cards.kinds
+    *told, move = case.with_cards(cards) if kinds else (case.move,)
     assert isinstance(move, ev.Move)
     if game.dispute is case.move:
-        return [rejudged(game, tuple(told))] if kinds else []
+        return [rejudged(game, tuple(told), cards)] if kinds else []
     if game.last_move is case.move and not (game.dispute or game.ended):
         told = [ev.CardsCorrected((*kinds, *game.cards.kinds))] if kinds else []
         left = len(game.row) + (move.left if kinds else 0)
         return [(*taking_back(game, misread=True), *told, structs.replace(move, left=left))]
-    return [(ev.Undo(len(history.past) - depth),), (*batch[:index], *case.fixes, *told, move)]
+    return [(ev.Undo(len(history.past) - depth, replaced=True),), (*batch[:index], *case.fixes, *told, move)]

@@ -193,6 +193,8 @@ class Placed(_Event, frozen=True, tag="placed"):
 
 class Undo(_Event, frozen=True, tag="undo"):
     steps: int = 1
+    replaced: bool = False
+    """The next batch takes the place of these steps. Undoing that one brings them all back."""
 
 
 class Redo(_Event, frozen=True, tag="redo"):

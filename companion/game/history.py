@@ -16,6 +16,7 @@ class State:
     game: Game
     batch: ev.Batch = ()
     entry: int = 0
+    replaces: tuple["State", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class History:
     future: tuple[State, ...] = ()
     paused: bool = False
     entries: int = 0
+    set_aside: tuple[State, ...] = ()
+    """What the next batch replaces."""
     turned: Mapping[int, ev.Card] = field(default_factory=dict)
     """Each card of the deck on screen that has been seen, by its place in the deck. Undo does not unsee it."""
 
@@ -42,15 +45,20 @@ class History:
     def after(self, batch: ev.Batch) -> "History":
         later = replace(self, entries=self.entries + 1)
         match batch:
-            case (ev.Undo(steps),):
+            case (ev.Undo(steps, replaced),):
                 kept = max(1, len(self.past) - steps)
-                return replace(later, past=self.past[:kept], future=(*self.future, *reversed(self.past[kept:])))
+                past, undone = self.past[:kept], self.past[kept:]
+                returning = undone[0].replaces if len(undone) == 1 and not replaced else ()
+                future = (*self.future, *reversed(undone))
+                return replace(later, past=past + returning, future=future, set_aside=undone if replaced else ())
             case (ev.Redo(),):
-                return replace(later, past=self.past + self.future[-1:], future=self.future[:-1])
+                leaving = len(self.future[-1].replaces) if self.future and not self.set_aside else 0
+                past = self.past[: len(self.past) - leaving] + self.future[-1:]
+                return replace(later, past=past, future=self.future[:-1], set_aside=())
             case (ev.Paused() | ev.Resumed() as event,):
                 return replace(later, paused=isinstance(event, ev.Paused))
         game = self.game.after(batch)
         card = batch[-1]
         seen = {game.deck.drawn - 1: card} if isinstance(card, ev.Card) and card.face else {}
-        state = State(game, batch, later.entries)
-        return replace(later, past=(*self.past, state), future=(), turned={**seen, **self.turned})
+        state = State(game, batch, later.entries, self.set_aside)
+        return replace(later, past=(*self.past, state), future=(), set_aside=(), turned={**seen, **self.turned})

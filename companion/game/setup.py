@@ -68,6 +68,8 @@ class Setup(Struct, frozen=True):
     """How often the start has been passed on."""
     samples: tuple[Sample, ...] = ()
     """What the games before this rematch showed of how the table draws."""
+    screen_rings: bool = False
+    """The rings exist only on the screen, so that no ink spoils the board."""
 
     @property
     def players(self) -> tuple[Player, ...]:

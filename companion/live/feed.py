@@ -72,7 +72,7 @@ class Feed:
             if sender != self._sender:
                 in_use = time.monotonic() - self._sent_at < _STILL_SENDING if self._sender else self.state == "live"
                 if not take_over and in_use:
-                    raise CameraTaken("Another camera is already filming the card.")
+                    raise CameraTaken("Another camera is already filming the board.")
                 if not take_over and sender == self._dismissed:
                     raise CameraTaken("This camera was switched off on another screen.")
                 self.use(Mailbox(""))

@@ -46,8 +46,8 @@ def lay_table(
     if resumed is not None:
         # A video goes on where it was left, so its table cannot have been used for anything else.
         table.open(resumed, start=Start.AFTER_GAP if video and table.store.length(resumed) else None)
-        if deck and table.match and table.match.game.drawing is not deck:
-            table.match.record((ev.DrawingChosen(deck),))
+        if deck and table.pipeline and table.pipeline.match.game.drawing is not deck:
+            table.pipeline.tell([(ev.DrawingChosen(deck),)])
         if video:
             video.start_at = max((entry.t or 0 for entry in table.look_up(resumed).entries), default=0)
         table.feed.use(source)

@@ -6,12 +6,15 @@ from typing import Any
 
 from common.names import KIND_NAMES
 from companion.game import events as ev
+from companion.live import journal
 from companion.live.outlook import Outlook
+from companion.live.rehearsal import Prop, Rehearsal, Task
 from companion.record.match import Match, undoes
 from companion.record.store import Entry
 from companion.referee.referee import GAP, SLOW_GAP, Referee, Start
 from companion.referee.telling import Telling
-from companion.rules.terms import RING_COUNT, Player
+from companion.rules.terms import RING_COUNT, Player, Position
+from vision.cards.faces import marked
 from vision.cards.pile import PileWatcher
 from vision.frames.images import encode_jpeg
 from vision.frames.sources import Frame
@@ -30,8 +33,10 @@ _NEARLY_ALL_RINGS = 10
 class Pipeline:
     def __init__(self, match: Match, start: Start | None = None) -> None:
         self.match, self._reference = match, match.board.reference
-        start = start or (Start.RESUMED if match.entries else Start.NEW)
-        self.referee = Referee(match.setup, match.game, self._reference.spaces_xy, start)
+        self._start = start or (Start.RESUMED if match.entries else Start.NEW)
+        self.referee = Referee(match.setup, match.game, self._reference.spaces_xy, self._start)
+        self.rehearsal: Rehearsal | None = None
+        self._journal: journal.Journal | None = None
         if match.errand and match.left:
             self.referee.restore(match.game, match.left)
         self.observer, self.outlook = self._new_observer(), Outlook(self._reference)
@@ -51,16 +56,31 @@ class Pipeline:
     def trace_to(self, write: Callable[[dict[str, Any]], None]) -> None:
         self.referee.trace = write
 
+    def keep_journal(self) -> journal.Journal:
+        """To be called before the first frame or tap."""
+        self._journal = journal.Journal(self._start, self.match.version)
+        return self._journal
+
+    @property
+    def task(self) -> Task | None:
+        """What the table is asked to try, while it rehearses."""
+        return self.rehearsal.task if self.rehearsal and not self.match.game.position.rings else None
+
+    def rehearse(self, *, begin: bool) -> None:
+        with_card = self.match.game.drawing.by_camera
+        new = Rehearsal(self.match.setup, self._reference, self.observer.palette, with_card=with_card)
+        self.rehearsal = new if begin else None
+
     def feed(self, frame: Frame | None) -> list[Entry]:
         """Take the next frame, or None if the source has gone silent; returns what was recorded."""
         if frame is None:
             self.outlook.silenced()
             with self.match.lock:
                 self.view, self._fed_at = View(), -math.inf
-                self.referee.lose_sight(self.pile)
+                self.lose_sight(self.pile)
             return []
         self.outlook.arrived(frame)
-        idle = self.referee.agrees and (self._piles is None or self.pile.in_view)
+        idle = self.referee.agrees and not self.task and (self._piles is None or self.pile.in_view)
         if idle and 0 <= frame.t - self._fed_at < _IDLE_STEP:
             return []
         self._fed_at = frame.t
@@ -69,11 +89,14 @@ class Pipeline:
         with self.match.lock:
             self.view, self.pile, self._clear = view, pile, view if view.look else self._clear
             if view.visibility is Visibility.LOST or self.match.history.paused:
-                self.referee.lose_sight(pile)
+                self.lose_sight(pile)
+                return []
+            if self.rehearsal and self.task:
+                self.rehearsal.see(view.look, pile)
                 return []
             inking = len(self.match.game.position.rings) < RING_COUNT or bool(self.match.game.guessed)
             board = self.observer.observe(view.look, inking=inking) if view.look else None
-            return self._referee(Observation(frame.t, board, pile, frame.after_damage))
+            return self.consider(Observation(frame.t, board, pile, frame.after_damage))
 
     def _see_board(self, frame: Frame) -> View:
         game = self.match.game
@@ -81,7 +104,7 @@ class Pipeline:
         if self._spares.check(view, frame.t, len(game.position.rings)):
             view, self.observer = View(Visibility.MOVING, view.scene, view.pose), self._new_observer()
             with self.match.lock:
-                self.referee.change_sheet()
+                self.change_sheet()
         of_game = {
             Trouble.TWO_CARDS: self._spares.unclear,
             Trouble.RINGS_MISSING: game.started and not game.over and len(game.position.rings) < RING_COUNT,
@@ -93,12 +116,13 @@ class Pipeline:
 
     def _see_pile(self, frame: Frame, view: View) -> PileObservation:
         game = self.match.game
-        if not game.drawing.by_camera or game.ended:
+        tries_a_card = self.task == Task(Prop.CARD)
+        if not game.drawing.by_camera or game.ended or (self.task and not tries_a_card):
             self._piles = None
             return PileObservation()
         # While the rings are drawn, the board is turned about and hands are everywhere.
         early = game.ring_turn and len(game.position.rings) < _NEARLY_ALL_RINGS and not self.outlook.troubles
-        if view.pose is None or early:
+        if view.pose is None or (early and not tries_a_card):
             return PileObservation(self.pile.card)
         if self._piles is None:
             spaces = self.match.board.layout.spaces
@@ -106,8 +130,28 @@ class Pipeline:
             self._piles = PileWatcher(self._reference, kinds)
         return self._piles.see(frame.picture, view.pose, frame.t, hands_off=view.look is not None)
 
-    def _referee(self, observation: Observation) -> list[Entry]:
+    def _note(self, step: journal.Step) -> None:
+        if self._journal:
+            self._journal.add(step)
+
+    def lose_sight(self, pile: PileObservation) -> None:
+        self._note(journal.LostSight(self._journal.index(pile.card) if self._journal else None))
+        self.referee.lose_sight(pile)
+
+    def change_sheet(self) -> None:
+        self._note(journal.ChangedSheet())
+        self.referee.change_sheet()
+
+    def restore(self, left: Position) -> None:
+        """The pawns are `left` like this, and are to be put where the game has them."""
+        self._note(journal.Left(dict(left.pawns), dict(left.top)))
+        self.referee.restore(self.match.game, left)
+
+    def consider(self, observation: Observation) -> list[Entry]:
+        """Let the referee see it, and record what has become certain."""
         referee, match, entries = self.referee, self.match, []
+        if self._journal:
+            self._journal.saw(observation, referee.gap)
         referee.see(match.game, observation)
         while telling := referee.propose(observation):
             if telling.events:
@@ -122,6 +166,7 @@ class Pipeline:
         """Record what the table has said by a tap."""
         said = [batch for batch in batches if batch]
         entries = [self._record(batch, self.view, request=request if batch is said[-1] else None) for batch in said]
+        self._note(journal.Tapped(self.match.version - len(entries), self.match.version, answered))
         self.referee.told(self.match.game, answered=answered, undone=any(map(undoes, entries)))
 
     def _picture(self, view: View) -> bytes | None:
@@ -132,8 +177,9 @@ class Pipeline:
 
     def _record_telling(self, telling: Telling, t: float) -> Entry:
         seen = telling.card.seen if telling.card else None
-        if seen and seen.picture is not None:
-            return self.match.record(telling.events, t=t, after=encode_jpeg(seen.picture))
+        if telling.card and seen and seen.picture is not None and seen.xy is not None:
+            picture = marked(seen.picture, seen.xy, telling.card.corner)
+            return self.match.record(telling.events, t=t, after=encode_jpeg(picture))
         # A move may be told once its card has come, when a hand is over the board again.
         return self._record(telling.events, self._clear or self.view, t=t)
 

@@ -10,10 +10,11 @@ from calibration.board import Board
 from calibration.library import Library
 from common.errors import InputError
 from companion.game import events as ev
-from companion.game.actions import Action, Answer, batches_for, not_now
+from companion.game.actions import Action, Answer, SetCard, batches_for, not_now
 from companion.game.setup import Drawing, Setup
 from companion.live.errands import Errands
 from companion.live.feed import Feed
+from companion.live.inquiry import Inquiries
 from companion.live.lookout import Lookout
 from companion.live.pipeline import Pipeline
 from companion.live.problem import Recorder
@@ -36,6 +37,9 @@ class Table:
     def __init__(self, store: Store, library: Library) -> None:
         self.store, self.library = store, library
         self.feed, self.lookout, self.errands = Feed(self._take), Lookout(library), Errands()
+        self.inquiries = Inquiries(library)
+        self.is_laid = True
+        """False while a server that has just started is looking for its game."""
         self.pipeline: Pipeline | None = None
         self.recorder: Recorder | None = None
         self.fault: InputError | None = None
@@ -56,7 +60,9 @@ class Table:
     def question(self) -> Question | None:
         return self.pipeline.referee.question if self.pipeline and self.feed.state == "live" else None
 
-    def start(self, board: Board, setup: Setup, *, request: str | None = None, keep: bool = True) -> bool:
+    def start(
+        self, board: Board, setup: Setup, *, request: str | None = None, keep: bool = True, opening: ev.Batch = ()
+    ) -> bool:
         """Begin a game, once for each `request`. With `keep`, it is the one that the server comes back to."""
         with self._lock:
             if request and request == self._started_by:
@@ -68,6 +74,9 @@ class Table:
             setup = structs.replace(setup, seed=secrets.randbits(62), ghosts=ghosts)
             self.open(self.store.create(board, setup, video.path if video else None), keep=keep)
             self._started_by, self.waiting_video = request, None
+            if opening and self.pipeline:
+                with self.pipeline.match.lock:
+                    self.pipeline.tell([opening])
             if video:
                 self.feed.use(video)
             return True
@@ -105,12 +114,11 @@ class Table:
             setup = structs.replace(old.setup, seats=(*seats[1:], seats[0]), ghosts=old.inked, wins=wins)
             setup = structs.replace(setup, drawing=old.game.drawing, rematches=setup.rematches + 1)
             setup = structs.replace(setup, samples=samples_of(old.game, old.setup))
-            started = self.start(old.board, setup, request=request)
-            if started and same_rings and position.rings and self.pipeline:
-                rings = (ev.Ring(p, s, Verdict.LEGAL, Reason.ALREADY_THERE) for s, p in position.rings.items())
+            kept = position.rings.items() if same_rings else ()
+            rings = tuple(ev.Ring(player, space, Verdict.LEGAL, Reason.ALREADY_THERE) for space, player in kept)
+            if self.start(old.board, setup, request=request, opening=rings) and rings and self.pipeline:
                 with self.pipeline.match.lock:
-                    self.pipeline.match.record(tuple(rings))
-                    self.pipeline.referee.restore(self.pipeline.match.game, old.game.standing)
+                    self.pipeline.restore(old.game.standing)
 
     def delete(self, game: int) -> None:
         with self._lock:
@@ -137,7 +145,10 @@ class Table:
             if match.has_done(request):
                 return
             asked = self.question
-            if version != match.version or (isinstance(action, Answer) and question != question_key(asked)):
+            still_meant = version == match.version or (
+                isinstance(action, SetCard) and match.has_only_drawn_since(version)
+            )
+            if not still_meant or (isinstance(action, Answer) and question != question_key(asked)):
                 raise Stale("Somebody was quicker. Have another look.")
             if not isinstance(action, Answer):
                 batches = batches_for(action, match.history, match.setup)

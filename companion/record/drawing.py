@@ -42,6 +42,7 @@ TEMPLATE_NAMES: dict[str, object] = {
     "place_name": place_name,
     "KINDS": list(Kind),
     "PAINT": PAINT,
+    "ARROWS": {"right": "#2fdc70", "wrong": "#ff4d63", "way": "#ffe14d", "made": "#fff"},
 }
 templates = Environment(
     loader=PackageLoader("companion.record"),
@@ -54,6 +55,7 @@ templates.globals.update(TEMPLATE_NAMES)
 _UNIT = 100
 """Drawing units between spaces."""
 _MARGIN, _LEAST_VIEW = 85, 430
+_ARROW_GAP, _ARROW_BOW = 46, 90
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,25 @@ class Marks:
     """Spaces that may be ringed."""
     alerts: tuple[Place, ...] = ()
     hidden: tuple[int, ...] = ()
+    skipped: tuple[int, ...] = ()
+    """Taken spaces that a way passes over."""
+    unsure: tuple[int, ...] = ()
+    picked: Place | None = None
+    focus: tuple[Place, ...] = ()
+    """The view zooms in on these places."""
+    played: Way | None = None
+    """A wrong move, as it was played."""
+    struck: tuple[int, ...] = ()
+    """Rings that are on the paper and do not count."""
 
 
 def marks_of(move: ev.Move, game: Game) -> Marks:
     """One move, or what should have happened instead in the `game` before it."""
     if move.verdict is not Verdict.ILLEGAL:
         return Marks(made=Way(move.player, move.origin, move.path if move.path[-1:] == (move.to,) else (move.to,)))
+    played = Way(move.player, move.origin, (move.to,))
     if move.path:
-        return Marks((Way(move.player, move.origin, move.path),), ruling=True, wrong=move.to)
+        return Marks((Way(move.player, move.origin, move.path),), ruling=True, wrong=move.to, played=played)
     gift = game.position.gift
     back = Way(move.player, move.to, (move.origin,))
     return Marks((back,), ruling=True, wrong=move.to, alerts=(gift.space,) if gift else ())
@@ -128,6 +141,18 @@ def _hops(points: list[Array], up: Array) -> str:
     return "M{:.0f} {:.0f}".format(*points[0]) + "".join(arcs)
 
 
+def _ends(way: Way, where: dict[Place, Array]) -> list[Array]:
+    return [where[place] for place in dict.fromkeys((way.origin, way.to))]
+
+
+def _arrow(start: Array, stop: Array, bow: float) -> str:
+    """A curve from beside one place to beside the other, bowed to one side."""
+    across = (stop - start)[::-1] * (1, -1) / np.linalg.norm(stop - start)
+    bend = (start + stop) / 2 + bow * across
+    start, stop = (end + _ARROW_GAP * (bend - end) / np.linalg.norm(bend - end) for end in (start, stop))
+    return "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*start, *bend, *stop)
+
+
 def board_svg(
     board: Board,
     game: Game,
@@ -138,8 +163,13 @@ def board_svg(
     numbered: bool = False,
     zoom: bool = True,
     turns: int = 0,
+    photo: str | None = None,
+    pieces: bool = True,
 ) -> Markup:
-    """The cake with the game on it, turned clockwise by so many quarter `turns`."""
+    """The cake with the game on it, turned clockwise by so many quarter `turns`.
+
+    `photo` is the address of a straightened picture to draw on. It may show the `pieces` well enough by itself.
+    """
     scale, standing = _UNIT / board.pitch, game.standing
     spin = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns % 4)
     xy, top = board.spaces_xy * scale @ spin, np.array(board.layout.top) * scale @ spin
@@ -157,7 +187,9 @@ def board_svg(
         return [where[place] for place in places]
 
     shown = [*where.values()]
-    if marks.ruling and zoom:
+    if marks.focus:
+        shown = [where[place] for place in marks.focus]
+    elif marks.ruling and zoom:
         pointed = [where[place] for place in (marks.wrong, *marks.alerts) if place is not None]
         shown = [point for way in marks.ways for point in points(way)] + pointed
     low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
@@ -167,6 +199,9 @@ def board_svg(
     rim = np.median(np.vstack([board.bright[4, ::40], board.bright[::40, 4], board.bright[::40, -5]]), axis=0)
     finished = [player for player in standing.players for _ in range(standing.top.get(player, 0))]
     step = min(72, np.ptp(top @ spin[0]) / max(len(finished), 1))
+    right = "right" if marks.ruling else "way"
+    arrows = [(way, right) for way in marks.ways if marks.ruling or photo]
+    arrows += [(way, look) for way, look in ((marks.made, "made"), (marks.played, "wrong")) if way]
     return _render(
         "board.svg",
         view=[round(v) for v in (*corner, *size)],
@@ -183,6 +218,14 @@ def board_svg(
         pens={seat.colour: seat.pen for seat in names.setup.seats},
         marks=marks,
         ways=[(way, _path(points(way))) for way in marks.ways],
+        photo=photo,
+        photo_size=np.round(np.array(board.size) * scale, 1),
+        pieces=pieces,
+        arrows=[
+            (_arrow(ends[0], ends[1], -_ARROW_BOW if look == "wrong" else _ARROW_BOW), look)
+            for way, look in arrows
+            if len(ends := _ends(way, where)) == 2
+        ],
         made=marks.made and _path(points(marks.made)),
         hops=marks.ruling
         and marks.ways

@@ -65,10 +65,11 @@ def _cake(match: Match, state: State, width: int) -> Pillow.Image:
 
 def _states(match: Match) -> list[State]:
     """Each position that stood, once."""
-    states = list(match.history.past[:1])
+    states, rings = list(match.history.past[:1]), match.game.position.rings
     for state in match.history.past:
         old, new = states[-1].game.position, state.game.position
-        if not state.game.dispute and (old.rings, old.pawns, old.top) != (new.rings, new.pawns, new.top):
+        is_slip = state.game.dispute or (not state.game.started and not new.rings.items() <= rings.items())
+        if not is_slip and (old.rings, old.pawns, old.top) != (new.rings, new.pawns, new.top):
             states.append(state)
     return states
 

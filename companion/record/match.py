@@ -41,13 +41,31 @@ class Match:
         self.history = self._first = History.new(track_of(self.board.layout), self.setup)
         self.left: Position | None = None
         """Where the pawns stood when a tap took the game back, until the game goes on."""
+        self._card_entries: dict[int, tuple[ev.Drawn, int]] = {}
+        """By identity, since two cards can be equal."""
         self.catch_up()
 
     def _apply(self, entry: Entry) -> None:
+        row = self.game.row
         if not isinstance(entry.events[0], ev.Paused | ev.Resumed):
-            self.left = (self.left or self.game.standing) if undoes(entry) else None
+            self.left = (self.left or self.game.standing) if undoes(entry) or self.history.set_aside else None
         self.history = self.history.after(entry.events)
         self.entries.append(entry)
+        if entry.pictured and isinstance(card := entry.events[-1], ev.Drawn):
+            self._card_entries[id(card)] = card, entry.number
+        if any(isinstance(event, ev.CardsCorrected) for event in entry.events):
+            self._hand_on_pictures(row, entry)
+
+    def _hand_on_pictures(self, row: tuple[ev.Drawn, ...], entry: Entry) -> None:
+        """A card whose kind is corrected is still the one in its picture. If a move has played it, it is the move's."""
+        game = self.game
+        played = game.played[-1].cards if any(isinstance(e, ev.Move) for e in entry.events) and game.last_move else ()
+        if any(isinstance(event, ev.TakenBack) for event in entry.events):
+            row = (*self.history.past[-2].game.played[-1].cards, *row)
+        if len(later := (*played, *game.row)) == len(row):
+            for old, new in zip(row, later, strict=True):
+                if number := self.card_entry(old):
+                    self._card_entries[id(new)] = new, number
 
     def catch_up(self) -> bool:
         """Apply the stored entries that are new here; there are some if a second cakecam has this game open."""
@@ -82,7 +100,14 @@ class Match:
     @property
     def inked(self) -> tuple[int, ...]:
         """The spaces of this sheet that a pen has touched, in this game or the ones before."""
-        return tuple(sorted({*self.game.position.rings, *self.game.struck, *self.setup.ghosts}))
+        rings = () if self.setup.screen_rings else (*self.game.position.rings, *self.game.struck)
+        return tuple(sorted({*rings, *self.setup.ghosts}))
+
+    @property
+    def struck_ink(self) -> tuple[int, ...]:
+        """The struck rings that the camera saw. One that was only tapped may never have been drawn."""
+        seen = (event for entry in self.entries if entry.by is ev.By.CAMERA for event in entry.events)
+        return tuple(sorted(self.game.struck & {event.space for event in seen if isinstance(event, ev.Ring)}))
 
     def has_done(self, request: str) -> bool:
         return any(entry.request == request for entry in self.entries)
@@ -114,8 +139,12 @@ class Match:
 
     def card_entry(self, card: ev.Drawn) -> int | None:
         """The entry that holds this card's picture, if it has one."""
-        entries = (entry for entry in reversed(self.entries) if entry.events[-1] is card)
-        return next((entry.number for entry in entries if entry.pictured), None)
+        return self._card_entries[id(card)][1] if id(card) in self._card_entries else None
+
+    def has_only_drawn_since(self, version: int) -> bool:
+        """Whether further cards have come since, and nothing else."""
+        events = [event for entry in self.entries[version:] for event in entry.events]
+        return 0 <= version < self.version and all(isinstance(e, ev.Drawn) and not e.again for e in events)
 
     def timeline(self) -> list[Moment]:
         with self.lock:

@@ -13,7 +13,10 @@ from companion.rules.terms import RING_COUNT, Player
 
 _LATE, _UNSEEN, _PRIOR_MOVES = 0.05, 0.006, 4
 """The chances that a card is laid after its move and that it is never seen, and how many moves they count for."""
+_LEAST_LATE = 0.02
 _RECENT_MOVES = 40
+_A_HABIT = 3
+"""Fewer cards than this that were never seen may be mishaps, and count for less."""
 _CARDS_GIVEN_UP_AFTER = 3
 """Moves running with no card, after which the pile is taken to be out of the picture."""
 _BEFORE_THE_RINGS = 0.02
@@ -39,10 +42,12 @@ def learned(table: Table, game: Game) -> Table:
     unseen = [not played.cards for played in recent]
     given_up = sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER
     late = {
-        player: max(_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player]))
+        player: max(
+            _LEAST_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player])
+        )
         for player in game.position.players
     }
-    unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen))
+    unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
     return replace(table, watched=True, unseen_card=unseen_card, late_card=late, racing=racing)
 
 

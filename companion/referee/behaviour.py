@@ -15,7 +15,7 @@ from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing,
 from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
 
-_NUDGE = 0.04
+_NUDGE = 0.06
 """The top card is moved, against a card being drawn."""
 _NO_CARD_AT_ALL = 0.02
 """An unclear card is fingers and corners of old cards, against a card being drawn."""
@@ -28,6 +28,8 @@ _TIME_TO_MOVE = 1.0
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
+_BEFORE_A_MOVE = 0.2
+"""A gift's card is drawn before the pawn has been seen on its ring."""
 _FURTHER_LATE_CARD = 0.3
 _MEND_AGAINST_GIFT = 0.003
 """With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
@@ -36,8 +38,9 @@ _SLIP_AGAIN = 0.1
 _KEEPS_TURN = 0.2
 """After a move out of turn, the player who was due still moves."""
 _NEGLIGIBLE = 1e-6
-_PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.48
-"""Where brushed pawns go. A hand that carries pawns along a row mostly pushes them the same way."""
+_PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.004
+"""The shares of brushed pawns that land squarely on a space. A hand that carries pawns along a row mostly pushes
+them the same way. Judged."""
 _BRUSHED_WHEN_DUE = 0.1
 _ANY_PLACE = 1 / 40
 """The share of one place, where any would do."""
@@ -431,7 +434,8 @@ class Behaviour:
         for start in (hypothesis, *ended):
             state = start.state
             if self._has_use_for_card(state):
-                yield start.then("card drawn", 1, state._replace(row=(*state.row, card), ahead=0))
+                chance = _BEFORE_A_MOVE if state.row else 1
+                yield start.then("card drawn", chance, state._replace(row=(*state.row, card), ahead=0))
             else:
                 ahead = state._replace(row=(*state.row, card), ahead=state.ahead + 1)
                 unseen_for = card.seen.t - self.interval.start

@@ -51,6 +51,8 @@ class Card:
     chances: tuple[float, ...]
     """Of each kind, that it was the chosen one."""
     seen: CardObservation | None = None
+    corner: int | None = None
+    """The chosen one, if its kind is said."""
 
     @classmethod
     def of(cls, kind: Kind | None) -> "Card":
@@ -124,8 +126,10 @@ class Trust:
         return np.asarray(corners / corners.sum())
 
     def card(self, seen: CardObservation, player: Player) -> Card:
-        chances = np.maximum(self._corners(np.array([seen.pinch, seen.pointing]), player) @ seen.kinds, _MISREAD)
-        return Card(tuple((chances / chances.sum()).tolist()), seen)
+        corners = self._corners(np.array([seen.pinch, seen.pointing]), player)
+        chances = np.maximum(corners @ seen.kinds, _MISREAD)
+        chances /= chances.sum()
+        return Card(tuple(chances.tolist()), seen, int(corners.argmax()) if chances.max() >= _NAMED else None)
 
     def footing(self, players: Sequence[Player]) -> Footing:
         """It is checking once either cue alone, if it is plain, names every player's card."""

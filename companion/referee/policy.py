@@ -22,7 +22,7 @@ from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Reason, Verdict
 
 _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
-_ACCUSE, _SUSPECT = 0.92, 0.3
+_ACCUSE, _SUSPECT = 0.88, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
@@ -131,7 +131,9 @@ class Policy:
             return None
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
-        suspicion = mass(alike, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
+        # Once the table has played on, a call comes too late.
+        suspects = alike if held < Wait.QUESTION else slips
+        suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
         may_accuse = self._may_accuse(game, best, evidence, now)
         fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
         ripe = held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)

@@ -67,6 +67,7 @@ class Referee:
         """Whether reading the same rest again would bring nothing."""
         self.board: BoardObservation | None = None
         """The latest."""
+        self.top_card: Card | None = None
         self.surplus: list[int] = []
         """Spaces with a fifth pawn of one colour, which no game can have."""
         self.gap = GAP
@@ -97,12 +98,17 @@ class Referee:
 
     def _anchor(self, game: Game, left: Standing | None = None) -> None:
         self._game, self._evidence, self.question = game, None, None
-        self._traces = self._rings.traces(game, self.board, self._traces) if self.board else {}
+        self._traces = self._traces_now()
         doubtful = anchor.doubtful_rings(game, self._traces)
         table = anchor.learned(Table(game.position, self._table.ways, self._table.neighbours, doubtful), game)
         beam = anchor.beam_of(game, self._policy.teller, self._traces, left, self._t)
         self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam)
         self._policy.restoring = left is not None
+
+    def _traces_now(self) -> dict[int, Player]:
+        if self.board is None or self._setup.screen_rings:
+            return {}
+        return self._rings.traces(self._game, self.board, self._traces)
 
     def _with_faint_pawns(self, beam: list[Hypothesis]) -> list[Hypothesis]:
         """A game that was joined in the middle may have had a pawn that hardly showed."""
@@ -165,7 +171,8 @@ class Referee:
             self._anchor(game)
         self._t = t
         if pile.card is not self._card and pile.card and not game.over and self._start is not Start.RESUMED:
-            self._tracker.see_card(self._weighed(pile.card), t)
+            self.top_card = self._weighed(pile.card)
+            self._tracker.see_card(self.top_card, t)
         self._card = pile.card
         if pile.in_view or not self._tracker.table.watched:
             self._pile_seen_at = t
@@ -184,11 +191,7 @@ class Referee:
         if self._evidence is None or board is not self._evidence.board:
             self.board, self._evidence = board, self._memory.weigh(board, Standing.of(game.standing))
             self._see_ink(self._evidence)
-            if (
-                not self._ink.events
-                and not game.played
-                and self._traces != self._rings.traces(game, board, self._traces)
-            ):
+            if not self._ink.events and not game.played and self._traces != self._traces_now():
                 evidence = self._evidence
                 self._anchor(game, self._tracker.beam[0].state.shown if self.is_restoring else None)
                 self._evidence = evidence
@@ -205,7 +208,8 @@ class Referee:
         ]
         racing = any(evidence.chance(s, None) < 1 - _CLEAR_PAWN and s not in scribbled for s, _ in seen.pawns)
         first_view = self._start is Start.NEW and not game.position.rings and not game.started
-        ink = rings.InkNews() if game.over else self._rings.news(game, board, first_view=first_view, racing=racing)
+        inkless = game.over or self._setup.screen_rings
+        ink = rings.InkNews() if inkless else self._rings.news(game, board, first_view=first_view, racing=racing)
         if first_view and seen.is_won:
             # The sheet of a finished game.
             self._rings.ignore((ring.space for ring in ink.rings), board)
@@ -214,7 +218,7 @@ class Referee:
             ink = rings.InkNews((*ink.events, taking(game, seen)), plain=False)
         elif game.started and not (game.played or seen.pawns or seen.top) and len(game.position.rings) < RING_COUNT:
             ink = rings.InkNews((taking(game, seen),), plain=False)
-        elif game.ring_turn and (racing or game.row) and not ink.events:
+        elif game.ring_turn and (racing or game.row) and not (ink.events or inkless):
             ink = rings.InkNews(self._rings.last_guesses(game, board))
         if first_view and not (ink.events or seen.is_won):
             self._start = Start.FOLLOWING

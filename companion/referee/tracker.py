@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from companion.game.carries import Carry
-from companion.referee.behaviour import Behaviour, Interval, Table
+from companion.referee.behaviour import CARD_TO_COME, Behaviour, Interval, Table
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
@@ -193,9 +193,13 @@ class _Expansion:
         return self._carries[standing]
 
     def _excursions(self, node: _Node, carry: Carry, fit: float, least: float) -> None:
+        in_a_chain = node.moves > 1 and bool(node.hypothesis.state.gift)
         for later in self._behaviour.excursions(node.hypothesis, carry, least):
-            self._offer(node._replace(hypothesis=later))
             excursion = later.state.excursion
+            # A chain ahead of its cards has been counted as one carry.
+            if in_a_chain and excursion and excursion.habit is CARD_TO_COME:
+                continue
+            self._offer(node._replace(hypothesis=later))
             # A slip and the next move may both be made under one hand.
             if excursion and excursion.habit.is_slip and fit <= _EXPLAINED:
                 for stood in self._behaviour.plays_on(later):

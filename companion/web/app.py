@@ -12,7 +12,7 @@ from companion.live.feed import CameraTaken
 from companion.live.table import Stale, Table
 from companion.record import drawing, report
 from companion.record.store import StoreError
-from companion.web import boards, camera, context, games, guard, play, practice, review, start, teach
+from companion.web import boards, camera, check, context, games, guard, play, practice, review, start, teach
 from companion.web.phones import Phones
 from companion.words import LANGUAGES, _, error_text, language, system_language
 from companion.words.names import colour_names, drawing_choices
@@ -75,6 +75,6 @@ def create_app(table: Table, phones: Phones) -> Flask:
     guard.protect(app)
     app.register_error_handler(InputError, _bad_input)
     app.register_error_handler(HTTPException, _http_error)
-    for module in (start, play, review, practice, camera, games, boards, teach):
+    for module in (start, check, play, review, practice, camera, games, boards, teach):
         app.register_blueprint(module.pages)
     return app

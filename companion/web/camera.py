@@ -8,7 +8,7 @@ import segno
 from flask import Blueprint, Response, abort, render_template, request
 
 from common.errors import InputError
-from companion.live.lookout import Aim
+from companion.live.aim import Aim
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, table
 from companion.words.advice import camera_text, trouble_text
 from vision.frames.cameras import is_stream, list_cameras

@@ -11,7 +11,9 @@ from flask import Response, abort, current_app, jsonify, request, send_file
 
 from calibration.board import Board
 from common.errors import InputError
+from companion.game.setup import Seat, checked, parse_colour
 from companion.live.table import Table
+from companion.rules.terms import Kind
 from companion.web.phones import Phones
 from companion.words import language
 
@@ -59,6 +61,25 @@ def upload() -> tuple[bytes, str]:
     if file is None or not file.filename:
         raise InputError("Choose a file first.")
     return file.read(), file.filename[-200:]
+
+
+def kinds_in_query(name: str) -> tuple[Kind, ...]:
+    try:
+        return tuple(Kind(word) for word in request.args.get(name, "").split(",")[:12] if word)
+    except ValueError:
+        abort(404)
+
+
+def seats_in_form() -> tuple[Seat, ...]:
+    form = request.form
+    rows = zip(form.getlist("colour"), form.getlist("pen"), form.getlist("name"), strict=False)
+    return checked(
+        [
+            Seat(parse_colour(pawns), parse_colour(pen or pawns), " ".join(name.split()))
+            for pawns, pen, name in rows
+            if pawns
+        ]
+    )
 
 
 def done(go: str | None = None, say: str | None = None) -> Response:

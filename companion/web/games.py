@@ -8,6 +8,7 @@ from flask import Blueprint, Response, abort, render_template, stream_with_conte
 from companion.game.corrections import cases_in
 from companion.record import drawing, keepsake, report
 from companion.record.shelf import shelf
+from companion.rules.terms import Verdict
 from companion.web.context import body, done, download, jpeg, table
 from companion.words import story
 from companion.words.names import Names
@@ -30,12 +31,17 @@ def listing() -> str:
 @pages.get("/<int:game>")
 def timeline(game: int) -> str:
     match = table().look_up(game)
-    names = Names(match.setup)
+    names, moments = Names(match.setup), match.timeline()
+    standing = (moment for moment in moments if not moment.undone)
+    cases = [
+        c for m in standing for c in cases_in(m.before, m.entry.events, m.entry.number) if c.index not in m.withdrawn
+    ]
     return render_template(
         "timeline.html",
         match=match,
         names=names,
-        moments=[(moment, report.lines_of(moment, names)) for moment in match.timeline()],
+        moments=[(moment, report.lines_of(moment, names)) for moment in moments],
+        disputes=[case for case in cases if case.move.verdict is Verdict.ILLEGAL],
         story=story.story(match.history, names),
         race=drawing.race_svg(match.history, names),
         sheet=drawing.board_svg(match.board, match.game, names, drawing.Marks(), numbered=True),

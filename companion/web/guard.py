@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, redirect, request
+from flask import Flask, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from limits import RateLimitItem, parse
 from limits.storage import MemoryStorage
@@ -12,6 +12,7 @@ from companion.web.context import over_network, phones
 from companion.words import _
 
 _COOKIE = "__Host-cakecam"
+_OPEN_TO_ALL = ("/static/base.css", "/static/cake.svg", "/static/confetti.svg")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # For each address. Eight screens and a camera on one device need about 70 requests a second.
 _STRANGERS, _ANY, _CHANGES = parse("40 per 10 seconds"), parse("1500 per 5 seconds"), parse("250 per 5 seconds")
@@ -28,6 +29,16 @@ _HEADERS = {
 
 def _refusal(text: str, status: int) -> Response:
     return Response(text, status, mimetype="text/plain")
+
+
+def _to_a_stranger() -> ResponseReturnValue | None:
+    """The page for an old code, and the few files that give it its look."""
+    text = _("Scan the QR code on the computer's screen to join.")
+    if request.method == "GET" and request.path in _OPEN_TO_ALL:
+        return None
+    if request.headers.get("Sec-Fetch-Mode") == "navigate":
+        return render_template("stranger.html", text=text), 403
+    return _refusal(text, 403)
 
 
 def _host_is_ours() -> bool:
@@ -69,7 +80,7 @@ def protect(app: Flask) -> None:
             response.set_cookie(_COOKIE, phones().secret, 30 * 86400, secure=True, httponly=True, samesite="Lax")
             return response
         if over_network() and not phones().admits(request.cookies.get(_COOKIE, "")):
-            return too_fast(_STRANGERS) or _refusal(_("Scan the QR code on the computer's screen to join."), 403)
+            return too_fast(_STRANGERS) or _to_a_stranger()
         return too_fast(_ANY if request.method == "GET" else _CHANGES)
 
     @app.after_request

@@ -28,7 +28,9 @@ def _of_camera(pipeline: Pipeline, names: Names) -> list[str]:
             "The pawns of %(one)s and %(other)s look alike. Swap one set if you can.", one=players[a], other=players[b]
         )
         lines.append(text)
-    for a, b in palette.pens.alike() if game.ring_turn else ():
+    if game.ring_turn and pipeline.rehearsal and (card := pipeline.rehearsal.card) and not game.position.rings:
+        lines.append(_("I can read your cards.") if card.is_clear else calls.unread("unclear"))
+    for a, b in palette.pens.alike() if game.ring_turn and not pipeline.match.setup.screen_rings else ():
         text = _(
             "The pens of %(one)s and %(other)s look alike, so I go by whose turn it is.",
             one=players[a],
@@ -65,7 +67,7 @@ class Notes:
             lines += _of_camera(pipeline, Names(match.setup)) if filming else []
             lines += calls.weakened(game, len(covered))
         fresh = filming and (board := pipeline.referee.board) is not None and is_fresh_sheet(match.inked, board)
-        if match.setup.ghosts and not game.position.rings and not fresh:
+        if match.setup.ghosts and not (game.position.rings or fresh or match.setup.screen_rings):
             lines.append(_("First lay down a fresh sheet, or wipe the laminate."))
         hidden = tuple(sorted({*covered, *(pipeline.outlook.glare if sees_card else ())}))
         footing = pipeline.referee.footing if filming and not (game.ring_turn or game.over) else None

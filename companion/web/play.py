@@ -37,9 +37,12 @@ def page() -> str:
 
 @pages.get("/live/<int:game>")
 def live(game: int) -> Response:
+    if not table().is_laid:
+        return Response(status=204)
     screen, status, fault = _screen(correcting="correcting" in request.args), camera.status(), table().fault
     if screen is None:
-        return done("/", error_text(fault) if fault else _("This game was deleted on another screen."))
+        deleted = None if table().store.has(game) else _("This game was deleted on another screen.")
+        return done("/", error_text(fault) if fault else deleted)
     if screen.match.id != game:
         return done("/", _("Another game is on the table now. The one before is kept under “Games”."))
     return if_changed((screen.state, status), lambda: render_template("play_live.html", screen=screen, camera=status))
@@ -49,6 +52,17 @@ def live(game: int) -> Response:
 def act() -> Response:
     tap = body(_Tap)
     table().act(tap.action, game=tap.game, version=tap.version, request=tap.request, question=tap.question)
+    return done()
+
+
+@pages.post("/rehearsal/<any(begin, skip, stop):step>")
+def rehearsal(step: str) -> Response:
+    pipeline = table().pipeline or abort(400)
+    with pipeline.match.lock:
+        if step == "skip" and pipeline.rehearsal:
+            pipeline.rehearsal.skip()
+        else:
+            pipeline.rehearse(begin=step == "begin")
     return done()
 
 

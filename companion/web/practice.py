@@ -10,13 +10,12 @@ from companion.game.setup import Seat, Setup, track_of
 from companion.game.turns import targets
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
-from companion.rules.terms import Kind, Position
+from companion.rules.terms import TOP, Kind, Place, Position
 from companion.web.context import family_board, table
 from companion.words import _, calls
 from companion.words.names import Names
 
 pages = Blueprint("practice", __name__)
-_PICTURES = ("pinch", "lay")
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Exercise:
 
 
 def exercises(new: Game) -> list[Exercise]:
-    """A move, a skip, both gifts, a fall and a goal."""
+    """A ring, a move, a skip, both gifts, a fall and a goal."""
     empty = new.position
     me, other = empty.players[:2]
     goal, kind_at = len(empty.track) - 1, lambda space: empty.at(space).kinds[0]
@@ -40,6 +39,7 @@ def exercises(new: Game) -> list[Exercise]:
 
     nowhere_behind = next(kind for kind in Kind if kind not in (kind_at(1), kind_at(2)))
     return [
+        Exercise(_("Each player rings a few spaces before the race. A pawn that lands on a ring gets a gift."), new),
         lesson(_("Move a new pawn, or one that is on its way."), empty, kind_at(3)),
         lesson(_("A space that is taken is skipped."), replace(empty, pawns={2: other}), kind_at(2)),
         lesson(_("Your own ring sends your pawn forward."), on(6, me), kind_at(8), 6),
@@ -55,22 +55,35 @@ def exercises(new: Game) -> list[Exercise]:
     ]
 
 
+def _solution(game: Game) -> tuple[Marks, list[Place]]:
+    """What glows, and where a tap is right. Of the two goals, that is the one which shows the card's kind."""
+    position = game.position
+    if game.ring_turn:
+        return Marks(offers=game.ring_turn.spaces), list(game.ring_turn.spaces)
+    origin, chain = max(targets(game).items(), default=(0, ()))
+    if not chain:
+        return Marks(), []
+    last = chain[-1]
+    goals = [space for space in position.spaces if position.at(space).is_goal and last.kind in position.at(space).kinds]
+    return Marks((Way.of(position.turn, origin, chain),)), [last.to, *(goals if last.to == TOP else ())]
+
+
 @pages.get("/practice")
 def page() -> str:
     (board, picture), match = family_board(), table().match
     setup = Setup(match.setup.seats if match else (Seat("red", "red"), Seat("blue", "blue")))
     names, step = Names(setup), request.args.get("step", 0, type=int)
-    lessons = exercises(Game.new(track_of(board.layout), setup))
-    count = len(_PICTURES) + len(lessons)
+    ringing, *racing = exercises(Game.new(track_of(board.layout), setup))
+    steps: list[Exercise | str] = [ringing, "pinch", "lay", *racing, "done"]
+    count = len(steps) - 1
     if not 0 <= step <= count:
         abort(404)
-    values = {"board": board, "picture": picture, "step": step, "count": count, "names": names}
-    if step < len(_PICTURES) or step == count:
-        return render_template("practice.html", shows=_PICTURES[step] if step < count else "done", **values)
-    lesson = lessons[step - len(_PICTURES)]
+    values = {"board": board, "picture": picture, "step": step, "count": count, "names": names, "right": []}
+    if not isinstance(lesson := steps[step], Exercise):
+        return render_template("practice.html", shows=lesson, **values)
     game = lesson.game
-    origin, chain = max(targets(game).items(), default=(0, ()))
-    marks = Marks((Way.of(game.position.turn, origin, chain),) if chain else ())
+    marks, right = _solution(game)
+    values["right"] = [str(place) for place in right]
     sheet = drawing.board_svg(board, game, names, marks, tappable=True)
     return render_template(
         "practice.html", shows="board", sheet=sheet, lesson=lesson, sentence=calls.sentence(game, names), **values

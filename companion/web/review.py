@@ -14,8 +14,8 @@ from companion.record import drawing
 from companion.record.drawing import Marks, Way
 from companion.record.match import Match
 from companion.rules.moves import target
-from companion.rules.terms import Kind, Position, Verdict
-from companion.web.context import table
+from companion.rules.terms import Cards, Kind, Position, Verdict
+from companion.web.context import kinds_in_query, table
 from companion.web.screen import Settings
 from companion.words import rulings
 from companion.words.names import Names
@@ -30,11 +30,13 @@ class Review:
     case: Case
     told: tuple[Kind, ...]
     """The cards, as the table remembers them."""
+    all_told: bool
+    """No further card was drawn."""
 
     @property
     def move(self) -> ev.Move:
         """As it was recorded, or as the told cards make it."""
-        move = self.case.with_cards(self.told)[-1] if self.told else self.case.move
+        move = self.case.with_cards(Cards(self.told, self.all_told))[-1] if self.told else self.case.move
         assert isinstance(move, ev.Move)
         return move
 
@@ -70,24 +72,43 @@ class Review:
             for kind, to, seen in zip(move.kinds, move.path, known, strict=False)
         ]
 
-    def _sheet(self, game: Game, marks: Marks) -> Markup:
-        settings = Settings.of(request.cookies)
+    @property
+    def sequel(self) -> str:
+        """What became of a slip: it is "open", was "mended", or "stands"."""
+        game, move = self.match.game, self.case.move
+        return "open" if game.dispute is move else "stands" if any(p.move is move for p in game.played) else "mended"
+
+    @property
+    def moves_since(self) -> int:
+        """Those that playing it again would undo."""
+        later = (state.batch for state in self.match.history.past if state.entry > self.case.entry)
+        return sum(isinstance(e, ev.Move) and e.verdict is not Verdict.ILLEGAL for batch in later for e in batch)
+
+    def _sheet(self, game: Game, marks: Marks, side: str | None = None) -> Markup:
+        """With a `side`, it is drawn on the camera's picture, if there is one."""
+        settings, match, entry = Settings.of(request.cookies), self.match, self.case.entry
+        photo = f"/games/{match.id}/{entry}/{side}.jpg" if side and match.entries[entry - 1].pictured else None
         return drawing.board_svg(
-            self.match.board,
+            match.board,
             game,
-            Names(self.match.setup),
+            Names(match.setup),
             marks,
             numbered=settings.numbers,
             turns=settings.turns,
-            zoom=False,
+            photo=photo,
+            pieces=photo is None,
         )
 
+    @property
+    def _marks(self) -> Marks:
+        marks = drawing.marks_of(self.move, self.case.before)
+        return replace(marks, focus=(self.move.origin, self.move.to, *self.move.path))
+
     def before(self) -> Markup:
-        return self._sheet(self.case.before, Marks(alerts=(self.move.origin,)))
+        return self._sheet(self.case.before, Marks(alerts=(self.move.origin,), focus=self._marks.focus), "before")
 
     def after(self) -> Markup:
-        move, before = self.move, self.case.before
-        return self._sheet(replace(before, dispute=move), drawing.marks_of(move, before))
+        return self._sheet(replace(self.case.before, dispute=self.move), self._marks, "after")
 
     def _movers(self) -> Position:
         position, player = self.case.before.position, self.case.move.player
@@ -102,13 +123,6 @@ class Review:
         ring = position.rings.get(step.to) if step and isinstance(step.to, int) else None
         words = rulings.hop_words(kind, step.to, names(ring) if ring else None) if step else None
         return self._sheet(replace(self.case.before, position=position), Marks(ways)), words
-
-
-def _kinds(name: str) -> tuple[Kind, ...]:
-    try:
-        return tuple(Kind(word) for word in request.args.get(name, "").split(",")[:12] if word)
-    except ValueError:
-        abort(404)
 
 
 @pages.get("/right")
@@ -128,11 +142,15 @@ def page(game: int, entry: int | None = None, index: int = 0) -> str:
         "review.html",
         match=match,
         names=Names(match.setup),
-        review=Review(match, case if moment.undone else case.as_known_in(match.game), _kinds("cards")),
+        review=Review(
+            match,
+            case if moment.undone else case.as_known_in(match.game),
+            kinds_in_query("cards"),
+            "all" in request.args,
+        ),
         pawns_corrected=any(isinstance(e, ev.Placed) for m in moments[case.entry :] for e in m.entry.events),
         recent=recent,
-        pictured=moment.entry.pictured,
         is_withdrawn=lambda one: moments[one.entry - 1].undone or one.index in moments[one.entry - 1].withdrawn,
         running=match is table().match,
-        other=next(iter(_kinds("if")), None),
+        other=next(iter(kinds_in_query("if")), None),
     )

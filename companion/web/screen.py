@@ -32,6 +32,7 @@ class Mode(StrEnum):
     PAUSED = "paused"
     CORRECTING = "correcting"
     OVER = "over"
+    REHEARSAL = "rehearsal"
     ERRAND = "errand"
     QUESTION = "question"
     DISPUTE = "dispute"
@@ -64,6 +65,7 @@ class Screen:
             self.history, self.version, self.question = match.history, match.version, table.question
             self.errand, self._left = match.errand, match.left
             self.notes = Notes.of(table, pipeline)
+            self.task = pipeline.task if self.notes.filming else None
             self._restoring = self.notes.filming and pipeline.referee.is_restoring
         self.game, self.names = self.history.game, Names(match.setup)
         self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
@@ -73,7 +75,7 @@ class Screen:
     @property
     def state(self) -> object:
         """Everything that the markup depends on."""
-        return self.match.id, self.version, self.question_key, self.settings, self.notes, self.mode
+        return self.match.id, self.version, self.question_key, self.settings, self.notes, self.mode, self.task
 
     @cached_property
     def mode(self) -> Mode:
@@ -82,6 +84,7 @@ class Screen:
             self.history.paused,
             self.correcting,
             game.over,
+            self.task,
             self._restoring and self.errand,
             self.question,
             game.dispute,
@@ -103,12 +106,22 @@ class Screen:
         fault = game.dispute or game.bad_ring
         return {
             Mode.OVER: game.position.winner,
+            Mode.REHEARSAL: self.task.player if self.task else None,
             Mode.ERRAND: self.errand[0].player if self.errand else None,
             Mode.DISPUTE: fault.player if fault else None,
             Mode.BAD_RING: fault.player if fault else None,
             Mode.RINGS: game.ring_turn.player if game.ring_turn else None,
             Mode.RACE: game.position.turn,
         }.get(self.mode)
+
+    @property
+    def due(self) -> Player | None:
+        """Whose turn it is, whoever has slipped."""
+        game = self.game
+        if self.mode is Mode.BAD_RING and game.bad_ring:
+            turn = self._before_ring(game.bad_ring).ring_turn
+            return turn.player if turn else None
+        return game.position.turn if self.mode is Mode.DISPUTE else self.player
 
     def _before_ring(self, ring: ev.Ring) -> Game:
         """The game without that ring, and without those drawn after it."""
@@ -126,6 +139,8 @@ class Screen:
                 return (
                     _("Tap a pawn, then where it really is.") if not game.ring_turn else _("Tap a ring to change it.")
                 )
+            case Mode.REHEARSAL if self.task:
+                return calls.task(self.task.prop, names(self.task.player) if self.task.player else "")
             case Mode.ERRAND:
                 return calls.errand(self.errand[0], game.position, names)
             case Mode.QUESTION if self.question:
@@ -146,10 +161,14 @@ class Screen:
             case Mode.OVER:
                 wins = (*self.match.setup.wins, *filter(None, [game.position.winner]))
                 return calls.tally(wins, names) if self.match.setup.wins else ""
+            case Mode.DISPUTE if self.errand and not self.notes.filming:
+                return _("Put the pawns on the table back as the screen shows them.")
             case Mode.DISPUTE | Mode.BAD_RING if fault := game.dispute or game.bad_ring:
                 return calls.rule(fault, game)
             case Mode.RINGS if game.ring_turn and game.ring_turn.waived:
                 return _("No other kind was left, so the limit on kinds is waived.")
+            case Mode.RINGS if self.match.setup.screen_rings and len(game.position.rings) < len(game.position.players):
+                return _("Tap the space here on the screen. The board stays clean.")
             case Mode.WHOSE_TURN:
                 return _("Tap a name, or just play on: the next move will tell.")
             case Mode.RACE if self.errand and not self.notes.filming:
@@ -158,17 +177,34 @@ class Screen:
                 return calls.doubt(game.last_move, names)
             case Mode.RACE | Mode.RINGS:
                 last = game.last_move
-                return calls.first_time(game) or self._odds or (calls.checked(last, game, names) if last else "")
+                return self._hint or calls.first_time(game) or (calls.checked(last, game, names) if last else "")
         return ""
 
     @property
-    def _odds(self) -> str | None:
-        gift = self.game.position.gift
-        if not (self.settings.hints and gift) or self.game.row:
+    def _hint(self) -> str | None:
+        game, gift = self.game, self.game.position.gift
+        if not self.settings.hints or self.mode is not Mode.RACE:
             return None
-        ends = hints.outcomes(self.game.position, gift.space)
+        if best := next((way for way in self._ways if way.best), None):
+            return _("Hint: bring in a new pawn.") if best.origin == SUPPLY else _("Hint: move the pawn with the star.")
+        if not gift or game.row:
+            return None
+        ends = hints.outcomes(game.position, gift.space)
         top, off = (round(100 * ends.get(place, 0)) for place in (TOP, SUPPLY))
-        return _("This gift ends on top in %(top)d of 100 cases, and off the cake in %(off)d.", top=top, off=off)
+        lines = [_("This gift ends on top in %(count)d of 100 cases.", count=top)] if top else []
+        lines += [_("The pawn falls off in %(count)d of 100 cases.", count=off)] if off else []
+        return " ".join(lines)
+
+    @property
+    def shuffle_notice(self) -> str:
+        """Whoever turned the last card shuffles."""
+        position, played = self.game.position, self.game.played
+        if position.gift:
+            return _("%(player)s, the deck has run out: shuffle it now.", player=self.names(position.turn))
+        last = played[-1].move.player if played else position.turn
+        before = next(player for player in position.players if position.after(player) == position.turn)
+        passed = any(isinstance(event, ev.Passed) for event in self.history.past[-1].batch)
+        return _("%(player)s, shuffle all twelve cards.", player=self.names(before if passed else last))
 
     @property
     def chime(self) -> str:
@@ -216,6 +252,7 @@ class Screen:
     def story(self) -> tuple[list[str], Markup]:
         return story.story(self.history, self.names), drawing.race_svg(self.history, self.names)
 
+    @cached_property
     def _ways(self) -> tuple[Way, ...]:
         game, position = self.game, self.game.position
         if chains := turns.targets(game):
@@ -243,14 +280,14 @@ class Screen:
             case Mode.RINGS if game.ring_turn:
                 return game, Marks(offers=game.ring_turn.spaces)
             case Mode.RACE:
-                return game, Marks(self._ways())
+                return game, Marks(self._ways)
             case Mode.CORRECTING:
                 return game, Marks(alerts=tuple(game.guessed))
         return game, Marks()
 
     def sheet(self) -> Markup:
         game, marks = self._picture()
-        marks = replace(marks, hidden=() if self.game.over else self.notes.hidden)
+        marks = replace(marks, hidden=() if self.game.over else self.notes.hidden, struck=self.match.struck_ink)
         settings = self.settings
         return drawing.board_svg(
             self.match.board, game, self.names, marks, tappable=True, numbered=settings.numbers, turns=settings.turns

@@ -6,11 +6,11 @@ from flask import Blueprint, Response, render_template, request
 
 from calibration.library import STANDIN
 from common.errors import InputError
-from companion.game.setup import Drawing, Seat, Setup, checked, parse_colour, track_of
+from companion.game.setup import Drawing, Seat, Setup, track_of
 from companion.rules.rings import ring_order
 from companion.rules.terms import HouseRules, Position, Tier
 from companion.web import camera
-from companion.web.context import done, family_board, if_changed, table
+from companion.web.context import done, family_board, if_changed, seats_in_form, table
 from companion.words import error_text
 from companion.words.advice import require_playable
 from companion.words.names import Names
@@ -58,16 +58,11 @@ def live() -> Response:
 @pages.post("/new")
 def begin() -> Response:
     form = request.form
-    rows = zip(form.getlist("colour"), form.getlist("pen"), form.getlist("name"), strict=False)
-    seats = [
-        Seat(parse_colour(pawns), parse_colour(pen or pawns), " ".join(name.split()))
-        for pawns, pen, name in rows
-        if pawns
-    ]
     house = HouseRules(start_is_space="start_is_space" in form, must_take_gift="must_take_gift" in form)
     board = table().library.get(form["board"])
     require_playable(board.layout)
-    setup = Setup(checked(seats), house, drawing=form.get("drawing", Drawing.TAPPED, type=Drawing))
+    drawing = form.get("drawing", Drawing.TAPPED, type=Drawing)
+    setup = Setup(seats_in_form(), house, drawing=drawing, screen_rings=form.get("rings") == "screen")
     table().start(board, setup, request=form.get("request"))
     return done("/")
 

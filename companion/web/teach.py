@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated
 
 import cv2
@@ -48,7 +47,7 @@ def _lessons() -> Lessons:
     return Lessons(table().library.folder.with_name("lessons"))
 
 
-def _begin(photos: Iterable[Photo], name: str) -> Response:
+def begin_lesson(photos: Iterable[Photo], name: str) -> Response:
     from calibration.propose import best_proposal
 
     with _ONE_AT_A_TIME:
@@ -59,7 +58,7 @@ def _begin(photos: Iterable[Photo], name: str) -> Response:
 def _checked(corners: Corners) -> Array:
     points = np.array(corners, np.float32)
     if not cv2.isContourConvex(points) or cv2.contourArea(points, oriented=True) < 400:
-        raise InputError("The corners must go clockwise around the card, without crossing.")
+        raise InputError("The corners must go clockwise around the board, without crossing.")
     return points
 
 
@@ -95,7 +94,7 @@ def page() -> str:
 @pages.post("")
 def from_file() -> Response:
     data, name = upload()
-    return _begin(decode_pages(data, name), PurePath(name).stem)
+    return begin_lesson(decode_pages(data, name), "")
 
 
 @pages.post("/snapshot")
@@ -103,7 +102,7 @@ def from_camera() -> Response:
     frame = table().feed.latest
     if frame is None:
         raise InputError("No camera is sending pictures.")
-    return _begin([Photo(frame.picture)], "")
+    return begin_lesson([Photo(frame.picture)], "")
 
 
 @pages.post("/board/<key>")
@@ -135,7 +134,7 @@ def card(key: str) -> Response:
 
 @pages.get("/<key>/clean.jpg")
 def clean(key: str) -> Response:
-    return jpeg(encode_jpeg(_lessons().get(key).draft.board(_lessons().photo(key), _("Our card")).picture))
+    return jpeg(encode_jpeg(_lessons().get(key).draft.board(_lessons().photo(key), _("Our board")).picture))
 
 
 @pages.post("/<key>/recut")

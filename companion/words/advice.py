@@ -9,17 +9,17 @@ from companion.words import _
 
 def trouble_text(trouble: str) -> str:
     return {
-        "too_far": _("Too far: bring the camera closer, until the card fills half the picture."),
-        "too_steep": _("Too steep: look at the card more from above."),
+        "too_far": _("Too far: bring the camera closer, until the board fills half the picture."),
+        "too_steep": _("Too steep: look at the board more from above."),
         "too_dark": _("Too dark: switch on a lamp."),
         "glare": _("Glare on the marked spaces: move the lamp to the side."),
-        "cut_off": _("Part of the card is outside the picture."),
-        "two_cards": _("I see two copies of the card. Take the spare one out of the picture."),
-        "slow_camera": _("The camera sends few pictures. Leave the card clear for a moment after each move."),
+        "cut_off": _("Part of the board is outside the picture."),
+        "two_cards": _("I see two copies of the board. Take the spare one out of the picture."),
+        "slow_camera": _("The camera sends few pictures. Leave the board clear for a moment after each move."),
         "damaged_frames": _("Some pictures were damaged and are skipped."),
         "no_picture": _("The camera has stopped sending pictures. Reconnecting; the game is safe."),
-        "no_card": _("I cannot see the card."),
-        "covered": _("Something covers the card. Take hands and things off it."),
+        "no_card": _("I cannot see the board."),
+        "covered": _("Something covers the board. Take hands and things off it."),
         "unsteady": _("The picture does not hold still. Steady the camera, or try another lamp."),
         "rings_missing": _("The race has begun, and I do not see all twelve rings. Add them under “Correct”."),
         "fifth_pawn": _("I see five pawns of one colour, and leave one out. Take it off the board."),
@@ -38,8 +38,8 @@ def camera_text(state: str, visibility: str | None) -> str:
     if visibility is None:
         return _("The camera is on.")
     if visibility == "lost":
-        return _("I cannot see the card.")
-    return _("I can see the card.") if visibility == "clear" else _("Waiting for hands to leave.")
+        return _("I cannot see the board.")
+    return _("I can see the board.") if visibility == "clear" else _("Waiting for hands to leave.")
 
 
 def flaw_text(flaw: Flaw) -> str:

@@ -8,8 +8,9 @@ from companion.game.setup import Drawing
 from companion.referee.cues import Footing
 from companion.referee.questions import Question, Topic
 from companion.rules.moves import is_endless
+from companion.rules.sightings import Target
 from companion.rules.terms import SUPPLY, TOP, Direction, Player, Position, Reason, Tier, Verdict
-from companion.words import _
+from companion.words import _, ngettext
 from companion.words.names import Names, kind_name, this_kind
 
 
@@ -18,7 +19,13 @@ def _backwards(game: Game) -> bool:
 
 
 def slip(move: ev.Move, before: Game, names: Names) -> str:
-    """What to do about an illegal move."""
+    """That a move is wrong, and what to do about it."""
+    advice = _mending(move, before, names)
+    says_so = move.reason in (Reason.OUT_OF_TURN, Reason.GIFT_PENDING)
+    return advice if says_so else " ".join([_("Not quite!"), advice])
+
+
+def _mending(move: ev.Move, before: Game, names: Names) -> str:
     position = before.position
     who = {"player": names(move.player), "due": names(position.turn)}
     # The last step of a chain goes the way of the ring before it.
@@ -155,6 +162,15 @@ def errand(carry: Carry, position: Position, names: Names) -> str:
     return _("%(player)s, carry the marked pawn to the glowing %(kind)s.", player=player, kind=kind)
 
 
+def task(prop: str, player: str) -> str:
+    """A step of the try-out before the first ring."""
+    return {
+        "pawn": _("%(player)s, put one of your pawns on any space.", player=player),
+        "pen": _("%(player)s, colour a spot on a scrap of white paper, and lay it on the cake.", player=player),
+        "card": _("Turn one card, and lay it beside the board."),
+    }.get(prop, _("Thank you! Take everything off the board again."))
+
+
 def asked(question: Question, position: Position, names: Names) -> str:
     if question.topic is Topic.PUT_BACK and question.carries:
         return errand(question.carries[0], position, names)
@@ -172,6 +188,26 @@ def move_words(move: ev.Move, position: Position, names: Names) -> str:
     if move.to in (TOP, SUPPLY):
         return _("%(player)s went on top", player=player) if move.to == TOP else _("%(player)s fell off", player=player)
     return _("%(player)s moved to a %(kind)s", player=player, kind=kind_name(position.at(int(move.to)).kinds[0]))
+
+
+def target(found: Target, position: Position, names: Names) -> str:
+    """Where one pawn must go, for somebody who looks at a photo."""
+    step, kind = found.step, kind_name(found.step.kind)
+    if found.origin == SUPPLY:
+        pawn = _("A new pawn")
+    else:
+        pawn = _("The pawn on the %(kind)s", kind=kind_name(position.at(found.origin).kinds[0]))
+    if step.to == TOP:
+        lines = [_("%(pawn)s goes on top.", pawn=pawn)]
+    else:
+        lines = [_("%(pawn)s goes to the next free %(kind)s.", pawn=pawn, kind=kind)]
+    if count := len(step.skipped):
+        lines.append(ngettext("It skips %(count)d taken space.", "It skips %(count)d taken spaces.", count))
+    if found.gift and found.gift.direction is Direction.FORWARD:
+        lines.append(_("There it gets a gift forward."))
+    elif found.gift:
+        lines.append(_("There it gets a gift back from %(giver)s.", giver=names(found.gift.giver)))
+    return " ".join(lines)
 
 
 def answer(question: Question, batch: ev.Batch, position: Position, names: Names) -> str:

@@ -90,7 +90,13 @@ class Names:
         for start in ("".join(letters[:length]) for length in (1, 2, 3)):
             if not any(other.startswith(start.casefold()) for other in others):
                 return start
-        return f"{letters[0]}{self.setup.players.index(player) + 1}"
+        # "Oma" and "Oma Ida" become "Om" and "OI"; "Marie" and "Maria" become "Me" and "Ma".
+        alike = [other for other in others if other.startswith("".join(letters[:3]).casefold())]
+        for index, letter in enumerate(letters):
+            start = "".join(letters[: index + 1]).casefold()
+            if letter.strip() and not any(other.startswith(start.rstrip()) for other in alike):
+                return letters[0] + letter
+        return "".join(letters[:2])
 
 
 def verdict_name(verdict: Verdict) -> str:

@@ -38,7 +38,7 @@ def _ring_ruling(ring: ev.Ring, before: Game, names: Names) -> str:
     why = {
         Reason.RING_IN_ORDER: "",
         Reason.LIMIT_WAIVED: _("No other kind was left, so the limit on kinds is waived."),
-        Reason.ALREADY_THERE: _("It was already on the card."),
+        Reason.ALREADY_THERE: _("It was already on the board."),
     }.get(ring.reason)
     return f"{verdict_name(ring.verdict)}. {calls.ring_fault(ring, before, names) if why is None else why}".strip()
 

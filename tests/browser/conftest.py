@@ -75,7 +75,7 @@ def _pause_if_repeated(page, place):
     """A second tap on one spot is meant only if it comes after a pause."""
     last, page.last_place = getattr(page, "last_place", None), place
     if last == place or (isinstance(last, tuple) and isinstance(place, tuple) and math.dist(last, place) < 30):
-        page.wait_for_timeout(500)
+        page.wait_for_timeout(1050)
 
 
 def tap(page, *selectors):

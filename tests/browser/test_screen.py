@@ -14,9 +14,12 @@ ALWAYS = ("#sentence", "#sheet", "#scores", "#say-undo", "#open-menu")
 def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale):
     page = chromium()(launch("serve").address, device, locale)
 
+    places = set()
+
     def check(name, mode, *selectors):
         page.wait_for_selector(f"#sheet[data-mode='{mode}']")
         in_view(page, *ALWAYS, *selectors)
+        places.add(tuple(page.locator("#sheet").bounding_box().values()))
         inspect(page, f"{name}-{locale[:2]}")
 
     page.locator("[name=name]").nth(0).fill("Großmutter Hildegard")
@@ -51,8 +54,10 @@ def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale)
         tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
     check("shuffle", "race", "#shuffle", ".target")
     tap(page, "#right")
-    in_view(page, "h1", "#back", "#ruling .reason", "#which-card")
+    in_view(page, "h1", "#back", "#ruling .reason", "#before", "#after")
     inspect(page, f"review-{locale[:2]}")
+    tap(page, "#if-heart")
+    in_view(page, "#what-if figcaption")
     tap(page, "#back")
     menu(page, "#correct")
     check("correct", "correcting", "#done", "#turn-blue")
@@ -62,15 +67,17 @@ def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale)
     check("winner", "over", "#rematch", "#same-rings", "#share", "#fresh-sheet")
     assert page.locator(".flame").count() == 3
     tap(page, "#share")
-    in_view(page, "#picture", "#time-lapse", "#tools")
+    in_view(page, "#picture", "#time-lapse", "#keepsakes .preview")
+    page.wait_for_function("() => document.querySelector('#keepsakes .preview').naturalWidth > 1000")
     with page.expect_download() as download:
         tap(page, "#time-lapse")
     assert download.value.path().read_bytes().startswith(b"GIF")
-    tap(page, "#same-rings")
-    check("rematch", "race")
+    tap(page, "#close-keepsakes", "#same-rings")
+    check("rematch", "race", ".wins")
+    assert len(places) == 1 or device is TV, "the cake has shifted"
 
 
-@pytest.mark.parametrize("gap", [120, 200, 300])
+@pytest.mark.parametrize("gap", [120, 300, 500, 900])
 def test_a_double_tap_is_one_tap(launch, chromium, gap):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
     page = chromium()(server.address)
@@ -89,11 +96,16 @@ def test_a_double_tap_is_one_tap(launch, chromium, gap):
     now = page.evaluate("Date.now()") / 1000
     twice("#space-3", now + 1)
     tap(page, "#space-8", "#space-2")
-    twice("#say-undo", page.evaluate("Date.now()") / 1000 + 3)
+    twice("#card-heart", page.evaluate("Date.now()") / 1000 + 3)
+    twice("#card-heart", page.evaluate("Date.now()") / 1000 + 6)
+    gap = min(gap, 300)
+    twice("#say-undo", page.evaluate("Date.now()") / 1000 + 9)
     assert [(e["event"], e.get("to")) for e in server.events()[12:]] == [
         ("move", 3),
         ("move", 8),
         ("move", 2),
+        ("card", None),
+        ("card", None),
         ("undo", None),
     ]
 
@@ -134,13 +146,13 @@ def test_typed_names_survive_another_language_and_back(launch, chromium):
 def test_the_practice_is_played_by_tapping_the_glow(launch, chromium):
     page = chromium()(launch("serve").address + "practice", SMALL, "de-DE")
     for step, control in enumerate(
-        ("#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")
+        ("#space-2", "#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")
     ):
         expect(page.locator("progress")).to_have_attribute("value", str(step))
         in_view(page, "#sentence", "#lesson", "#leave")
         inspect(page, f"practice-{step}")
-        if step == 2:
-            tap(page, "#space-9")
+        if step in (0, 3, 8):
+            tap(page, "#space-9" if step == 3 else "#space-37")
             expect(page.locator("#toast")).to_contain_text("Nicht dort")
         tap(page, control)
     expect(page.locator("#sentence")).to_contain_text("Viel Spaß")

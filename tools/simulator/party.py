@@ -177,7 +177,7 @@ class Party:
         if not on_track:
             return
         space = self._pick(on_track)
-        player, beside = self._pawns[space], self._free(self._near(space, 1.4))
+        player, beside = self._pawns[space], self._free([space - 1, space + 1])
         if beside and self._does("pawn brushed by a sleeve", self.table.rates["pawn brushed by a sleeve"] / 2):
             to = self._pick(beside)
             self._reach((player, space, to))

@@ -1,10 +1,8 @@
 """Likelihoods from how a card lies: which corner points at the cake, and whether it is the old card moved."""
 
-from collections.abc import Collection
-
 import numpy as np
 
-from vision.types import Array
+from vision.types import Array, Image
 
 _AIM, _AIM_BLUR = 27.0, 2.5
 """Degrees: a corner that is meant to point does so within the first, give or take the second. Measured."""
@@ -13,7 +11,11 @@ _NUDGE_TURN, _NUDGE_SHIFT = 20.0, 0.15
 _ANY_TURN = 0.1
 """The share of nudges that turn the card anyhow, as when the pile is squared up."""
 _SHIFT_OF_A_NEW_CARD = 0.25
-_NUDGE_LOOKS_HELD = 0.25
+_DISTURBED, UNDISTURBED, _SURROUNDING_RATIOS = 0.3, 0.7, (15, 0.02)
+"""Correlations of the pile around its top card, and the likelihood ratio of a nudge at each. Measured."""
+_LEAST_SURROUNDINGS = 36
+_LAID_SQUARE = 0.08
+"""The likelihood ratio that a table which points lays a card with no corner to the cake. Judged."""
 _ALIKE_BY_CHANCE = 1 / 24
 """That another card shows the same four kinds in the same places."""
 
@@ -21,7 +23,8 @@ _ALIKE_BY_CHANCE = 1 / 24
 def pointing(angles: Array) -> Array:
     """For each corner, `angles` degrees off the way to the cake: how much likelier that is if it was aimed."""
     misses = np.abs((angles + 180) % 360 - 180)
-    return 180 / _AIM / (1 + np.exp(np.minimum((misses - _AIM) / _AIM_BLUR, 50)))
+    aimed = 1 / (1 + np.exp(np.minimum((misses - _AIM) / _AIM_BLUR, 50)))
+    return np.asarray(180 / _AIM * aimed + _LAID_SQUARE * (1 - aimed.max()))
 
 
 def sameness(kinds: Array, angles: Array, old_kinds: Array, old_angles: Array, shift: float) -> float:
@@ -37,7 +40,16 @@ def sameness(kinds: Array, angles: Array, old_kinds: Array, old_angles: Array, s
     return float(ratio * near / far)
 
 
-def sameness_by_grip(earlier: Collection[bool], *, held: bool) -> float:
-    """A further factor: where new cards are seen to land under a hand, one that just lies otherwise was nudged."""
-    usual = (sum(earlier) + 2 * _NUDGE_LOOKS_HELD) / (len(earlier) + 2)
-    return _NUDGE_LOOKS_HELD / usual if held else (1 - _NUDGE_LOOKS_HELD) / (1 - usual)
+def surroundings_alike(before: Array, now: Array, mask: Image) -> float | None:
+    """The correlation of two pictures' detail around a card, or None if too little shows there."""
+    one, other = before[mask > 0].ravel(), now[mask > 0].ravel()
+    return float(np.corrcoef(one, other)[0, 1]) if len(one) >= _LEAST_SURROUNDINGS and one.std() * other.std() else None
+
+
+def sameness_by_surroundings(alike: float | None) -> float:
+    """A further factor. A new card leaves what shows of the pile as it was, and a nudge does not."""
+    return (
+        1.0
+        if alike is None
+        else float(np.exp(np.interp(alike, (_DISTURBED, UNDISTURBED), np.log(_SURROUNDING_RATIOS))))
+    )

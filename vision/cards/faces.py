@@ -39,11 +39,14 @@ _UNCLEAR = 0.1
 """The doubt that is left about a corner which is unlike its kind on the board, or too small."""
 _LEAST_RADIUS = 4.5
 """Of a decoration, in pixels of the frame. Below it a butterfly can pass for a heart. Measured."""
-_CLEAR_MISFIT, _CLEAR_KIND = 2.5, 0.95
+_CLEAR_MISFIT, _CLEAR_KIND, _PLAUSIBLE_KIND = 2.5, 0.95, 0.5
+"""A clear card: its misfit, and each corner's chance with and without what is known of the deck. Measured."""
 _MORE_LIKELY_TO_DIFFER, _MOST_ODDS = 4**4 / 24, 10.0
 """Four different kinds, in a deck that always has them against one dealt at random; and a cap on that belief."""
 _LEARNING = 0.2
 _MOST_PIXELS = 1000
+_PORTRAIT, _MARKED_SIDE = 2.1, 240
+"""The side of a card's picture: in diagonals between its decorations, and in pixels once it is marked."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +94,17 @@ class Face:
             if (alike & (gaps.min(axis=1) < _UNMOVED * self.radius)).sum() >= 3:
                 return True
         return False
+
+
+def marked(picture: Image, xy: Array, corner: int | None) -> Image:
+    """A face's picture, with a circle around this corner."""
+    picture = cv2.resize(picture, (_MARKED_SIDE,) * 2, interpolation=cv2.INTER_CUBIC)
+    if corner is not None:
+        scale = _MARKED_SIDE / _PORTRAIT / np.linalg.norm(xy[0] - xy[2])
+        centre = (_MARKED_SIDE / 2 + scale * (xy[corner] - xy.mean(axis=0))).round().astype(int).tolist()
+        for colour, width in (((60, 40, 70), 9), ((77, 225, 255), 5)):
+            cv2.circle(picture, centre, _MARKED_SIDE // 7, colour, width, cv2.LINE_AA)
+    return picture
 
 
 def _rectangle(xy: Array, doubts: Array, middle: Array) -> tuple[Array, float] | None:
@@ -180,8 +194,9 @@ class FaceFinder:
         pixels = radius * np.linalg.norm(in_frame[:2] - in_frame[2:]) / np.linalg.norm(xy[:2] - xy[2:])
         unclear = (self._on_the_board(embeddings) != kinds.argmax(axis=1)) | (pixels < _LEAST_RADIUS)
         kinds[unclear] = (1 - _UNCLEAR) * kinds[unclear] + _UNCLEAR / kinds.shape[1]
-        is_clear = misfit < _CLEAR_MISFIT and bool(kinds.max(axis=1).min() > _CLEAR_KIND)
-        kinds = self._with_the_deck(kinds)
-        side = round(np.linalg.norm(xy[0] - xy[2]) + 4 * radius)
+        alone, kinds = kinds, self._with_the_deck(kinds)
+        is_plain = (kinds.max(axis=1) > _CLEAR_KIND) & (alone[np.arange(4), kinds.argmax(axis=1)] > _PLAUSIBLE_KIND)
+        is_clear = misfit < _CLEAR_MISFIT and bool(is_plain.all())
+        side = round(_PORTRAIT * np.linalg.norm(xy[0] - xy[2]))
         portrait = cv2.getRectSubPix(picture, (side, side), xy.mean(axis=0).tolist())
         return Face(on_canvas, in_frame, radius / window.zoom, kinds, embeddings, misfit, is_clear, portrait)

@@ -36,7 +36,7 @@ _PATIENCE = 1.5
 """Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration."""
 _REFOCUSING = 0.4
 """The same with no hand near: the camera may have focused on the hand."""
-_WITH_A_HAND = 3.5
+_WITH_A_HAND = 5.0
 """A change that is this many diagonals across is more than a card."""
 _OTHER_SHAPE = 0.8
 """Radii by which a side differs from the top card's, if it is of no card of this deck. Measured."""
@@ -49,7 +49,9 @@ _BARE_SHARE, _BARE_TINT = 0.04, 0.2
 the logarithm, nothing lies there. A flat hand has no more detail than a plain table."""
 _CARD_AREA, _STILL_SHARE = 12 * _RADIUS**2, 0.05
 """Pixels of a window that a card changes at least, and the share of them that may move while it lies still."""
-_MOST_STRAYS = _GRIPS_KEPT = 12
+_MOST_STRAYS = 12
+_CARD_MARGIN = 2.1
+"""Radii by which a card and its shadow reach beyond its decorations' middles. Measured."""
 
 
 def _differs(now: Array, then: Array, mask: Image) -> bool:
@@ -118,8 +120,6 @@ class PileWatcher:
         self._faces: deque[Face] = deque(maxlen=2)
         """The top card, last, and the one under it."""
         self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
-        self._grips: deque[bool] = deque(maxlen=_GRIPS_KEPT)
-        """For the latest cards, whether a hand was seen to hold them."""
         self._doubtful: tuple[Face, float] | None = None
         self._card: CardObservation | None = None
         self._t = self._seen_at = -math.inf
@@ -162,7 +162,7 @@ class PileWatcher:
         faces = [] if place.bare else self._finder.find(frame, pose, low, high, top.radius)
         faces = [face for face in faces if not any(map(face.is_same, self._strays))]
         place.has_face = bool(faces)
-        known = [face for face in faces if any(map(face.is_same, self._faces))]
+        known = [face for face in faces if face.is_same(top) or self._is_uncovered(face, place)]
         news = [face for face in faces if face not in known and self._is_new(face, place, picture)]
         if news:
             hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + 0.9 * _SPREAD * top.radius))
@@ -173,6 +173,19 @@ class PileWatcher:
             self._seen_at, self._doubtful = t, None
         else:
             self._doubtful = None
+
+    def _surroundings(self, face: Face, place: _Place) -> float | None:
+        """How alike the old top card's place still looks, wherever this face leaves it open."""
+        window, top = place.window, self._faces[-1]
+        mask = window.disc(top.middle, top.diagonal / 2 + _CARD_MARGIN * top.radius * 0.7)
+        corners = window.within(face.xy).round().astype(np.int32)
+        cv2.fillConvexPoly(mask, corners, 0)
+        cv2.polylines(mask, [corners], True, 0, round(2 * _CARD_MARGIN * face.radius * window.zoom))
+        return cues.surroundings_alike(place.open, place.previous, mask)
+
+    def _is_uncovered(self, face: Face, place: _Place) -> bool:
+        """Whether it is the card under the top one, which has gone."""
+        return face.is_same(self._faces[0]) and (self._surroundings(face, place) or 0) < cues.UNDISTURBED
 
     def _is_new(self, face: Face, place: _Place, picture: Image) -> bool:
         """Under a hand, corners of several cards may pass for one. But they showed before, and it has another shape."""
@@ -243,10 +256,11 @@ class PileWatcher:
             # A pile that was pushed away has left its place empty.
             shift = math.dist(face.middle, top.middle) / top.diagonal if place.has_face else 0
             same = cues.sameness(face.kinds, angles, top.kinds, top.angles(self._cake), shift)
-            same *= cues.sameness_by_grip(self._grips, held=bool(np.ptp(held)))
-        self._grips.append(bool(np.ptp(held)))
-        times = self._seen_at, self._t
-        self._card = CardObservation(face.kinds, held, cues.pointing(angles), same, *times, face.picture, face.is_clear)
+            same *= cues.sameness_by_surroundings(self._surroundings(face, place) if window is place.window else None)
+        pointing, times = cues.pointing(angles), (float(self._seen_at), float(self._t))
+        self._card = CardObservation(
+            face.kinds, held, pointing, float(same), *times, face.picture, face.xy, face.is_clear
+        )
         self._finder.learn(face)
         self._faces.append(face)
         self._settle(face, frame, pose)

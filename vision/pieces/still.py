@@ -12,7 +12,10 @@ from vision.pieces.reader import Reader
 from vision.pieces.reading import SURE, Look, Reading, Things
 from vision.types import Array, Image
 
-_ONE_TOO_MANY = 0.02
+_ONE_TOO_MANY, _A_FIFTH_PAWN = 0.02, 0.005
+"""The prior odds of each ring beyond a player's share, and of each pawn beyond four. Judged."""
+_FILLED_RING, _PLAIN_COLOUR = 3.0, 0.6
+"""A filled ring can pass for a flat token of no plain colour: the factor on its odds, below this chance of a name."""
 _AGAINST_THE_RULES = 0.1
 _ALL_DRAWN = 4.0
 _TRACE = 0.01
@@ -86,8 +89,9 @@ class StillReader:
         _teach_from(palette.pawns, look.pawns)
         _teach_from(palette.pens, look.rings)
         plain = palette.read(look)
-        pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH))
+        pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH, each_more=_A_FIFTH_PAWN))
         rings = plain.rings.copy()
+        rings[(look.pawns.present > 0.5) & (look.pawns.names.max(axis=1) < _PLAIN_COLOUR), 1:] *= _FILLED_RING
         if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
             rings[:, 1:] *= _STRAY_RING
         rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))

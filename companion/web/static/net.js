@@ -4,11 +4,11 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const token = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 let toastTimer;
-export function toast(text) {
+export function toast(text, seconds = 7) {
   const box = document.getElementById("toast");
   box.textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.textContent = ""), 7000);
+  toastTimer = setTimeout(() => (box.textContent = ""), 1000 * seconds);
 }
 
 /** A fetch that gives up, since a phone that has lost its Wi-Fi would wait for minutes. Null if it failed. */
@@ -37,8 +37,12 @@ export async function post(url, body, { tries = 1, seconds = 120 } = {}) {
   const options = { method: "POST", body: form ? body : JSON.stringify(body), headers: form ? {} : { "Content-Type": "application/json" } };
   let answer = await request(url, options, seconds);
   for (let i = 1; i < tries && !answer; i++) answer = await sleep(700).then(() => request(url, options, seconds));
-  if (answer?.response.ok) return JSON.parse(await answer.blob.text());
-  toast(answer ? await errorOf(answer) : document.getElementById("toast").dataset.failed);
+  if (answer?.response.ok) {
+    toast("");
+    return JSON.parse(await answer.blob.text());
+  }
+  // That somebody else was quicker is old news at once.
+  toast(answer ? await errorOf(answer) : document.getElementById("toast").dataset.failed, answer?.response.status === 409 ? 2.5 : 7);
   return null;
 }
 

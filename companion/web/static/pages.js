@@ -25,6 +25,7 @@ export async function visit(url, { remember = true } = {}) {
   for (const id of ["header", "main"]) document.getElementById(id).replaceWith(page.getElementById(id));
   if (!samePath) scrollTo(0, 0);
   ((focused && document.getElementById(focused)) || document.getElementById("main")).focus({ preventScroll: true });
+  document.querySelector("[data-answer]")?.scrollIntoView({ block: "nearest" });
   announce("page");
 }
 
@@ -62,7 +63,7 @@ export async function refresh() {
   const main = document.getElementById("main");
   const mine = ++polls;
   const answer = main.dataset.live && (await news(main, main.dataset.live));
-  if (!answer) return;
+  if (!answer?.blob.size) return;
   const text = await answer.blob.text();
   if (mine < newestPoll) return;
   newestPoll = mine;

@@ -13,6 +13,16 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const placeOf = (element) => (element.dataset.place === "top" ? "top" : +element.dataset.place);
 let picked = null;
 let pickedAt = null;
+let changing = {};
+
+/** The buttons that correct a card stay with that card when another arrives. */
+function showChange(id) {
+  const turn = byId("sheet").dataset.turn;
+  const kept = changing.turn === turn && byId(changing.id) ? changing.id : null;
+  changing = { turn, id: id ?? kept ?? all(".change").at(-1)?.id };
+  for (const group of all(".change")) group.hidden = group.id !== changing.id;
+  for (const card of all("[data-shows]")) card.setAttribute("aria-pressed", card.dataset.shows === changing.id);
+}
 
 function pick(origin) {
   picked = origin;
@@ -42,8 +52,8 @@ function tapPlace(element) {
 }
 
 function tapLesson(element) {
-  const { next, notThere } = byId("main").dataset;
-  return originsOf(element).length ? busy(() => visit(next)) : toast(notThere);
+  const { next, notThere, right } = byId("main").dataset;
+  return JSON.parse(right).includes(element.dataset.place) ? busy(() => visit(next)) : toast(notThere);
 }
 
 function update() {
@@ -53,6 +63,7 @@ function update() {
   if (mode !== "correcting") pick(pickedAt === version ? picked : null);
   for (const button of all("[data-setting]")) button.setAttribute("aria-pressed", isOn(button.dataset.setting));
   byId("full-screen").hidden = !document.fullscreenEnabled;
+  showChange();
   glide(sheet.firstElementChild);
   chime(sheet.dataset.chime, [game, version].join());
   call(sheet.dataset.call, [game, version, question, mode].join());
@@ -60,8 +71,8 @@ function update() {
 
 async function press(button) {
   const data = button.dataset;
-  if (data.act) return act(JSON.parse(data.act));
-  if (data.shows) for (const group of all(".change")) group.hidden = group.id !== data.shows;
+  if (data.act) return (!data.confirm || confirm(data.confirm)) && act(JSON.parse(data.act));
+  if (data.shows) showChange(data.shows);
   if (button.id === "open-menu") byId("menu").showModal();
   if (button.id === "full-screen") {
     byId("menu").close();
@@ -75,7 +86,11 @@ async function press(button) {
   }
 }
 
-const tap = (element) => (byId("sheet") ? tapPlace(element) : byId("lesson") && tapLesson(element));
+function tap(element) {
+  if (byId("sheet")) return tapPlace(element);
+  if (byId("lesson")) return tapLesson(element);
+  if (byId("photo") && placeOf(element)) return busy(() => visit(`${byId("photo").dataset.link}&space=${placeOf(element)}`));
+}
 
 document.addEventListener("click", (event) => {
   const place = event.target.closest("[data-place]");
@@ -85,7 +100,7 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (!document.querySelector(".table") || byId("menu")?.open || event.altKey || (event.repeat && !event.key.startsWith("Arrow"))) return;
+  if (!document.querySelector(".table, #photo") || document.querySelector("dialog[open], :is(input, select):focus") || event.altKey || (event.repeat && !event.key.startsWith("Arrow"))) return;
   const key = event.key.toLowerCase();
   const space = event.target.closest(".space");
   const step = { arrowright: 1, arrowup: 1, arrowleft: -1, arrowdown: -1 }[key];

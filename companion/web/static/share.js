@@ -15,11 +15,13 @@ function prepare() {
 }
 
 document.addEventListener("click", async (event) => {
-  const stem = event.target.closest("[data-share]")?.dataset.share;
+  const stem = event.target.closest("[data-share], #send") && document.querySelector("[data-share]").dataset.share;
   if (!stem) return;
-  document.getElementById("keepsakes").hidden = false;
+  const sends = event.target.id === "send";
+  if (!sends) document.getElementById("keepsakes").showModal();
   const ready = await files.get(stem);
-  if (ready && navigator.canShare({ files: ready })) await navigator.share({ files: ready }).catch(() => {});
+  document.getElementById("send").hidden = !(ready && navigator.canShare({ files: ready }));
+  if (sends) await navigator.share({ files: ready }).catch(() => {});
 });
 
 for (const name of ["page", "live"]) document.addEventListener(name, () => (document.querySelector("[data-share]") ? prepare() : files.clear()));

@@ -1,0 +1,88 @@
+"""What is drawn over the live picture: where the board and the pile are, and what is read there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from common.names import COLOUR_NAMES
+from companion.live.pipeline import Pipeline
+from vision.frames.sources import Frame
+from vision.locating import advice
+from vision.locating.advice import Trouble
+from vision.locating.pose import Pose
+from vision.locating.reference import Reference, transformed
+from vision.pieces.reader import Reader
+from vision.pieces.reading import SURE
+from vision.types import Array
+
+_STEADY = 3
+"""Pixels to which points are rounded, so that the overlay does not tremble."""
+_PILE_AWAY, _ROOM_FOR_A_PILE = 2, 1.3
+"""In spacings: from the board's edge, and around that."""
+
+Point = tuple[int, int]
+Coloured = tuple[tuple[Point, str], ...]
+
+
+@dataclass(frozen=True)
+class Aim:
+    """In pixels of the frame."""
+
+    size: Point
+    pitch: int
+    outline: tuple[Point, ...]
+    spaces: tuple[Point, ...]
+    troubles: tuple[Trouble, ...]
+    room: Point | None = None
+    """A good place for the turned cards, if the picture has one and no card lies yet."""
+    pawns: Coloured = ()
+    rings: Coloured = ()
+    doubtful: tuple[Point, ...] = ()
+    card: tuple[Point, ...] = ()
+    """The corners of the top card."""
+    chosen: Point | None = None
+    in_game: bool = False
+
+
+def _points(xy: Array) -> tuple[Point, ...]:
+    return tuple((x, y) for x, y in (_STEADY * np.round(xy / _STEADY)).astype(int).tolist())
+
+
+def _framed(reference: Reference, frame: Frame, pose: Pose, troubles: tuple[Trouble, ...]) -> Aim:
+    size, corners = np.array(frame.picture.shape[1::-1]), pose.to_frame(reference.corners_xy)
+    sides = (corners + np.roll(corners, 1, axis=0)) / 2
+    outwards = sides - corners.mean(axis=0)
+    places = sides + _PILE_AWAY * pose.pitch * outwards / np.linalg.norm(outwards, axis=1, keepdims=True)
+    room = np.minimum(places, size - places).min(axis=1)
+    best = _points(places)[int(room.argmax())] if room.max() > _ROOM_FOR_A_PILE * pose.pitch else None
+    spaces = _points(pose.to_frame(reference.spaces_xy))
+    return Aim((int(size[0]), int(size[1])), round(pose.pitch), _points(corners), spaces, troubles, best)
+
+
+def outside_a_game(reference: Reference, frame: Frame, pose: Pose) -> Aim:
+    aim = _framed(reference, frame, pose, tuple(advice.troubles(reference, frame.picture, pose)[0]))
+    look = Reader(reference).look(frame.picture, pose)
+    pawns, rings = (
+        tuple((aim.spaces[i], COLOUR_NAMES[things.names[i].argmax()]) for i in np.flatnonzero(things.present > SURE))
+        for things in (look.pawns, look.rings)
+    )
+    return replace(aim, pawns=pawns, rings=rings)
+
+
+def in_a_game(pipeline: Pipeline, frame: Frame, pose: Pose) -> Aim:
+    """As the game's own reader has it."""
+    aim = _framed(pipeline.match.board.reference, frame, pose, pipeline.outlook.troubles)
+    game, look = pipeline.match.game, pipeline.observer.look
+    aim = replace(aim, in_game=bool(game.position.rings) or game.started)
+    if look:
+        reading, players = pipeline.observer.palette.read(look), game.position.players
+        pawns, rings = (
+            tuple((aim.spaces[i], players[row.argmax() - 1]) for i, row in enumerate(chances) if row.argmax())
+            for chances in (reading.pawns, reading.rings)
+        )
+        aim = replace(aim, pawns=pawns, rings=rings, doubtful=tuple(aim.spaces[i] for i in reading.unsure()))
+    card = pipeline.referee.top_card
+    if card and card.seen and card.seen.xy is not None and not pipeline.pile.gone:
+        corners = _points(transformed(card.seen.xy, pose.homography))
+        aim = replace(aim, room=None, card=corners, chosen=None if card.corner is None else corners[card.corner])
+    return aim

@@ -1,0 +1,88 @@
+"""Single photos become positions, and two of them a move."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from calibration.board import Board
+from common.names import COLOUR_NAMES
+from companion.game import events as ev
+from companion.game.carries import carries
+from companion.game.setup import Seat, track_of
+from companion.rules.rings import ring_limits
+from companion.rules.sightings import Sighting, ruling_between, with_rings_of
+from companion.rules.terms import PAWNS_EACH, RING_COUNT, TOP, Kind, Player, Position
+from vision.pieces.palette import NEIGHBOURS
+from vision.pieces.reading import SURE, Look, Reading, Things
+from vision.pieces.still import StillReader
+from vision.types import Array
+
+_MOST_PLAYERS, _FEWEST_RINGS_OF_A_PEN = 4, 2
+_USUAL_COLOURS = ("red", "blue")
+
+
+def reader_for(board: Board, seats: Sequence[Seat]) -> StillReader:
+    colours = tuple(seat.colour for seat in seats)
+    limits = [([space - 1 for space in group], most) for group, most in ring_limits(track_of(board.layout), colours)]
+    return StillReader(board.reference, colours, [seat.pen for seat in seats], RING_COUNT // len(seats), limits)
+
+
+def owners(chances: Array, players: Sequence[Player]) -> dict[int, Player]:
+    return {space: players[row.argmax() - 1] for space, row in enumerate(chances, 1) if row.argmax()}
+
+
+def on_top(reading: Reading, players: Sequence[Player]) -> dict[Player, int]:
+    """A pawn that is plainly there is somebody's, even if no one colour is likelier than not."""
+    counts = Counter(players[row[1:].argmax()] for row in reading.on_top if row[0] < row[1:].sum())
+    return {player: min(counts[player], PAWNS_EACH) for player in players if counts[player]}
+
+
+def sighting_of(reading: Reading, board: Board, players: tuple[Player, ...]) -> Sighting:
+    """A pawn on a goal counts as on top."""
+    track, pawns, top = track_of(board.layout), owners(reading.pawns, players), Counter(on_top(reading, players))
+    goals = {number for number, space in enumerate(track, 1) if space.is_goal}
+    top.update(pawns.pop(goal) for goal in goals & pawns.keys())
+    rings = {space: owner for space, owner in owners(reading.rings, players).items() if space not in goals}
+    position = Position(track, players, players[0], rings, pawns, dict(top))
+    return Sighting(position, frozenset(index + 1 for index in reading.unsure()))
+
+
+def move_between(before: Sighting, after: Sighting, kinds: tuple[Kind, ...]) -> ev.Move | None:
+    """None unless exactly one pawn has moved."""
+    moved = carries(before.position, after.position)
+    if len(moved) != 1 or (origin := moved[0].origin) == TOP:
+        return None
+    player, to = moved[0].player, moved[0].to
+    ruling = ruling_between(before, after, player, origin, to, kinds)
+    return ev.Move.ruled(with_rings_of(before, after), player, origin, to, ruling)
+
+
+def _colours(*groups: Things) -> Counter[str]:
+    """Two neighbouring names count as one colour, if one of them is a lone exception."""
+    names = np.concatenate([things.names[things.present > SURE] for things in groups])
+    counts = Counter(COLOUR_NAMES[index] for index in names.argmax(axis=1))
+    for pair in NEIGHBOURS:
+        rare, common = sorted(pair, key=counts.__getitem__)
+        if counts[rare] == 1 and counts[common] > 2:
+            counts[common] += counts.pop(rare)
+    return +counts
+
+
+def _is_near(one: str, other: str) -> bool:
+    return one == other or (one, other) in NEIGHBOURS or (other, one) in NEIGHBOURS
+
+
+def suggested_seats(look: Look) -> tuple[Seat, ...]:
+    """Who plays, by the colours of pawns and rings. A pen that matches no pawn goes to a player who has none."""
+    pawns = [colour for colour, _ in _colours(look.pawns, look.on_top).most_common(_MOST_PLAYERS)]
+    pens = [colour for colour, count in _colours(look.rings).most_common() if count >= _FEWEST_RINGS_OF_A_PEN]
+    matched: dict[str, str] = {}
+    for suits in (str.__eq__, _is_near, lambda _pawn, _pen: True):
+        for colour in pawns:
+            if colour not in matched and (pen := next((pen for pen in pens if suits(colour, pen)), None)):
+                matched[colour] = pens.pop(pens.index(pen))
+    seats = [Seat(colour, matched.get(colour, colour)) for colour in pawns]
+    seats += [Seat(pen, pen) for pen in pens if pen not in pawns]
+    unused = [Seat(colour, colour) for colour in _USUAL_COLOURS if all(seat.colour != colour for seat in seats)]
+    return tuple(seats[:_MOST_PLAYERS] + unused[: max(0, len(_USUAL_COLOURS) - len(seats))])

@@ -1,0 +1,105 @@
+"""Checking a photo, the overlay, and corrections that must be safe."""
+
+import cv2
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import LAPTOP, SMALL, in_view, inspect, settle, tap
+from tests.filming import set_table
+from tests.user import RINGS, SAMPLES, STANDIN, until
+
+GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
+
+
+def photo(folder, pawns, **options):
+    cv2.imwrite(path := str(folder / f"{max(pawns)}.jpg"), set_table(pawns=pawns, **options).photograph())
+    return path
+
+
+@pytest.mark.parametrize(("device", "locale"), [(LAPTOP, "en-GB"), (SMALL, "de-DE")], ids=["laptop", "small"])
+def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, chromium, tmp_path, device, locale):
+    server = launch("serve")
+    page = chromium()(server.address, device, locale)
+    in_view(page, "#doors .file")
+    page.set_input_files("#doors input", photo(tmp_path, {2: "red", 7: "blue", 8: "blue"}))
+    tap(page, "#red-flower")
+    expect(page.locator(".target")).to_have_count(2)
+    assert [page.locator(part).count() for part in (".arrow", ".skipped", "#targets li")] == [2, 3, 2]
+    inspect(page, "check")
+    tap(page, "#space-8")
+    inspect(page, "check-correcting")
+    tap(page, "#pawn-none")
+    expect(page.locator(".target")).to_have_attribute("data-target", "8")
+    page.set_input_files("input[type=file]", photo(tmp_path, {9: "red", 7: "blue"}, roll=3.0))
+    tap(page, "#was-flower")
+    expect(page.locator("#ruling")).to_have_attribute("data-verdict", "illegal")
+    inspect(page, "check-verdict")
+    tap(page, "#play-on", "#turn-blue", "#space-7", "#space-8")
+    assert [(e["player"], e["to"], e["verdict"]) for e in server.events() if e["event"] == "move"] == [
+        ("blue", 8, "legal")
+    ]
+
+
+def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, chromium):
+    server = launch(*GAME, "--source", SAMPLES / "game.mp4", "--deck", "seen", "--speed", 6)
+    page = chromium()(server.address + "camera")
+    page.wait_for_function(
+        "() => ['.outline', '.ring', '.pawn', '.pile', '.chosen'].every((part) => document.querySelector('#aim ' + part))",
+        timeout=300_000,
+    )
+    inspect(page, "overlay")
+    slip = until(lambda: next((e for e in server.events() if e.get("verdict") == "illegal"), None), 300)
+    page.goto(server.address + "games/1")
+    tap(page, "#disputes a")
+    assert page.url.endswith(f"/right/{slip['entry']}/0")
+    in_view(page, "#before", "#after", ".turned")
+    inspect(page, "evidence")
+
+
+def test_playing_a_move_again_asks_first_and_can_be_undone(launch, chromium):
+    server = launch(*GAME)
+    page, asked = chromium()(server.address), []
+    tap(page, *(f"#space-{space}" for space in (*RINGS, 8, 1, 8, 9)))
+    page.goto(server.address + "games/1/right/13/0")
+    tap(page, "#was-1-heart", "#no-more")
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    tap(page, "#reopen")
+    assert ("2 moves after it" in asked[0], len(server.events())) == (True, 15)
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.wait_for_timeout(500)
+    tap(page, "#reopen")
+    expect(page.locator(".target")).to_have_attribute("data-target", "3")
+    tap(page, "#say-undo")
+    expect(page.locator("#space-9")).to_have_attribute("data-pawn", "red")
+
+
+def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, chromium):
+    server = launch(*GAME)
+    page = chromium()(server.address)
+    other = page.context.new_page()
+    tap(page, *(f"#space-{space}" for space in RINGS), "#card-heart")
+    other.goto(server.address)
+    tap(other, "#card-flower")
+    expect(page.locator("#row-1")).to_be_visible()
+    tap(page, ".change:not([hidden]) [id$=butterfly]")
+    assert server.events()[-1]["kinds"] == ["butterfly", "flower"]
+    with page.expect_download() as download:
+        tap(page, "#open-menu", "#problem")
+    assert download.value.path().read_bytes().startswith(b"PK")
+
+
+def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, chromium):
+    server = launch(*GAME)
+    page = chromium()(server.address)
+    tap(page, *(f"#space-{space}" for space in (*RINGS, 2)))
+    page.evaluate(
+        "() => { window.told = []; "
+        "new MutationObserver(() => told.push(toast.textContent)).observe(toast, { childList: true }) }"
+    )
+    server.kill()
+    expect(page.locator("#offline")).to_be_visible()
+    server = launch(*GAME, "--port", server.port)
+    expect(page.locator("#offline")).to_be_hidden()
+    settle(page)
+    tap(page, "#space-1")
+    assert ([e["to"] for e in server.events()[12:]], any(page.evaluate("told"))) == ([2, 1], False)

@@ -1,0 +1,41 @@
+"""The colour of a pen, from a spot of its ink on a scrap of white paper that is laid on the board."""
+
+import cv2
+import numpy as np
+
+from common.names import COLOUR_NAMES
+from vision.locating.reference import Reference
+from vision.networks.planes import READER_PITCH
+from vision.pieces.reading import Things
+from vision.types import Array, Image
+
+_CHANGE = 45
+"""Grey levels by which a pixel differs if something lies there. Judged."""
+_INK = 0.65
+"""Ink lets through less than this share of the paper's light in some colour. Judged."""
+_LEAST_SPOT, _LARGEST_SPOT = 0.15 * READER_PITCH**2, 4 * READER_PITCH**2
+"""Pixels of the canvas. More is a hand."""
+_PAPER_PERCENTILE, _PAPER_AROUND = 90, int(READER_PITCH) // 2
+
+
+def _changed(reference: Reference, canvas: Image, *earlier: Image) -> Array:
+    changed = np.logical_and.reduce([cv2.absdiff(canvas, one).max(axis=2) > _CHANGE for one in earlier])
+    inside = (changed & (reference.play_area > 0)).astype(np.uint8)
+    return cv2.morphologyEx(inside, cv2.MORPH_OPEN, np.ones((5, 5))) > 0
+
+
+def is_clear(reference: Reference, canvas: Image) -> bool:
+    return bool(_changed(reference, canvas, reference.blank).sum() < _LEAST_SPOT)
+
+
+def ink_of(reference: Reference, canvas: Image, before: Image) -> Things | None:
+    """The spot that is new since `before`, or None."""
+    changed = _changed(reference, canvas, reference.blank, before)
+    if not changed.any():
+        return None
+    around = cv2.dilate(changed.astype(np.uint8), np.ones((_PAPER_AROUND, _PAPER_AROUND))) > 0
+    colours = canvas[changed] / np.maximum(np.percentile(canvas[around], _PAPER_PERCENTILE, axis=0), 1)
+    ink = colours[colours.min(axis=1) < _INK]
+    if not _LEAST_SPOT < len(ink) < _LARGEST_SPOT:
+        return None
+    return Things(np.ones(1), np.zeros((1, len(COLOUR_NAMES))), np.median(ink, axis=0).clip(0, 1)[None])
