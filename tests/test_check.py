@@ -1,4 +1,4 @@
-"""A question is settled from photos alone. The stand-in begins: circle flower heart butterfly heart circle butterfly."""
+"""Questions are settled from photos. The stand-in begins: circle flower heart butterfly heart circle butterfly."""
 
 import io
 from dataclasses import replace

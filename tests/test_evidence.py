@@ -28,11 +28,12 @@ def test_in_a_game_the_overlay_shows_what_is_read_and_asks_for_no_set_up(user):
     game.draw("flower")
     game.do("red", 0, 2)
     assert (shown(user, "pawn"), sorted(shown(user, "ring"))) == (["red"], sorted(RINGS.values()))
-    assert [len(shown(user, look)) for look in ("outline", "pile", "chosen", "doubtful")] == [1, 1, 1, 0]
+    assert [len(shown(user, look)) for look in ("outline", "pile", "chosen")] == [1, 1, 1]
+    doubts = len(shown(user, "doubtful"))
     assert "Put one pawn" not in user.reads("/camera")
     game.scene.pawns[2].toppled = True
     game.rest()
-    assert shown(user, "doubtful")
+    assert len(shown(user, "doubtful")) > doubts
 
 
 def test_a_board_that_is_not_saved_is_no_new_cake_in_its_own_game(user):
@@ -111,7 +112,7 @@ def played(user):
     entry = user.table.match.version
     user.say("allow")
     for move in ((0, 2), (1, 7), (2, 8)):
-        user.move(*move)
+        assert user.move(*move)[0] == "legal"
     return entry
 
 

@@ -68,7 +68,7 @@ def test_a_faint_ring_is_settled_by_its_gift(board):
 
 @pytest.mark.parametrize(
     ("kind", "player", "origin", "to", "seconds"),
-    [(None, "blue", 7, 9, 0.5), (None, "red", 8, 9, 2.4), ("circle", "red", 8, 9, 2.4), ("circle", "red", 8, 23, 0.5)],
+    [(None, "blue", 7, 9, 0.5), (None, "red", 8, 9, 2.4), ("circle", "red", 8, 9, 1.5), ("circle", "red", 8, 23, 0.5)],
     ids=["parked out of turn", "brushed", "brushed after the card", "parked after the card"],
 )
 def test_a_pawn_that_is_soon_put_back_is_no_move(race, kind, player, origin, to, seconds):

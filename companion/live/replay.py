@@ -36,6 +36,11 @@ def _batch(entry: Entry) -> ev.Batch:
     return tuple(event for event in entry.events if not isinstance(event, ev.Win))
 
 
+def _rulings(entry: Entry) -> list[ev.Event]:
+    """Without the cues, whose last digits depend on how the pictures were compressed."""
+    return [msgspec.structs.replace(e, cues=None) if isinstance(e, ev.Drawn) else e for e in entry.events]
+
+
 def _fits(event: ev.Event, match: Match) -> bool:
     """Whether it names only this game's players and spaces."""
     position = match.game.position
@@ -129,4 +134,4 @@ class Replay:
     def is_faithful(self) -> bool:
         """Once it has been played: whether it gave the events that were recorded."""
         again, recorded = self.pipeline.match.entries, self._contents.entries
-        return [entry.events for entry in again] == [entry.events for entry in recorded]
+        return list(map(_rulings, again)) == list(map(_rulings, recorded))

@@ -41,7 +41,6 @@ _NEGLIGIBLE = 1e-6
 _PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.004
 """The shares of brushed pawns that land squarely on a space. A hand that carries pawns along a row mostly pushes
 them the same way. Judged."""
-_BRUSHED_WHEN_DUE = 0.1
 _ANY_PLACE = 1 / 40
 """The share of one place, where any would do."""
 
@@ -169,8 +168,12 @@ def _to_a_neighbour(act: Act) -> float:
 
 
 def _brushed(act: Act) -> float:
-    """A player who has drawn a card reaches for a pawn on purpose."""
-    return _to_a_neighbour(act) * (_BRUSHED_WHEN_DUE if act.is_due and act.state.row else 1)
+    return 0 if act.is_due and act.state.row else _to_a_neighbour(act)
+
+
+def _knocked(act: Act) -> float:
+    """A player who has drawn a card is watching their own pawns."""
+    return _to_a_neighbour(act) if act.is_due and act.state.row else 0
 
 
 def _off_the_board(act: Act) -> float:
@@ -186,7 +189,8 @@ HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
     (Habit("wrong pawn or player", 0.01, is_move=True, is_slip=True, stands=0.15), _wrong_pawn),
     (Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15), _onto_the_track),
     (Habit("brushed by a sleeve", 0.03, lasts=2.4, stands=0.01), _brushed),
-    (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _to_a_neighbour),
+    (Habit("knocked by its own player", 0.01, lasts=1.2), _knocked),
+    (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _brushed),
     (Habit("parked", 0.03, lasts=0.45), _anywhere),
     (Habit("in the hand", 0.03, lasts=2.7, stands=0.001), _off_the_board),
     (Habit("mislaid", 0.0005, stands=0.1), _off_the_board),

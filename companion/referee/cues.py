@@ -36,7 +36,7 @@ _MISREAD = 3e-4
 """The least chance of any kind, whatever the matcher says. Measured."""
 _NAMED = 0.985
 """The chance from which a card's kind is said. Set in the simulator."""
-_PLAIN_CUES = np.array([[(4, 0, 0, 0), (1, 1, 1, 1)], [(1, 1, 1, 1), (6.6, 0, 0, 0)]])
+_PLAIN_CUES = np.array([[(4, 0, 0, 0), (1, 1, 1, 1)], [(1, 1, 1, 1), (6.4, 0, 0, 0)]])
 """The likelihood ratios of a card that is only pinched, and of one that is only pointed."""
 _HOPELESS = 0.02
 """A cue is given up below this chance that the table gives it always."""

@@ -28,6 +28,11 @@ _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
 """The reader's own chance of the pawn that a call is about."""
+_OFTEN_LATE = 0.2
+_OTHER_KIND = 0.04
+"""A call waits while it is this likely that the cards which were seen do allow the move."""
+_FIRM_AFTER = 3
+"""Moves after an unsure one for which nobody is said to be out of turn."""
 _NEW_CARD = 0.9
 _SETTLED = 0.97
 """From this chance, another reading of the same rest would bring nothing, and a doubtful ring is settled; and a
@@ -132,9 +137,9 @@ class Policy:
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
         # Once the table has played on, a call comes too late.
-        suspects = alike if held < Wait.QUESTION else slips
+        suspects = alike if held < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        may_accuse = self._may_accuse(game, best, evidence, now)
+        may_accuse = self._may_accuse(game, best, evidence, now) and self._is_on_firm_ground(game, best, tracker)
         fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
         ripe = held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
         if may_accuse and suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED) and ripe:
@@ -162,6 +167,19 @@ class Policy:
         plain = carry.to in (TOP, SUPPLY) or evidence.board.pawns[int(carry.to) - 1, 0] < 1 - _PLAIN_PAWN
         return plain and evidence.is_tidy(carry.origin) and evidence.is_tidy(carry.to)
 
+    def _is_on_firm_ground(self, game: Game, best: Hypothesis, tracker: Tracker) -> bool:
+        """The beam compares only the histories that it has kept. These are signs that the true one may not be there."""
+        step, state = best.history[-1], best.state
+        assert step.carry
+        if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
+            doubted = any(played.move.verdict is Verdict.UNSURE for played in game.played[-_FIRM_AFTER:])
+            return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
+        # A card that comes after a move may be the next player's, unless this player is known to lay theirs late.
+        if step.late and tracker.table.late_card.get(step.carry.player, 1) < _OFTEN_LATE:
+            return False
+        alike = [h for h in tracker.beam if h.standing == best.standing and h.history]
+        return mass(alike, lambda h: not h.history[-1].slip and None not in h.history[-1].cards) < _OTHER_KIND
+
     def _question(
         self, game: Game, rivals: list[tuple[float, Hypothesis]], evidence: Evidence, held: float
     ) -> Question | None:
@@ -187,7 +205,7 @@ class Policy:
         return questions.about_resuming(game, tracker.rest.evidence, self.offers(game, lawful), rings)
 
 
-def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool]) -> float:
+def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:
     return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
 
 
@@ -196,7 +214,7 @@ def _by_outcome(beam: list[Hypothesis]) -> list[tuple[float, Hypothesis]]:
     groups: defaultdict[Standing, list[Hypothesis]] = defaultdict(list)
     for hypothesis in beam:
         groups[hypothesis.standing].append(hypothesis)
-    outcomes = [(mass(group, lambda _: True), group[0]) for group in groups.values()]
+    outcomes = [(mass(group), group[0]) for group in groups.values()]
     return sorted(outcomes, key=lambda outcome: -outcome[0])
 
 

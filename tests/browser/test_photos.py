@@ -44,7 +44,7 @@ def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, chromium):
     server = launch(*GAME, "--source", SAMPLES / "game.mp4", "--deck", "seen", "--speed", 6)
     page = chromium()(server.address + "camera")
     page.wait_for_function(
-        "() => ['.outline', '.ring', '.pawn', '.pile', '.chosen'].every((part) => document.querySelector('#aim ' + part))",
+        "() => ['outline', 'ring', 'pawn', 'pile', 'chosen'].every((part) => document.querySelector('#aim .' + part))",
         timeout=300_000,
     )
     inspect(page, "overlay")

@@ -167,8 +167,8 @@ class Party:
             return draw, lambda hand_stays: self._pass(1.5, 3, board_hidden=hand_stays)
         return draw, lambda hand_stays: self._lay(draw, face, corner, player, hand_stays=hand_stays)
 
-    def _fidget(self) -> None:
-        """What may happen at any time, and changes nothing."""
+    def _fidget(self, watching: str | None = None) -> None:
+        """What may happen at any time, and changes nothing. A player who has drawn is `watching` their own pawns."""
         on_track = sorted(self._pawns)
         if self._card and self._does("pile straightened", self.table.rates["pile straightened"] / 2):
             self._pass(0.8, 2, pile_hidden=True)
@@ -181,7 +181,7 @@ class Party:
         if beside and self._does("pawn brushed by a sleeve", self.table.rates["pawn brushed by a sleeve"] / 2):
             to = self._pick(beside)
             self._reach((player, space, to))
-            self._rest(0.3, 2.8, paced=False)
+            self._rest(0.3, 1.5 if player == watching else 2.8, paced=False)
             self._reach((player, to, space))
             self._rest()
         if self._does("pawn toppled", self.table.rates["pawn toppled"] / 2):
@@ -305,7 +305,7 @@ class Party:
         else:
             lay(self._hurried or self._does("hand over the board while the card is turned"))
         if not (late or self._hurried):
-            self._fidget()
+            self._fidget(watching=player)
             self._hesitate(origin, draw.kind)
         slipped = None if self._hurried and game.gift else self._slip(origin, draw)
         if slipped is None:

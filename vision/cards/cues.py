@@ -4,7 +4,7 @@ import numpy as np
 
 from vision.types import Array, Image
 
-_AIM, _AIM_BLUR = 27.0, 2.5
+_AIM, _AIM_BLUR = 28.0, 2.5
 """Degrees: a corner that is meant to point does so within the first, give or take the second. Measured."""
 _NUDGE_TURN, _NUDGE_SHIFT = 20.0, 0.15
 """The spread of a nudge, in degrees and in the card's diagonals. Judged."""
@@ -24,7 +24,7 @@ def pointing(angles: Array) -> Array:
     """For each corner, `angles` degrees off the way to the cake: how much likelier that is if it was aimed."""
     misses = np.abs((angles + 180) % 360 - 180)
     aimed = 1 / (1 + np.exp(np.minimum((misses - _AIM) / _AIM_BLUR, 50)))
-    return np.asarray(180 / _AIM * aimed + _LAID_SQUARE * (1 - aimed.max()))
+    return np.asarray(180 / _AIM * aimed + _LAID_SQUARE * (1 - aimed.max()) ** 4)
 
 
 def sameness(kinds: Array, angles: Array, old_kinds: Array, old_angles: Array, shift: float) -> float:

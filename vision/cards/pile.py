@@ -36,8 +36,6 @@ _PATIENCE = 1.5
 """Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration."""
 _REFOCUSING = 0.4
 """The same with no hand near: the camera may have focused on the hand."""
-_WITH_A_HAND = 5.0
-"""A change that is this many diagonals across is more than a card."""
 _OTHER_SHAPE = 0.8
 """Radii by which a side differs from the top card's, if it is of no card of this deck. Measured."""
 _GONE = 1.0
@@ -83,6 +81,8 @@ class _Table:
     def __init__(self, reference: Reference, frame: Image, pose: Pose) -> None:
         self.window = Window.of_table(pose, frame.shape, _RADIUS / reference.radius, _TABLE_REACH)
         self.looked_at = -math.inf
+        self.again: list[tuple[Array, Array]] = []
+        """A box with an unclear card, to be looked at once more."""
         track = cv2.convexHull(self.window.within(reference.spaces_xy).round().astype(np.int32))
         self._beside = np.full(self.window.size[::-1], 255, np.uint8)
         cv2.fillConvexPoly(self._beside, track, 0)
@@ -185,7 +185,8 @@ class PileWatcher:
 
     def _is_uncovered(self, face: Face, place: _Place) -> bool:
         """Whether it is the card under the top one, which has gone."""
-        return face.is_same(self._faces[0]) and (self._surroundings(face, place) or 0) < cues.UNDISTURBED
+        alike = self._surroundings(face, place) if face.is_same(self._faces[0]) else None
+        return alike is not None and alike < cues.UNDISTURBED
 
     def _is_new(self, face: Face, place: _Place, picture: Image) -> bool:
         """Under a hand, corners of several cards may pass for one. But they showed before, and it has another shape."""
@@ -212,7 +213,7 @@ class PileWatcher:
 
     def _search(self, table: _Table, frame: Image, pose: Pose) -> None:
         place, window = self._place, table.window
-        due = self._t - table.looked_at >= (_SURVEY_STEP if place and place.has_face else _SEARCH_STEP)
+        due = self._t - table.looked_at >= (_SURVEY_STEP if place and place.has_face and not table.again else _SEARCH_STEP)
         if not due and place:
             return
         window.frames.append((self._t, picture := window.picture(frame, pose)))
@@ -220,7 +221,8 @@ class PileWatcher:
             return
         table.looked_at, top = self._t, self._faces[-1] if self._faces else None
         known = window.disc(top.middle, top.diagonal / 2 + _SPREAD * top.radius) if place and top else None
-        for low, high in table.changes(picture, known):
+        boxes, table.again = table.changes(picture, known) + table.again, []
+        for low, high in boxes:
             radii = [top.radius] if top else [size * self._reference.radius for size in _SIZES]
             found = (self._finder.find(frame, pose, low, high, radius) for radius in radii)
             for face in next(filter(None, found), []):
@@ -229,7 +231,9 @@ class PileWatcher:
                     self._settle(face, frame, pose)
                 elif self._lay_there_before(face, window, picture, pose):
                     continue
-                elif face.is_clear or (high - low).max() < _WITH_A_HAND * face.diagonal:
+                elif not self._is_ripe(face, hand=True):
+                    table.again = [(low, high)]
+                else:
                     self._strays.extend([top] if top and place and place.has_face else [])
                     self._seen_at = min(self._seen_at, self._t - _FINDING)
                     self._report(face, window, frame, pose)

@@ -21,11 +21,21 @@ from vision.types import Array, Image
 _AROUND = int(1.5 * READER_PITCH)
 _NOTHING = -10.0
 _WHITE = 240
+_WAVERING, _HIDES_NOTHING, _TO_THE_RING = (0.1, 0.8), 0.05, 0.9
+"""Chances of a ring, the chance of occlusion, and the share of the pawn's chance that goes to the ring. Judged."""
 
 
 def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
     odds = np.exp(values[:, names] - values[:, names].max(axis=1, keepdims=True))
     return Things(present, odds / odds.sum(axis=1, keepdims=True), values[:, bgr].clip(0, 1))
+
+
+def _without_scribbles(chances: Array) -> tuple[Array, Array]:
+    """The chances of a pawn and of a ring. Where the network wavers between the two, what hides nothing is ink."""
+    pawn, ring = chances[:, Plane.OCCUPIED], chances[:, Plane.RING]
+    wavers = (_WAVERING[0] < ring) & (ring < _WAVERING[1]) & (chances[:, Plane.OCCLUDED] < _HIDES_NOTHING)
+    moved = wavers * _TO_THE_RING * np.minimum(pawn, 1 - ring)
+    return pawn - moved, ring + moved
 
 
 class Reader:
@@ -113,6 +123,7 @@ class Reader:
         on_top = (depth > -0.25 * READER_PITCH) & (nearest > 0.55)
         between = (feet > 0.6) & (nearest > 0.38) & ~on_top
 
+        pawn, ring = _without_scribbles(chances)
         unseen = out[Plane.COVER] > 0
         unseen = unseen if in_frame is None else unseen | ~in_frame[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
         lying = cv2.dilate(cv2.blur(out[Plane.TOPPLED], (3, 3)), np.ones((7, 7)))
@@ -120,8 +131,8 @@ class Reader:
             pose=pose,
             eye=eye,
             canvas=canvas,
-            pawns=_things(chances[:, Plane.OCCUPIED] * ~outside, pawn_values, Plane.PAWN_NAME, Plane.PAWN_BGR),
-            rings=_things(chances[:, Plane.RING] * ~outside, values, Plane.PEN_NAME, Plane.PEN_BGR),
+            pawns=_things(pawn * ~outside, pawn_values, Plane.PAWN_NAME, Plane.PAWN_BGR),
+            rings=_things(ring * ~outside, values, Plane.PEN_NAME, Plane.PEN_BGR),
             on_top=_things(feet[on_top], feet_values[on_top], Plane.PAWN_NAME, Plane.PAWN_BGR),
             on_top_xy=feet_xy[on_top],
             covered=(chances[:, Plane.COVER] > 0.5) | outside,
