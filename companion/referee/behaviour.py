@@ -28,6 +28,8 @@ _TIME_TO_MOVE = 1.0
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
+_TIME_TO_DRAW_AND_MOVE, _TIME_ENOUGH, _HARDLY_TIME = 3.0, 12.0, 0.2
+"""Seconds, and the likelihood ratios of an unseen card if the board was hidden for longer and for less. Judged."""
 _BEFORE_A_MOVE = 0.2
 """A gift's card is drawn before the pawn has been seen on its ring."""
 _FURTHER_LATE_CARD = 0.3
@@ -176,6 +178,11 @@ def _knocked(act: Act) -> float:
     return _to_a_neighbour(act) if act.is_due and act.state.row else 0
 
 
+def _a_hop(act: Act) -> float:
+    """Children count the spaces with their pawn."""
+    return act.choice if act.is_due and act.carry.to == int(act.carry.origin) + 1 else 0
+
+
 def _off_the_board(act: Act) -> float:
     return 0 if act.carry.to != SUPPLY else act.choice if act.is_due else _ANY_PLACE
 
@@ -189,8 +196,9 @@ HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
     (Habit("wrong pawn or player", 0.01, is_move=True, is_slip=True, stands=0.15), _wrong_pawn),
     (Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15), _onto_the_track),
     (Habit("brushed by a sleeve", 0.03, lasts=2.4, stands=0.01), _brushed),
-    (Habit("knocked by its own player", 0.01, lasts=1.2), _knocked),
+    (Habit("knocked by its own player", 0.006, lasts=1.2), _knocked),
     (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _brushed),
+    (Habit("hopping along", 0.05, lasts=0.45), _a_hop),
     (Habit("parked", 0.03, lasts=0.45), _anywhere),
     (Habit("in the hand", 0.03, lasts=2.7, stands=0.001), _off_the_board),
     (Habit("mislaid", 0.0005, stands=0.1), _off_the_board),
@@ -236,11 +244,18 @@ class Behaviour:
         """That a move which plays these cards leaves the row as it is, and at these times."""
         unseen = cards.count(None)
         chance, used = self._unseen(state) ** unseen if unseen else 1.0, len(cards) - unseen
+        if unseen and used and self.table.watched and not (self.interval.gap or self.late):
+            chance = min(1.0, chance * self._time_for_another(state.row[used - 1]))
         for card in state.row[used : len(state.row) - state.ahead]:
             chance *= self._early(card)
         if not self.late and self._is_late(state.row[:used]):
             chance *= self.table.late_card.get(player, 1.0)
         return chance
+
+    def _time_for_another(self, card: Card) -> float:
+        """A gift's card that was drawn out of sight has kept the hand over the board for longer."""
+        began = max(self.interval.start, card.seen.t if card.seen else self.interval.start)
+        return _TIME_ENOUGH if self.interval.end - began > _TIME_TO_DRAW_AND_MOVE else _HARDLY_TIME
 
     def _is_late(self, cards: tuple[Card | None, ...]) -> bool:
         """Whether the last of them came too late for a move to have followed it in the interval."""

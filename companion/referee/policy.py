@@ -22,15 +22,13 @@ from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Reason, Verdict
 
 _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
-_ACCUSE, _SUSPECT = 0.88, 0.3
+_ACCUSE, _SUSPECT = 0.9, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
 """The reader's own chance of the pawn that a call is about."""
 _OFTEN_LATE = 0.2
-_OTHER_KIND = 0.04
-"""A call waits while it is this likely that the cards which were seen do allow the move."""
 _FIRM_AFTER = 3
 """Moves after an unsure one for which nobody is said to be out of turn."""
 _NEW_CARD = 0.9
@@ -137,7 +135,7 @@ class Policy:
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
         # Once the table has played on, a call comes too late.
-        suspects = alike if held < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
+        suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
         may_accuse = self._may_accuse(game, best, evidence, now) and self._is_on_firm_ground(game, best, tracker)
         fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
@@ -174,11 +172,10 @@ class Policy:
         if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
             doubted = any(played.move.verdict is Verdict.UNSURE for played in game.played[-_FIRM_AFTER:])
             return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
-        # A card that comes after a move may be the next player's, unless this player is known to lay theirs late.
+        # A card that comes after a move may be the next player's, and the one after a move without any may be its.
         if step.late and tracker.table.late_card.get(step.carry.player, 1) < _OFTEN_LATE:
             return False
-        alike = [h for h in tracker.beam if h.standing == best.standing and h.history]
-        return mass(alike, lambda h: not h.history[-1].slip and None not in h.history[-1].cards) < _OTHER_KIND
+        return not (tracker.table.watched and game.played and not game.played[-1].cards and any(step.cards))
 
     def _question(
         self, game: Game, rivals: list[tuple[float, Hypothesis]], evidence: Evidence, held: float
