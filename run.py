@@ -1,7 +1,7 @@
 """Set up whatever is missing, then run cakecam or its tests. On Windows, write `py` for `python3`.
 
 python3 run.py demo       or any other cakecam command
-python3 run.py test       further words go to pytest
+python3 run.py test       further words go to pytest, such as: -m quick
 python3 run.py heic       adds the reader for HEIC photos
 """
 
@@ -17,11 +17,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+_VERSION = "{}.{}".format(*sys.version_info)
 
 
-def _has_pip() -> bool:
+def _is_usable() -> bool:
+    """Whether the environment has pip, and was made by this version of Python."""
     try:
-        return subprocess.run([str(PYTHON), "-m", "pip", "--version"], capture_output=True).returncode == 0
+        said = subprocess.run([str(PYTHON), "-m", "pip", "--version"], capture_output=True, text=True).stdout
+        return f"(python {_VERSION})" in said
     except OSError:
         return False
 
@@ -29,12 +32,12 @@ def _has_pip() -> bool:
 def install(extras: str) -> None:
     """Install into .venv, unless this pyproject.toml already has been. One that is half made is made anew."""
     stamp = ENVIRONMENT / f"installed{extras}"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT) + _VERSION.encode()).hexdigest()
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing into {ENVIRONMENT}; this happens once.", file=sys.stderr)
     unfinished = ENVIRONMENT / "installing"
-    if unfinished.exists() or not _has_pip():
+    if unfinished.exists() or not _is_usable():
         venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
     # A kill can leave a package half unpacked, which pip would take for whole.
     unfinished.touch()
@@ -82,7 +85,8 @@ def main(words: list[str]) -> None:
         return
     if testing:
         os.chdir(ROOT)
-    command = [str(PYTHON), "-m", "pytest", *words[1:]] if testing else [str(PYTHON), "-P", "-m", "companion", *words]
+    tests = ["-m", "pytest", *(words[1:] or ["--numprocesses", "2", "--dist", "worksteal"])]
+    command = [str(PYTHON), *(tests if testing else ["-P", "-m", "companion", *words])]
     if os.name == "nt":
         sys.exit(wait_for(command))
     os.execv(command[0], command)

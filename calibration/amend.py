@@ -71,7 +71,10 @@ class Amendment:
         return DraftSpace(*as_points(xy[None])[0], round(self.card.radius, 1), "lower", names([kind]), unsure=unsure)
 
     def with_alike(self, tap: Array, kind: str | None) -> Draft | None:
-        """The tapped decoration and all others like it as spaces. None if it needs a `kind`, being like none."""
+        """The tapped decoration as a space. None if it needs a `kind`, being like none.
+
+        Others like it are only offered, unless the track has none of that kind yet.
+        """
         card, spaces, used = self.card, list(self.draft.spaces), self.draft.spaces_xy()
         xy = self._snapped(tap)[None]
         if not _apart(xy, used, card.radius)[0]:
@@ -91,10 +94,12 @@ class Amendment:
         added = [self._new(xy[0], index)]
         added += [self._new(others.xy[i], index, unsure=bool(others.chance[i] < 0.4)) for i in np.flatnonzero(like)]
         added = added[: MAX_SPACES - len(spaces)]
-        if len(added) <= 2 and len(spaces) >= LEAST_SPACES and _is_amid(added, used, card.radius):
-            for space in added:
-                spaces = _inserted(spaces, space)
-            return completed(self.draft, card, tuple(spaces), examples, keep_top=True)
+        has_kind = any(space.kinds == names([index]) for space in spaces)
+        if has_kind and len(spaces) >= LEAST_SPACES and _is_amid(added[:1], used, card.radius):
+            spaces = _inserted(spaces, added[0]) if added else spaces
+            draft = completed(self.draft, card, tuple(spaces), examples, keep_top=True)
+            offered = others.xy[like & _apart(others.xy, np.reshape(draft.spare, (-1, 2)), card.radius)]
+            return structs.replace(draft, spare=(*draft.spare, *as_points(offered)))
         return self._arranged(spaces + added)
 
     def with_ends(self, start: Array | None, goals: Array) -> Draft:
@@ -147,7 +152,7 @@ class Amendment:
 
 
 def _is_amid(added: list[DraftSpace], used: Array, radius: float) -> bool:
-    return not _apart(np.array([(space.x, space.y) for space in added]), used, 5 * radius).any()
+    return not _apart(np.reshape([(space.x, space.y) for space in added], (-1, 2)), used, 5 * radius).any()
 
 
 def _inserted(spaces: list[DraftSpace], new: DraftSpace) -> list[DraftSpace]:

@@ -4,11 +4,14 @@ from collections.abc import Collection
 
 import cv2
 import numpy as np
-from skimage.morphology import disk
 
 from calibration.board import Board
 from calibration.layout import Space
 from vision.types import Array, Image
+
+
+def _disc(radius: int) -> Image:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
 
 
 def _around(picture: Image, space: Space, half: int) -> Image:
@@ -17,7 +20,7 @@ def _around(picture: Image, space: Space, half: int) -> Image:
 
 def _paper(patch: Image, space: Space) -> Array:
     half = len(patch) // 2
-    return np.median(patch[np.pad(disk(int(space.r)), half - int(space.r)) == 0], axis=0)
+    return np.median(patch[np.pad(_disc(int(space.r)), half - int(space.r)) == 0], axis=0)
 
 
 def erase_rings(board: Board, circled: Collection[int], filled: Collection[int], unsure: Collection[int] = ()) -> Board:
@@ -44,7 +47,7 @@ def erase_rings(board: Board, circled: Collection[int], filled: Collection[int],
         twin = min(twins, key=lambda twin: float(np.abs(twin - typical).mean()))
         surroundings = np.where((distance < 1.25 * space.r)[..., None], typical, np.median(others, axis=0))
         stained = (np.abs(patch - surroundings).max(axis=2) > 14) & (distance < 0.58 * board.pitch)
-        wiped = cv2.dilate(stained.astype(np.uint8), disk(max(2, half // 16))) > 0
+        wiped = cv2.dilate(stained.astype(np.uint8), _disc(max(2, half // 16))) > 0
         wiped = wiped | (distance < space.r) if redrawn else wiped & (distance > 1.04 * space.r)
         alpha = cv2.GaussianBlur(wiped.astype(np.float32), (0, 0), 1)[..., None]
         cover = np.where((distance < 1.25 * space.r)[..., None] & redrawn, twin, surroundings)

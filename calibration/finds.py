@@ -10,7 +10,7 @@ from vision.networks.detector import Survey
 from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
-_LEAST_CHANCE, _MOST = 0.06, 110
+_LEAST_CHANCE, MOST_FINDS = 0.06, 110
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Card:
     def of(cls, picture: Image, radius: float) -> "Card":
         """`radius` is a guess at a decoration's."""
         survey = Survey.of(picture, 1.08 * DETECTOR_RADIUS / radius, careful=True)
-        found = off_the_deck(survey.decorations(_LEAST_CHANCE))[:_MOST]
+        found = off_the_deck(survey.decorations(_LEAST_CHANCE))[:MOST_FINDS]
         radius = float(np.median(found.radius[found.chance > 0.5])) if (found.chance > 0.5).sum() > 3 else radius
         matched = matcher.describe(picture, found.xy, radius)
         return cls(picture, survey, radius, Finds(found.xy, found.chance, found.radius / radius, found.values, matched))

@@ -64,4 +64,7 @@ class Lessons:
         return found
 
     def drop(self, key: str) -> None:
-        shutil.rmtree(self._path(key), ignore_errors=True)
+        try:
+            shutil.rmtree(self._path(key))
+        except OSError as error:
+            raise InputError("%(file)s: cannot be written (%(why)s)", file=self._folder, why=error.strerror) from None

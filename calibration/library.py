@@ -76,7 +76,18 @@ class Library:
         if board is self._opened.get(STANDIN):
             return STANDIN
         key = hashlib.sha256(pack(board)).hexdigest()[:12]
-        save_board(board, self._path(key))
+        if key in self.boards():
+            # It keeps the name that it has been given since, and becomes the newest.
+            with suppress(OSError):
+                self._path(key).touch()
+            return key
+        is_new = not self._path(key).exists()
+        try:
+            save_board(board, self._path(key))
+        except InputError:
+            if is_new:
+                shutil.rmtree(self._path(key), ignore_errors=True)
+            raise
         self._opened.pop(key, None)
         return key
 

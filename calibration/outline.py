@@ -5,7 +5,7 @@ from itertools import product
 
 import cv2
 import numpy as np
-from skimage.feature import peak_local_max
+from scipy.ndimage import maximum_filter
 
 from vision.frames.images import resized
 from vision.locating.reference import spacing
@@ -13,6 +13,7 @@ from vision.types import Array, Image
 
 _SLOPES = np.linspace(-0.3, 0.3, 61)
 _STEP = 4
+_PEAK_WINDOW = 9
 _CANDIDATES = 6
 _POSTCARD = 148 / 105
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
@@ -36,6 +37,12 @@ def _sample(plane: Array, xy: Array) -> Array:
     return cv2.remap(plane, flat[..., 0], flat[..., 1], cv2.INTER_LINEAR).reshape(xy.shape[:-1])
 
 
+def _peaks(scores: Array) -> Array:
+    """The highest local maxima, by non-maximum suppression."""
+    found = np.argwhere((scores == maximum_filter(scores, _PEAK_WINDOW, mode="nearest")) & (scores > scores.min()))
+    return found[np.argsort(-scores[*found.T], kind="stable")[:_CANDIDATES]]
+
+
 def _side_candidates(picture: Image, edges: Array, spaces_xy: Array, along: Array, out: Array) -> list[_Edge]:
     """Lines that could be the card's edge in the direction `out` from the middle of the spaces."""
     middle, pitch = spaces_xy.mean(axis=0), spacing(spaces_xy)
@@ -56,7 +63,7 @@ def _side_candidates(picture: Image, edges: Array, spaces_xy: Array, along: Arra
     scores[offsets < clearance[:, None]] = 0
     found = [
         _Edge(offsets[o], _SLOPES[s], np.cumsum(_sample(evidence, points(offsets[o], _SLOPES[s], ticks)[None])[0]))
-        for s, o in peak_local_max(scores, min_distance=4, num_peaks=_CANDIDATES, exclude_border=False)
+        for s, o in _peaks(scores)
     ]
     # A scan is cut along the card's edge, and a close photo may cut some of the card off.
     axis = int(np.abs(out).argmax())

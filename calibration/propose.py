@@ -9,8 +9,9 @@ from msgspec import structs
 from calibration import kinds, outline, route, tiers
 from calibration.cake import LEAST_SPACES, find_card
 from calibration.draft import Corners, Draft, DraftSpace, as_points
-from calibration.finds import Card, Finds
+from calibration.finds import MOST_FINDS, Card, Finds
 from calibration.layout import KindName
+from common.errors import InputError
 from common.names import KIND_NAMES
 from vision.frames.images import Photo
 from vision.locating.reference import spacing
@@ -100,6 +101,11 @@ def _with_track(draft: Draft, card: Card) -> Draft:
     finds = card.finds
     if (finds.chance > 0.5).sum() < LEAST_SPACES:
         return draft
+    if (finds.chance > 0.5).sum() >= MOST_FINDS:
+        raise InputError(
+            "I see more decorations than the limit of %(limit)d. Photograph one board by itself, on a plain table.",
+            limit=MOST_FINDS,
+        )
     examples = kinds.find_examples(finds)
     goals, worths = kinds.find_goals(finds, examples), worth(finds, examples)
     order, is_printed = route.find_route(card, finds.xy, worths, kinds.chances(finds, examples)[:, 0], goals)

@@ -28,6 +28,9 @@ _CLEAR_LEAD, _CLEARLY_PRINTED = 2.0, 0.7
 _TOO_CLOSE = 0.66
 """Of two finds nearer than so many spaces, one is a part of the other."""
 
+_BATCH, _MOST_CHANGES = 200_000, 500_000
+"""Spaces of all the routes that are priced at once, and of all that are tried for one kind of change."""
+
 Goals = Mapping[tuple[int, int], float]
 """Pairs that may be the goals, and what each is worth."""
 
@@ -91,11 +94,13 @@ class _Tour:
 def _straightened(path: list[int], prices: Callable[[Array], Array]) -> tuple[float, tuple[int, ...]]:
     """The route and its price, once no reversal of a stretch and no move of one space makes it cheaper."""
     route, at = np.array(path), np.arange(len(path))
-    first, last = (ends[:, None] for ends in np.triu_indices(len(path), 1))
+    pairs = np.transpose(np.triu_indices(len(path), 1))
+    first, last = pairs[np.ptp(pairs, axis=1) <= _MOST_CHANGES // len(path) ** 2].T[..., None]
     stretch = (at >= first) & (at <= last)
     orders = (first + last - at, np.where(at == last, first, at + 1), np.where(at == first, last, at - 1))
     changes = np.vstack([at, *(np.where(stretch, order, at) for order in orders)])
-    while best := int((found := prices(route[changes]).round(6)).argmin()):
+    batches = np.array_split(changes, -(-changes.size // _BATCH))
+    while best := int((found := np.concatenate([prices(route[batch]) for batch in batches]).round(6)).argmin()):
         route = route[changes[best]]
     return float(found[0]), tuple(route.tolist())
 

@@ -17,6 +17,14 @@ from tests.user import Running, User
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+QUICK = ("rules", "rules_properties", "turns", "oracle", "corrections", "cues", "words")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in QUICK:
+            item.add_marker("quick")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

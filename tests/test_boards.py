@@ -1,6 +1,8 @@
 """Board files, the shelf of boards, and the printable kit."""
 
+import errno
 import json
+import os
 import shutil
 
 import numpy as np
@@ -81,3 +83,19 @@ def test_the_kit_is_printed_at_the_chosen_size(board, tmp_path, size, width_mm):
     page = page[:525, :742].copy() if size == "A6" else page
     corners = Locator(board.reference).find(Frame(page)).to_frame(board.reference.corners_xy)
     assert np.linalg.norm(corners[1] - corners[0]) / 5 == pytest.approx(width_mm, rel=0.01)
+
+
+def test_importing_a_board_again_keeps_its_new_name(tmp_path, board):
+    library = Library(tmp_path)
+    library.rename(key := library.add(board), "Oma's cake")
+    assert library.names()[library.add(board)] == library.names()[key] == "Oma's cake"
+
+
+def test_a_full_disk_leaves_no_damaged_board(tmp_path, board, monkeypatch):
+    def full(_file):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        Library(tmp_path).add(board)
+    assert Library(tmp_path).damaged() == []

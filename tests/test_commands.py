@@ -2,11 +2,12 @@
 
 import json
 import socket
+import subprocess
 
 import cv2
 import pytest
 
-from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
+from tests.user import COMMAND, RINGS, ROOT, SAMPLES, STANDIN, cakecam, lines, refusal
 
 GAME = ("--board", STANDIN, "--players", "red,blue")
 STILL = SAMPLES / "still-1.jpg"
@@ -117,3 +118,15 @@ def test_bench_reports_each_time_as_a_share_of_the_baseline():
     (result,) = lines(cakecam("bench", STILL, "--json"))
     for key in ("new", "tracked", "still"):
         assert result[f"{key}_share"] == pytest.approx(result[f"{key}_ms"] / result["baseline_ms"], abs=1e-3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_move_reads_a_question_as_people_type_it(encoding):
+    question = '{"Players": ["red", "blue"], "Pawns": {"2": "blue"}, "turn": "red", "cards": ["flower"], "note": 1, '
+    question += '"from": %s, "to": %s}\r\n'
+    text = question % ('"0"', '"8"') + question % ("0.0", "2.0")
+    done = subprocess.run(
+        [*COMMAND, "move", "--board", STANDIN, "--json"], input=text.encode(encoding), capture_output=True, cwd=ROOT
+    )
+    answers = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(answer["path"], answer["verdict"]) for answer in answers] == [([8], "legal"), ([8], "illegal")]

@@ -97,9 +97,54 @@ def test_the_default_routes_address_comes_first(monkeypatch):
     cards = {"Local Area Connection* 2": "192.168.137.1", "vEthernet (WSL)": "172.20.0.1", "Wi-Fi": "10.0.0.7"}
     addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=address)] for name, address in cards.items()}
     monkeypatch.setattr(phones.psutil, "net_if_addrs", lambda: addresses)
-    monkeypatch.setattr(phones.psutil, "net_if_stats", lambda: dict.fromkeys(cards, SimpleNamespace(isup=True)))
+    monkeypatch.setattr(
+        phones.psutil, "net_if_stats", lambda: dict.fromkeys(cards, SimpleNamespace(isup=True, flags=""))
+    )
     monkeypatch.setattr(phones, "_routed", lambda: "10.0.0.7")
     assert phones.home_addresses() == ["10.0.0.7", "192.168.137.1", "172.20.0.1"]
+
+
+def test_a_vpn_does_not_win_the_qr_code(monkeypatch):
+    cards = {"nordlynx": "10.5.0.2", "work": "10.8.0.6", "wlan0": "192.168.1.7"}
+    addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=address)] for name, address in cards.items()}
+    stats = {name: SimpleNamespace(isup=True, flags="up,pointopoint" if name == "work" else "") for name in cards}
+    monkeypatch.setattr(phones.psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(phones.psutil, "net_if_stats", lambda: stats)
+    for routed in ("10.5.0.2", "10.8.0.6"):
+        monkeypatch.setattr(phones, "_routed", lambda routed=routed: routed)
+        assert phones.home_addresses()[0] == "192.168.1.7"
+
+
+@pytest.mark.parametrize(
+    ("typed", "opened", "shown"),
+    [
+        ("RTSP://me:a#b@cam/live", "rtsp://me:a%23b@cam/live", "rtsp://cam/live"),
+        ("http://me:a%40b@cam/", "http://me:a%40b@cam/", "http://cam/"),
+        ("http://cam/video?user=me&pwd=secret", "http://cam/video?user=me&pwd=secret", "http://cam/video"),
+        ("http://cam/video?pwd=se@cret", "http://cam/video?pwd=se@cret", "http://cam/video"),
+    ],
+)
+def test_a_camera_address_as_people_type_it(monkeypatch, typed, opened, shown):
+    asked = []
+    monkeypatch.setattr(cv2, "VideoCapture", lambda address, *_: asked.append(address) or Capture(count()))
+    with closing(cameras.open_source(typed)) as camera:
+        assert (asked[0], camera.name) == (opened, shown)
+
+
+def test_one_error_from_a_webcam_does_not_end_it(monkeypatch):
+    class Failing(Capture):
+        reads = 0
+
+        def read(self):
+            self.reads += 1
+            if self.reads > 1:
+                raise cv2.error("Unknown C++ exception")
+            return super().read()
+
+    captures = iter([Failing(count()), Capture(count())])
+    monkeypatch.setattr(cameras, "_RECONNECT_AFTER", 0)
+    with closing(cameras.LiveCamera("0", lambda: next(captures))) as camera:
+        assert next(filter(None, islice(camera.frames(), 5))).picture.shape == (48, 64, 3)
 
 
 def test_a_reset_during_the_handshake_prints_nothing(launch, capfd):
@@ -114,18 +159,20 @@ def test_a_reset_during_the_handshake_prints_nothing(launch, capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("state", ["no pip", "killed while installing"])
+@pytest.mark.parametrize("state", ["no pip", "killed while installing", "another Python"])
 def test_a_half_made_environment_is_made_anew(tmp_path, monkeypatch, state):
     commands, place = [], tmp_path / ".venv"
     run.venv.create(place, symlinks=True)
     (place / "leftover").touch()
-    if state != "no pip":
+    if state == "killed while installing":
         (place / "installing").touch()
-        monkeypatch.setattr(run, "_has_pip", lambda: True)
+        monkeypatch.setattr(run, "_is_usable", lambda: True)
     real = subprocess.run
 
     def fake(command, **more):
         commands.append(command)
+        if state == "another Python" and "--version" in command:
+            return subprocess.CompletedProcess(command, 0, "pip 24.0 from somewhere (python 3.9)")
         return subprocess.CompletedProcess(command, 0) if "install" in command else real(command, **more)
 
     monkeypatch.setattr(run, "ENVIRONMENT", place)

@@ -108,6 +108,11 @@ class Store:
                 raise StoreError(
                     "%(file)s: the disk is full. Free some space; the game so far is safe.", file=self.path
                 ) from None
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_READONLY_DBMOVED":
+                moved = StoreError(
+                    "%(file)s: it was moved or deleted. Put it back, or start cakecam again.", file=self.path
+                )
+                raise moved from None
             if code == sqlite3.SQLITE_READONLY:
                 raise StoreError("%(file)s: the disk is read-only. Games can only be read.", file=self.path) from None
             raise StoreError("%(file)s: the saved games cannot be used (%(why)s)", file=self.path, why=error) from None

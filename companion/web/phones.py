@@ -15,7 +15,9 @@ from common.errors import InputError
 from common.files import write_whole
 from companion.web.listener import Listener
 
-_VIRTUAL = re.compile(r"docker|br-|veth|virbr|vmnet|vbox|vethernet|u?tun|tap|wg|tailscale|zt", re.IGNORECASE)
+_VIRTUAL = re.compile(
+    r"docker|br-|veth|virbr|vmnet|vbox|vethernet|u?tun|tap|wg|tailscale|zt|nordlynx|.*vpn", re.IGNORECASE
+)
 _NOWHERE = "192.0.2.1"
 """An address that is reserved for examples."""
 
@@ -31,7 +33,8 @@ def _routed() -> str | None:
 def home_addresses() -> list[str]:
     """This computer's addresses. The default route's comes first, unless that is a tunnel's."""
     routed = _routed()
-    up = {name for name, stats in psutil.net_if_stats().items() if stats.isup}
+    up = {name: stats for name, stats in psutil.net_if_stats().items() if stats.isup}
+    tunnels = {name for name, stats in up.items() if _VIRTUAL.match(name) or "pointopoint" in stats.flags}
     found = [
         (name, IPv4Address(entry.address))
         for name, entries in psutil.net_if_addrs().items()
@@ -39,7 +42,7 @@ def home_addresses() -> list[str]:
         if name in up and entry.family == socket.AF_INET
     ]
     ranked = [
-        (bool(_VIRTUAL.match(name)), str(address) != routed, not str(address).startswith("192.168."), str(address))
+        (name in tunnels, str(address) != routed, not str(address).startswith("192.168."), str(address))
         for name, address in found
         if not (address.is_loopback or address.is_link_local or address.is_global)
     ]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -194,7 +195,8 @@ def save(key: str) -> Response:
     if Doubt.OUTSIDE in doubts(wish.draft):
         raise InputError("This board cannot be played. %(why)s", why=doubt_text(Doubt.OUTSIDE))
     table().suggested = saved = table().library.add(wish.draft.board(_lessons().photo(key), name))
-    _lessons().drop(key)
+    with suppress(InputError):
+        _lessons().drop(key)
     return done(f"/boards/{saved}/copies")
 
 

@@ -213,7 +213,9 @@ class PileWatcher:
 
     def _search(self, table: _Table, frame: Image, pose: Pose) -> None:
         place, window = self._place, table.window
-        due = self._t - table.looked_at >= (_SURVEY_STEP if place and place.has_face and not table.again else _SEARCH_STEP)
+        due = self._t - table.looked_at >= (
+            _SURVEY_STEP if place and place.has_face and not table.again else _SEARCH_STEP
+        )
         if not due and place:
             return
         window.frames.append((self._t, picture := window.picture(frame, pose)))

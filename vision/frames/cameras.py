@@ -1,11 +1,13 @@
 """Webcams, streams and snapshot addresses."""
 
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import cv2
 import numpy as np
@@ -19,7 +21,17 @@ _REPEATS = 1.5
 _RECONNECT_AFTER, _SNAPSHOT_STEP = 1.0, 0.08
 _PERMISSION_TRIES = 20
 """A Mac refuses the camera while it shows its permission prompt, so it is tried once a second for a while."""
+_LOGIN = re.compile(r"(?:(?P<login>(?![^/]*/[^?]*\?).*)@)?(?P<place>.*)", re.DOTALL)
+"""An @ after a path and a question mark belongs to the query."""
 _STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
+
+
+def _picture_of(capture: cv2.VideoCapture) -> Image | None:
+    """Some drivers raise an error where others return no picture."""
+    with suppress(cv2.error):
+        ok, picture = capture.read()
+        return picture if ok else None
+    return None
 
 
 class LiveCamera(Mailbox):
@@ -33,7 +45,7 @@ class LiveCamera(Mailbox):
         # The first open happens here, because macOS asks for permission only on the main thread.
         for left in reversed(range(tries)):
             capture = connect()
-            if capture.isOpened() and capture.read()[0]:
+            if capture.isOpened() and _picture_of(capture) is not None:
                 break
             capture.release()
             if not left:
@@ -48,8 +60,7 @@ class LiveCamera(Mailbox):
         while not self._closed:
             fresh_at = began = time.monotonic()
             while not self._closed and time.monotonic() - fresh_at < _REPEATS + SILENCE + 1:
-                ok, picture = capture.read()
-                if not ok:
+                if (picture := _picture_of(capture)) is None:
                     break
                 count += 1
                 # An unplugged camera may repeat its last frame for ever; a real sensor never does.
@@ -100,13 +111,22 @@ def is_stream(text: str) -> bool:
     return text.lower().startswith(_STREAM_SCHEMES)
 
 
+def _addresses(text: str) -> tuple[str, str]:
+    """As FFmpeg needs it, and as it may be shown: without the login and the query, where passwords are."""
+    scheme, rest = text.split("://", 1)
+    parts = _LOGIN.fullmatch(rest)
+    assert parts
+    login = quote(parts["login"], safe=":%") + "@" if parts["login"] else ""
+    return f"{scheme.lower()}://{login}{parts['place']}", f"{scheme.lower()}://{parts['place'].partition('?')[0]}"
+
+
 def open_source(text: str, *, speed: float | None = None) -> Source:
     """A video file, a stream's URL, or a camera's number or name."""
     if is_stream(text):
         require_video_back_end()
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000]
-        without_password = text.split("://")[0] + "://" + text.split("://", 1)[1].rsplit("@", 1)[-1]
-        return LiveCamera(without_password, lambda: cv2.VideoCapture(text, cv2.CAP_FFMPEG, limits))
+        address, name = _addresses(text)
+        return LiveCamera(name, lambda: cv2.VideoCapture(address, cv2.CAP_FFMPEG, limits))
     exists = (
         len(text) < 4000
         and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts)

@@ -21,8 +21,8 @@ from vision.types import Array, Image
 _AROUND = int(1.5 * READER_PITCH)
 _NOTHING = -10.0
 _WHITE = 240
-_WAVERING, _HIDES_NOTHING, _TO_THE_RING = (0.1, 0.8), 0.05, 0.9
-"""Chances of a ring, the chance of occlusion, and the share of the pawn's chance that goes to the ring. Judged."""
+_WAVERING, _HIDES_NOTHING, _TO_THE_RING = (0.2, 0.85), 0.05, 0.9
+"""The chances between which it wavers, the chance of occlusion, and the share of the pawn's chance that goes to the ring. Judged."""
 
 
 def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
@@ -33,7 +33,7 @@ def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
 def _without_scribbles(chances: Array) -> tuple[Array, Array]:
     """The chances of a pawn and of a ring. Where the network wavers between the two, what hides nothing is ink."""
     pawn, ring = chances[:, Plane.OCCUPIED], chances[:, Plane.RING]
-    wavers = (_WAVERING[0] < ring) & (ring < _WAVERING[1]) & (chances[:, Plane.OCCLUDED] < _HIDES_NOTHING)
+    wavers = (_WAVERING[0] < ring) & (np.maximum(ring, pawn) < _WAVERING[1]) & (chances[:, Plane.OCCLUDED] < _HIDES_NOTHING)
     moved = wavers * _TO_THE_RING * np.minimum(pawn, 1 - ring)
     return pawn - moved, ring + moved
 

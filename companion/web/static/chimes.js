@@ -6,6 +6,8 @@ const NOTE_SECONDS = 0.13;
 let audio = null;
 let last = null;
 
+// Otherwise an iPhone in silent mode plays no chime. The menu mutes them.
+if (navigator.audioSession) navigator.audioSession.type = "playback";
 // Browsers allow sound only after a tap.
 document.addEventListener("click", () => (audio ??= window.AudioContext && new AudioContext())?.resume(), true);
 

@@ -1,5 +1,5 @@
 // The draft that is being taught: its history, and the server's word on it.
-import { busy, post, toast } from "./net.js";
+import { busy, post, sleep, toast } from "./net.js";
 
 export class Lesson {
   /** `view.routed` is undone with the draft, so that numbering goes on where it was. */
@@ -18,7 +18,13 @@ export class Lesson {
     this.flaws = null;
     this.draw();
     this.keeping = this.keeping.then(async () => {
-      const answer = wish.draft === this.draft && (await post(`${this.url}/keep`, wish));
+      let answer = null;
+      // An edit that is made while the connection is down is sent once it is back.
+      while (!answer && wish.draft === this.draft && this.name.isConnected) {
+        answer = await post(`${this.url}/keep`, wish);
+        if (!answer && document.getElementById("offline").hidden) break;
+        if (!answer) await sleep(1500);
+      }
       if (!answer || wish.draft !== this.draft) return;
       this.flaws = answer.flaws;
       this.kept++;

@@ -1,6 +1,8 @@
 // Spoken calls. Only voices on the device are used, since others would send the words to a server.
 import { isOn } from "./settings.js";
 
+// Apple lists its joke voices first.
+const NOVELTY = /speech\.synthesis\.voice|eloquence/;
 let spoken = null;
 window.speechSynthesis?.getVoices();
 
@@ -10,7 +12,7 @@ export function call(text, occasion) {
   if (spoken === occasion) return;
   spoken = occasion;
   const language = document.documentElement.lang;
-  const local = speechSynthesis.getVoices().filter((voice) => voice.localService);
+  const local = speechSynthesis.getVoices().filter((voice) => voice.localService).sort((a, b) => NOVELTY.test(a.voiceURI) - NOVELTY.test(b.voiceURI));
   const utterance = new SpeechSynthesisUtterance(text);
   utterance.lang = language;
   utterance.voice = local.find((voice) => voice.lang.startsWith(language)) ?? local[0] ?? null;

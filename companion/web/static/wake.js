@@ -3,6 +3,7 @@
 import { isOn } from "./settings.js";
 
 let lock = null;
+let held = null;
 let tapped = false;
 
 async function update(event) {
@@ -11,14 +12,15 @@ async function update(event) {
   const ask = (needed) => (document.getElementById("wake-up").hidden = !(needed && wanted && !tapped));
   const before = lock;
   ask(isOn("voice"));
+  // iOS grants the lock only if it is asked for during the tap itself, so nothing may be awaited first.
+  const isHeld = held && !held.released;
+  const asked = wanted && !isHeld ? navigator.wakeLock?.request("screen") : null;
   lock = (async () => {
-    const held = await before;
-    if (!wanted) return held?.release().then(() => null);
-    return held && !held.released ? held : navigator.wakeLock?.request("screen");
-  })().catch(() => {
-    ask(isOn("voice") || /iP(hone|ad)|Macintosh/.test(navigator.userAgent));
-    return null;
-  });
+    const fresh = await asked;
+    await before;
+    if (fresh || !wanted) await held?.release();
+    held = wanted ? (fresh ?? held) : null;
+  })().catch(() => ask(isOn("voice") || /iP(hone|ad)|Macintosh/.test(navigator.userAgent)));
 }
 
 document.getElementById("wake-up").addEventListener("click", () => window.speechSynthesis?.speak(new SpeechSynthesisUtterance("")));
