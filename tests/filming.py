@@ -1,5 +1,7 @@
 """A studio table under a camera whose frames the test hands over one by one. No clock is involved."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tests.pretend import gist
@@ -16,10 +18,11 @@ PLAYERS = ["red", "blue"]
 PAWNS = {2: "red", 13: "blue", 22: "red", 29: "blue"}
 
 
-def set_table(card=None, *, rings=RINGS, pawns=PAWNS, shape="halma", **options):
+def set_table(card=None, *, rings=RINGS, pawns=PAWNS, shape="halma", scribbled=False, **options):
     scene = Scene.set_up(np.random.default_rng(3), card or standin(), PLAYERS, **{"roll": 0.1} | options)
     scene.make = Make.pick(scene.rng, 64, shape, 0.3)
     scene.sensor = Sensor(np.full(3, 0.85), 0.7, 2, 85)
+    scene.pens = {player: replace(pen, fills=scribbled) for player, pen in scene.pens.items()}
     for space, player in rings.items():
         scene.ring(space, player)
     for place, player in pawns.items():

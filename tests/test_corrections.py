@@ -68,7 +68,7 @@ def test_a_ring_that_is_struck_or_given_away_blinds_nothing_else(user, race, own
 
 def test_a_move_that_only_the_struck_ring_explains_is_not_called(user, race):
     user.tap("set_ring", space=10)
-    assert race.do("red", 8, 13) == [("red", 8, 13, "unsure")]
+    assert race.do("red", 8, 13, 4) == [("red", 8, 13, "unsure")]
     assert "only with a ring that I do not have" in user.reads()
 
 

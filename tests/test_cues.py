@@ -34,10 +34,12 @@ def plays(table, turns, cue):
 
 
 def slips(table, game, **cue):
-    """A flower is drawn, and a pawn goes to the next free circle. Returns whether that is called."""
-    origin = next(o for o in game.movable() if game.target(o, "circle") not in (None, "top", o + 1, *RINGS))
-    table.turn("flower", game.player, origin, game.target(origin, "circle"), **cue)
-    return table.game.dispute is not None
+    """A pawn goes far from where its card sends it, to a space of another kind. Returns whether that is called."""
+    origin = game.movable()[0]
+    to = max(space for space in (24, 27, 28, 29, 31) if space not in game.pawns)
+    kind = next(kind for kind in KINDS if kind not in table.game.position.at(to).kinds)
+    said = table.turn(kind, game.player, origin, to, **cue)
+    return (game.player, origin, to, "wrong_kind") in said
 
 
 def pinching(rng):
@@ -91,7 +93,7 @@ def test_trust_survives_a_restart(table):
 def test_a_rematch_starts_from_the_trust_that_was_earned(board, table):
     plays(table, 10, pinching)
     rematch = Pretend(board, drawing=Drawing.SEEN, samples=samples_of(table.game, table.setup))
-    assert rematch.turn("circle", "red", 0, 2, pointed=None) == [("card", "circle"), ("red", 0, 2, "wrong_kind")]
+    assert rematch.turn("circle", "red", 0, 4, pointed=None) == [("card", "circle"), ("red", 0, 4, "wrong_kind")]
 
 
 def test_a_card_with_no_known_corner_rules_out_the_kinds_that_it_lacks(table):

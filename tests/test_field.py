@@ -74,6 +74,10 @@ def test_as_undisturbed(user, fault):
     plays_as_undisturbed(game)
 
 
+def test_rings_that_are_scribbled_over_are_no_pawns(user):
+    plays_as_undisturbed(Filming(user, scribbled=True))
+
+
 def test_non_square_pixels(user):
     game = Filming(user)
     game.shape = lambda picture: cv2.resize(picture, (960, 720), interpolation=cv2.INTER_AREA)
@@ -123,7 +127,7 @@ def test_a_card_partly_out_of_frame_is_judged_where_it_shows(user):
     assert game.rest(4) == []
     assert "cut_off" in game.pipeline.outlook.troubles
     assert "I cannot see the hatched spaces" in user.reads()
-    assert game.do("red", 11, 17) == [("red", 11, 17, "skipped_space")]
+    assert game.do("red", 11, 17, 4) == [("red", 11, 17, "skipped_space")]
     assert game.do("red", 17, 12) == ["Restored", ("red", 11, 12, "legal")]
 
 
@@ -131,7 +135,8 @@ def test_a_turn_played_out_of_frame_gets_nobody_accused(user):
     game = racing(user, ("red", 0, 2), ("blue", 0, 1), ("red", 2, 8), ("blue", 1, 7))
     left = int(game.scene.spaces_in_picture()[0, 0]) + 20
     game.shape = lambda picture: picture[:, left:]
-    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2) == [("blue", 0, 2, "unsure")]
+    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2, 4) == []
+    assert game.question.topic == "which_move"
 
 
 def test_a_ring_out_of_frame_upsets_neither_the_order_nor_the_start(user):
@@ -209,4 +214,5 @@ def test_damaged_frames_are_skipped_and_named(tmp_path):
 def test_marks_beside_pawns_on_a_card_with_no_ink_are_no_rings(user):
     game = Filming(user, rings={12: "red", 20: "blue"}, pawns={2: "red", 9: "blue", 14: "red"})
     game.scene.camera = replace(game.scene.camera, tilt=20)
-    assert game.rest(4) == []
+    assert (game.rest(4), user.game.position.rings, len(user.game.position.pawns)) == (["Placed"], {}, 3)
+    assert "rings_missing" in game.pipeline.outlook.troubles

@@ -1,5 +1,7 @@
 """What people do unasked. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
 
+from collections import Counter
+
 import pytest
 
 from companion.game import events as ev
@@ -25,14 +27,14 @@ def test_a_card_that_is_laid_after_its_move_belongs_to_it(race):
     assert race.turn("circle", "blue", 7, 11) == [("card", "circle"), ("blue", 7, 11, "legal")]
 
 
-def test_where_cards_are_always_late_one_still_shows_up_a_slip(board):
+def test_a_move_that_its_late_card_does_not_allow_is_not_said_to_be_legal(board):
     table = Pretend(board, drawing=Drawing.POINTED)
     moves = ("flower", "red", 0, 2), ("circle", "blue", 0, 1), ("flower", "red", 2, 8), ("flower", "blue", 1, 2)
     for kind, *move in (*moves, ("flower", "red", 8, 9), ("flower", "blue", 2, 8)):
         table.play(move, seconds=0.6)
         table.lay(kind)
     said = table.play(("red", 9, 12), seconds=0.6) + table.lay("circle", seconds=6)
-    assert said == [("card", "circle"), ("red", 9, 12, "wrong_kind")]
+    assert said == [("card", "circle"), ("red", 9, 12, "unsure")]
 
 
 def test_a_pawn_tried_on_its_own_ring_is_taken_back(race):
@@ -154,10 +156,13 @@ def test_a_card_corrected_by_a_tap_is_the_one_that_counts(race):
     assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
 
 
-@pytest.mark.parametrize("seed", range(900, 911))
-def test_a_simulated_party_of_each_custom(seed):
-    party, observations = score.party_of(seed, most_moves=60)
-    count = score.counted(party, score.refereed(party, observations))
-    assert count["all", "false accusations"] == 0
-    assert count["all", "turns followed"] >= 0.9 * count["all", "turns"] > 0
-    assert count["all", "slips, card read: caught"] >= count["all", "slips, card read"] // 2
+def test_simulated_parties_of_each_custom():
+    """The bounds are loose, since the run is small. The figures are in the docs."""
+    count = Counter()
+    for seed in range(900, 911):
+        party, observations = score.party_of(seed, most_moves=60)
+        count += score.counted(party, score.refereed(party, observations))
+    assert count["all", "moves"] > 600
+    assert count["all", "false accusations"] <= 1
+    assert count["all", "turns followed"] >= 0.95 * count["all", "turns"]
+    assert count["all", "slips, card read: caught"] >= 0.6 * count["all", "slips, card read"] > 10

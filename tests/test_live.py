@@ -72,7 +72,7 @@ def test_aiming_shows_the_spaces_and_checks_one_pawn(user):
         lambda: "I can see a pawn: Blue" in user.reads("/camera/live"),
     )
     page = user.client.get("/camera/live").text
-    assert (page.count("<circle"), ">Cards</text>" in page) == (37 + 1, True)
+    assert (page.count('class="found"'), page.count('class="pawn"'), ">Cards</text>" in page) == (37, 1, True)
 
 
 def test_a_dark_or_silent_camera_is_reported(user, scene):

@@ -17,7 +17,7 @@ NASTY = '<b>"Zoë"&\'%s{{7}}'
 
 def test_the_first_screen_says_to_copy_the_card(user):
     assert "Photograph or copy the postcard before anyone draws on it." in user.reads()
-    assert "Fotografiert oder kopiert die Karte" in user.reads(**GERMAN)
+    assert "Fotografiert oder kopiert die Postkarte" in user.reads(**GERMAN)
 
 
 def test_set_up_shows_who_rings_next_and_where(user):
@@ -103,7 +103,7 @@ def test_names_stay_text_everywhere(user, board):
         "/games/1/13",
         "/games/1/right",
         "/rules",
-        "/practice?step=2",
+        "/practice?step=3",
         "/correct",
         "/games/1/report.html",
     ):

@@ -92,7 +92,7 @@ def test_the_rules_give_the_ring_order_in_names(user):
 
 
 def test_the_practice_teaches_each_rule_and_touches_no_game(user):
-    targets = [list(user.targets(f"/practice?step={step}")) for step in range(2, 8)]
+    targets = [list(user.targets(f"/practice?step={step}")) for step in range(3, 9)]
     assert targets == [[3], [8], [8], [6], [0], ["top"]]
     assert user.table.store.ids() == []
 

@@ -48,6 +48,8 @@ def until(condition, seconds=60):
 
 
 def text_of(markup):
+    """As a browser shows it that is not too old."""
+    markup = re.sub(r'<p id="too-old".*', "", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 

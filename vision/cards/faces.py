@@ -195,6 +195,9 @@ class FaceFinder:
         unclear = (self._on_the_board(embeddings) != kinds.argmax(axis=1)) | (pixels < _LEAST_RADIUS)
         kinds[unclear] = (1 - _UNCLEAR) * kinds[unclear] + _UNCLEAR / kinds.shape[1]
         alone, kinds = kinds, self._with_the_deck(kinds)
+        if unclear.sum() > 1:
+            # Two corners may have been taken for each other, and the deck would not show it.
+            kinds[unclear] = alone[unclear]
         is_plain = (kinds.max(axis=1) > _CLEAR_KIND) & (alone[np.arange(4), kinds.argmax(axis=1)] > _PLAUSIBLE_KIND)
         is_clear = misfit < _CLEAR_MISFIT and bool(is_plain.all())
         side = round(_PORTRAIT * np.linalg.norm(xy[0] - xy[2]))

@@ -21,8 +21,10 @@ from vision.types import Array, Image
 _AROUND = int(1.5 * READER_PITCH)
 _NOTHING = -10.0
 _WHITE = 240
-_WAVERING, _HIDES_NOTHING, _TO_THE_RING = (0.2, 0.85), 0.05, 0.9
-"""The chances between which it wavers, the chance of occlusion, and the share of the pawn's chance that goes to the ring. Judged."""
+_LARGE_COVER = 6
+"""In squares one space wide. Judged."""
+_SOME_INK, _PLAIN_PAWN, _HIDES_NOTHING, _TO_THE_RING = 0.1, 0.98, 0.05, 0.9
+"""The chances of a ring, a pawn and occlusion, and the share of the pawn's chance that goes to the ring. Judged."""
 
 
 def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
@@ -33,9 +35,9 @@ def _things(present: Array, values: Array, names: slice, bgr: slice) -> Things:
 def _without_scribbles(chances: Array) -> tuple[Array, Array]:
     """The chances of a pawn and of a ring. Where the network wavers between the two, what hides nothing is ink."""
     pawn, ring = chances[:, Plane.OCCUPIED], chances[:, Plane.RING]
-    wavers = (_WAVERING[0] < ring) & (np.maximum(ring, pawn) < _WAVERING[1]) & (chances[:, Plane.OCCLUDED] < _HIDES_NOTHING)
-    moved = wavers * _TO_THE_RING * np.minimum(pawn, 1 - ring)
-    return pawn - moved, ring + moved
+    wavers = (ring > _SOME_INK) & (pawn < _PLAIN_PAWN) & (chances[:, Plane.OCCLUDED] < _HIDES_NOTHING)
+    moved = wavers * _TO_THE_RING * pawn
+    return pawn - moved, np.minimum(ring + moved, np.maximum(ring, _PLAIN_PAWN))
 
 
 class Reader:
@@ -126,6 +128,9 @@ class Reader:
         pawn, ring = _without_scribbles(chances)
         unseen = out[Plane.COVER] > 0
         unseen = unseen if in_frame is None else unseen | ~in_frame[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
+        cover = float(((out[Plane.COVER] > 0) & self._play_area).sum() * (STRIDE / READER_PITCH) ** 2)
+        # The middle of something large and plain has no edge to show it, but hides the print all the same.
+        under_it = (cover > _LARGE_COVER) & (chances[:, Plane.OCCLUDED] > 0.5) & (pawn < 0.5)
         lying = cv2.dilate(cv2.blur(out[Plane.TOPPLED], (3, 3)), np.ones((7, 7)))
         return Look(
             pose=pose,
@@ -135,11 +140,11 @@ class Reader:
             rings=_things(ring * ~outside, values, Plane.PEN_NAME, Plane.PEN_BGR),
             on_top=_things(feet[on_top], feet_values[on_top], Plane.PAWN_NAME, Plane.PAWN_BGR),
             on_top_xy=feet_xy[on_top],
-            covered=(chances[:, Plane.COVER] > 0.5) | outside,
+            covered=(chances[:, Plane.COVER] > 0.5) | under_it | outside,
             occluded=chances[:, Plane.OCCLUDED],
             astray=(gaps[:, between] < 0.7).any(axis=1),
             toppled=network.at(lying[None], spaces_xy)[:, 0] > 0,
-            cover=float(((out[Plane.COVER] > 0) & self._play_area).sum() * (STRIDE / READER_PITCH) ** 2),
+            cover=cover,
             outside=outside,
             top_covered=bool((unseen & self._top).sum() > 0.4 * self._top.sum()),
         )
