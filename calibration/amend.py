@@ -102,6 +102,16 @@ class Amendment:
             return structs.replace(draft, spare=(*draft.spare, *as_points(offered)))
         return self._arranged(spaces + added)
 
+    def with_spares(self) -> Draft:
+        """All that is offered as spaces."""
+        spaces, xy = list(self.draft.spaces), np.reshape(self.draft.spare, (-1, 2))
+        if not len(xy):
+            return self.draft
+        examples = self._examples(spaces, self.card.at(self.draft.spaces_xy()))
+        guesses = kinds.chances(self.card.at(xy), examples).argmax(axis=1)
+        added = [self._new(place, int(kind)) for place, kind in zip(xy, guesses, strict=True)]
+        return self._arranged((spaces + added)[:MAX_SPACES])
+
     def with_ends(self, start: Array | None, goals: Array) -> Draft:
         """The track from that `start` to those `goals`: none, one or both. What is not given stays or is guessed."""
         spaces, taps = (

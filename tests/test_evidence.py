@@ -92,7 +92,7 @@ def test_rings_that_exist_only_on_the_screen(user):
             "colour": ["red", "blue"],
             "pen": ["", ""],
             "name": ["", ""],
-            "rings": "screen",
+            "rings": "on_screen",
             "start_is_space": "on",
         },
     )

@@ -31,6 +31,7 @@ _PLAIN_PAWN = 0.9
 _OFTEN_LATE = 0.2
 _FIRM_AFTER = 3
 """Moves after an unsure one for which nobody is said to be out of turn."""
+_WORTH_OFFERING = 0.04
 _NEW_CARD = 0.9
 _SETTLED = 0.97
 """From this chance, another reading of the same rest would bring nothing, and a doubtful ring is settled; and a
@@ -189,7 +190,8 @@ class Policy:
 
     def offers(self, game: Game, rivals: list[tuple[float, Hypothesis]]) -> tuple[ev.Batch, ...]:
         """What may have happened, for the table to choose from."""
-        moved = [h for _, h in rivals if h.standing != Standing.of(game.standing) and h.standing == h.state.shown]
+        likely = [hypothesis for chance, hypothesis in rivals if chance >= _WORTH_OFFERING]
+        moved = [h for h in likely if h.standing != Standing.of(game.standing) and h.standing == h.state.shown]
         return tuple(self.teller.moves(game, h, accuse=h.slip is not None).events for h in moved)
 
     def resuming(self, game: Game, tracker: Tracker, rings: tuple[ev.Ring, ...]) -> Question | None:

@@ -62,7 +62,7 @@ def begin() -> Response:
     board = table().library.get(form["board"])
     require_playable(board.layout)
     drawing = form.get("drawing", Drawing.TAPPED, type=Drawing)
-    setup = Setup(seats_in_form(), house, drawing=drawing, screen_rings=form.get("rings") == "screen")
+    setup = Setup(seats_in_form(), house, drawing=drawing, screen_rings=form.get("rings") == "on_screen")
     table().start(board, setup, request=form.get("request"))
     return done("/")
 

@@ -164,6 +164,13 @@ def alike(key: str) -> Response:
         return _answer(_amendment(key, wish.draft).with_alike(np.array(wish.at or abort(400)), wish.kind))
 
 
+@pages.post("/<key>/spares")
+def spares(key: str) -> Response:
+    wish = _wish()
+    with _ONE_AT_A_TIME:
+        return _answer(_amendment(key, wish.draft).with_spares())
+
+
 @pages.post("/<key>/ends")
 def ends(key: str) -> Response:
     wish = _wish()

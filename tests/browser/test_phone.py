@@ -35,7 +35,8 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     address = cv2.QRCodeDetector().detectAndDecode(cv2.resize(code, None, fx=3, fy=3))[0]
     assert address == server.phones_address
     stranger = open_page(address.split("?")[0], PHONE, "de-DE")
-    assert stranger.inner_text("body") == "Zum Mitmachen bitte den QR-Code auf dem Computer scannen."
+    assert stranger.inner_text("h1") == "Zum Mitmachen bitte den QR-Code auf dem Computer scannen."
+    assert stranger.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 248, 236)"
     stranger.close()
     tap(laptop, "button.large")
     expect(laptop.locator("#sentence")).to_contain_text("Red, ring a space")
@@ -52,7 +53,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
 
     show()
     phone.get_by_role("button", name="Kamera sein").tap()
-    expect(phone.locator("#sentence")).to_contain_text("Rot, deck eine Karte auf.")
+    expect(phone.locator("#sentence")).to_contain_text("Rot, deck ein Kärtchen auf.")
     phone.context.set_offline(True)
     expect(phone.locator("#offline")).to_be_visible()
     phone.context.set_offline(False)

@@ -1,5 +1,7 @@
 """Checking a photo, the overlay, and corrections that must be safe."""
 
+import socket
+
 import cv2
 import pytest
 from playwright.sync_api import expect
@@ -23,8 +25,8 @@ def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, chromiu
     in_view(page, "#doors .file")
     page.set_input_files("#doors input", photo(tmp_path, {2: "red", 7: "blue", 8: "blue"}))
     tap(page, "#red-flower")
-    expect(page.locator(".target")).to_have_count(2)
-    assert [page.locator(part).count() for part in (".arrow", ".skipped", "#targets li")] == [2, 3, 2]
+    expect(page.locator(".target")).to_have_attribute("data-target", "9")
+    assert [page.locator(part).count() for part in (".arrow", ".skipped", "#targets li")] == [2, 2, 2]
     inspect(page, "check")
     tap(page, "#space-8")
     inspect(page, "check-correcting")
@@ -89,7 +91,9 @@ def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, chromiu
 
 
 def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, chromium):
-    server = launch(*GAME)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = launch(*GAME, "--port", port)
     page = chromium()(server.address)
     tap(page, *(f"#space-{space}" for space in (*RINGS, 2)))
     page.evaluate(
@@ -98,7 +102,7 @@ def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, chromium):
     )
     server.kill()
     expect(page.locator("#offline")).to_be_visible()
-    server = launch(*GAME, "--port", server.port)
+    server = launch(*GAME, "--port", port)
     expect(page.locator("#offline")).to_be_hidden()
     settle(page)
     tap(page, "#space-1")

@@ -71,9 +71,12 @@ def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chro
     ]
     page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=tuple(lower))), whole.spaces_xy()
     page.evaluate("() => { window.taps = 0; addEventListener('pointerdown', () => taps++, true) }")
-    for name, places in (("corners", ()), ("kinds", xy[27:31]), ("ends", xy[-1:]), ("route", ())):
+    for name, places in (("corners", ()), ("kinds", xy[27:28]), ("ends", xy[-1:]), ("route", ())):
         for place in places:
             stroke(page, place)
+        if name == "kinds":
+            expect(page.locator(".group .cuts button")).to_have_count(25 + 1)
+            tap(page, "[data-do=all-spares]")
         in_view(page, "#heading", "#stage", "#controls", "#next")
         inspect(page, f"teach-{name}")
         for doubt in page.locator("[data-if]:visible").all():

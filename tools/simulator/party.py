@@ -128,11 +128,12 @@ class Party:
         deeds = script.draw_rings(self.rng, self.layout, self.table.players, ())
         if self._does("rings drawn in one go"):
             deeds.sort(key=lambda deed: self.table.players.index(deed.player))
-        smudged_at = self.rng.integers(len(deeds)) if self._does("smudge") else None
+        clean = sorted(set(self._free(self._near(1, 99))) - {deed.to for deed in deeds})
+        smudged_at = self.rng.integers(len(deeds)) if clean and self._does("smudge") else None
         self._rest(2, 3)
         for index, deed in enumerate(deeds):
             if index == smudged_at:
-                self._smudge = self._pick(sorted(set(self._free(self._near(1, 99))) - {deed.to for deed in deeds}))
+                self._smudge = self._pick(clean)
                 self._reach()
                 self._rest()
             self._pass(1, 2, board_hidden=True)

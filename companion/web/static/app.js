@@ -1,6 +1,7 @@
 // Links, forms and buttons that work alike on every page.
 import "./double.js";
 import "./filming.js";
+import "./fit.js";
 import "./forms.js";
 import "./play.js";
 import "./share.js";

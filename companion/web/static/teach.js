@@ -197,6 +197,7 @@ class Teacher {
       append: () => this.append(),
       tier: () => lesson.commit(edits.startUpperTier(draft, index)),
       blank: () => lesson.commit(edits.changeAll(draft, isInked, { circled: false, filled: false })),
+      "all-spares": () => lesson.ask("spares"),
       "no-spares": () => lesson.commit({ ...draft, spare: [] }),
       "kinds-right": () => lesson.commit(edits.changeAll(draft, (space) => !edits.isGoal(space), { unsure: false })),
       "goals-right": () => lesson.commit(edits.changeAll(draft, edits.isGoal, { unsure: false })),
