@@ -99,7 +99,8 @@ def test_a_card_that_is_turned_while_a_hand_hides_the_board_checks_its_move(race
 def test_a_move_with_no_card_is_not_said_to_be_legal(race):
     assert race.play(("red", 8, 11), seconds=6) == [("red", 8, 11, "unsure")]
     assert race.log[-1].reason == "no_card"
-    assert race.turn("flower", "blue", 7, 8) == [("card", "flower"), ("blue", 7, 8, "legal")]
+    assert race.lay("flower") == [("card", "flower")] and not race.log[-1].late
+    assert race.play(("blue", 7, 8)) == [("blue", 7, 8, "legal")]
 
 
 def test_a_third_pawn_that_is_only_shown_on_top_does_not_end_the_game(board):

@@ -444,6 +444,8 @@ class Behaviour:
         if excursion and excursion.uncarded and (carry := excursion.step.carry):
             before = state._replace(row=(*state.row, card), excursion=None)
             late = hypothesis.then("late card", self._late(carry.player) / excursion.uncarded, before)
+            if excursion.habit is not CARD_TO_COME:
+                late = late.weighed("so late", CARD_TO_COME.log_survival(card.seen.since - excursion.since))
             earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)
             yield from earlier.moves(late, carry, _NEGLIGIBLE)
             yield from (h for h in earlier.excursions(late, carry, _NEGLIGIBLE) if _is_move(h))
