@@ -73,6 +73,7 @@ def check(photo: str, after: str | None, board: str, players: str, cards: str, a
         reading = reader.read(loaded.picture)
         results.append(reading_json(image, loaded, reading, chosen, setup.players))
         seen += [photos.sighting_of(reading, chosen, setup.players)] if reading else []
+    answer: dict[str, Any]
     if lost := next((result for result in results if not result["found"]), None):
         answer, text = lost | {"targets": [], "move": None}, summary(lost, setup.players)
     elif after is None:

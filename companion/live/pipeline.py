@@ -28,6 +28,8 @@ from vision.pieces.reading import Look
 _IDLE_STEP = 0.25
 """Seconds between frames while the table agrees with the game. No hand comes and goes in less."""
 _NEARLY_ALL_RINGS = 10
+_MOST_TELLINGS = 12
+"""For one frame, so that the game's lock is always let go. Any more come with the next."""
 
 
 class Pipeline:
@@ -153,7 +155,9 @@ class Pipeline:
         if self._journal:
             self._journal.saw(observation, referee.gap)
         referee.see(match.game, observation)
-        while telling := referee.propose(observation):
+        for _ in range(_MOST_TELLINGS):
+            if (telling := referee.propose(observation)) is None:
+                break
             if telling.events:
                 entries.append(self._record_telling(telling, observation.t))
             referee.recorded(telling, match.game)

@@ -55,7 +55,7 @@ def flaw_text(flaw: Flaw) -> str:
 
 def doubt_text(doubt: str) -> str:
     return {
-        "outside": _("Some spaces lie outside the card's corners."),
+        "outside": _("Some spaces lie outside the board's corners."),
         "kinds": _("I am not sure about the decorations with a question mark."),
         "spare": _("Some decorations look like spaces, and are not on the track."),
         "goals": _("I am not sure about the goals."),

@@ -6,9 +6,12 @@ import cv2
 import pytest
 from playwright.sync_api import expect
 
+from calibration.boardfile import save_board
 from tests.browser.conftest import LAPTOP, SMALL, in_view, inspect, settle, tap
 from tests.filming import set_table
-from tests.user import RINGS, SAMPLES, STANDIN, until
+from tests.user import RINGS, SAMPLES, STANDIN, cakecam, refusal, until
+from tools.measure.trial import Trial, board_of
+from tools.studio import film
 
 GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
 
@@ -16,6 +19,12 @@ GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
 def photo(folder, pawns, **options):
     cv2.imwrite(path := str(folder / f"{max(pawns)}.jpg"), set_table(pawns=pawns, **options).photograph())
     return path
+
+
+def replayed(page):
+    with page.expect_download() as download:
+        tap(page, "#open-menu", "#problem")
+    return cakecam("replay", download.value.path())
 
 
 @pytest.mark.parametrize(("device", "locale"), [(LAPTOP, "en-GB"), (SMALL, "de-DE")], ids=["laptop", "small"])
@@ -56,6 +65,23 @@ def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, chromium):
     assert page.url.endswith(f"/right/{slip['entry']}/0")
     in_view(page, "#before", "#after", ".turned")
     inspect(page, "evidence")
+    tap(page, "#back")
+    assert replayed(page).stderr == "These are the rulings that were recorded.\n"
+
+
+def test_a_board_from_the_command_line_is_no_new_cake(launch, chromium, tmp_path):
+    card = Trial(1).card
+    save_board(board_of(card), tmp_path / "board")
+    film.write_video(tmp_path / "a.mp4", [set_table(card, rings={}, pawns={}).photograph()] * 40, preset="ultrafast")
+    options = ("--board", tmp_path / "board", "--source", tmp_path / "a.mp4", "--speed", 0.3)
+    server = launch("serve", "--players", "red,blue", *options)
+    page = chromium()(server.address + "camera")
+    page.evaluate(
+        "() => { window.seen = new Set(); new MutationObserver(() => "
+        "document.querySelector('#learn') && seen.add('#learn')).observe(main, { childList: true, subtree: true }) }"
+    )
+    page.wait_for_selector(".status.off")
+    assert "#learn" not in page.evaluate("[...seen]")
 
 
 def test_playing_a_move_again_asks_first_and_can_be_undone(launch, chromium):
@@ -85,9 +111,7 @@ def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, chromiu
     expect(page.locator("#row-1")).to_be_visible()
     tap(page, ".change:not([hidden]) [id$=butterfly]")
     assert server.events()[-1]["kinds"] == ["butterfly", "flower"]
-    with page.expect_download() as download:
-        tap(page, "#open-menu", "#problem")
-    assert download.value.path().read_bytes().startswith(b"PK")
+    assert "nothing to replay" in refusal(replayed(page))
 
 
 def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, chromium):
