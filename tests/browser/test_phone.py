@@ -24,7 +24,7 @@ navigator.mediaDevices.getUserMedia = async ({ video }) =>
   (lenses.push(video.deviceId?.exact ?? video.facingMode), canvas.captureStream());
 navigator.mediaDevices.enumerateDevices = async () =>
   ["wide", "main"].map((name) => ({ kind: "videoinput", label: name, deviceId: name }));
-navigator.wakeLock.request = async () => (locks++, { release: async () => {} });
+navigator.wakeLock.request = async () => (locks++, { release: async () => locks-- });
 """
 
 
@@ -66,7 +66,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     show("red", 4, 2)
     expect(laptop.locator("#sentence")).to_contain_text("Blue, turn a card.")
     assert [(e["from"], e["to"], e["verdict"]) for e in server.events()[12:]] == [(0, 4, "legal"), (4, 2, "legal")]
-    assert phone.evaluate("locks") == 1
+    phone.wait_for_function("() => locks === 1")
     inspect(phone, "filming")
 
     laptop.goto(server.address + "camera")
