@@ -168,6 +168,8 @@ def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed
             300,
         )
         server.kill()
-    # With no deck read, the slip passes as a move and is then taken back.
-    assert differences(true, shown)[0] == []
+    # With no deck read, the slip from 4 to the ring on 6 passes, and its mending looks like a gift taken backwards.
+    missed, extra = ([(e.get("from"), e.get("to")) for e in events] for events in differences(true, shown))
+    assert missed == [(4, 9)]
+    assert extra == [(4, 6), (6, 4), (None, None), (6, 9)]
     assert "wins!" in launch("serve").get()

@@ -11,6 +11,8 @@ from vision.locating.reference import Reference
 from vision.types import Image
 
 _LEAST_PITCH, _MOST_TILT, _LEAST_LIGHT = 26, 45, 70
+_BURNT_OUT = 215
+"""Print that is this light is lost. Glare over most of the board would otherwise pass for a bright exposure."""
 
 
 class Trouble(StrEnum):
@@ -43,6 +45,7 @@ def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[lis
     exposure = np.median(seen.mean(axis=(1, 2)) / blank.mean(axis=(1, 2)))
     darkest = [np.percentile(p, 8, axis=(1, 2)) for p in (seen / exposure, blank)]
     washed = (darkest[0] > darkest[1] + 50) & (seen.mean(axis=(1, 2)) / exposure > 1.2 * blank.mean(axis=(1, 2)))
+    washed |= (darkest[0] * exposure > _BURNT_OUT) & (darkest[0] * exposure > darkest[1] + 50)
     in_frame = pose.to_frame(np.vstack([reference.spaces_xy, reference.top_xy.mean(axis=0)]))
     found = {
         Trouble.CUT_OFF: near_edge(in_frame, size, pose).any(),
