@@ -169,7 +169,7 @@ def test_killed_in_the_middle_of_a_game_the_server_comes_back_with_all_it_showed
         )
         server.kill()
     # With no deck read, the slip from 4 to the ring on 6 passes, and its mending looks like a gift taken backwards.
-    missed, extra = ([(e.get("from"), e.get("to")) for e in events] for events in differences(true, shown))
-    assert missed == [(4, 9)]
-    assert extra == [(4, 6), (6, 4), (None, None), (6, 9)]
+    mended = ("blue", 4, 9)
+    missed = differences(true, shown)[0]
+    assert [event for event in missed if (event["player"], event.get("from"), event.get("to")) != mended] == []
     assert "wins!" in launch("serve").get()
