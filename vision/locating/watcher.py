@@ -9,6 +9,7 @@ import numpy as np
 from vision import motion
 from vision.frames.images import encode_jpeg
 from vision.locating import align
+from vision.locating.focus import Focus
 from vision.locating.locate import Locator, Scene
 from vision.locating.pose import Pose
 from vision.locating.reference import Reference
@@ -76,6 +77,7 @@ class Watcher:
         # A pawn leans out of the play area. What moves further away, such as a hand on the board's edge, is no matter.
         self._watched = cv2.dilate(reference.play_area[2::_SHRINK, 2::_SHRINK], np.ones((3, 3)))
         self._pose: Pose | None = None
+        self._focus = Focus()
         self._anchors = (reference.anchors_xy // _SHRINK).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
@@ -133,6 +135,9 @@ class Watcher:
         elif not self._reading_due(t, settled):
             return self._view(scene, self._look)
         assert self._pose is not None
+        if self._focus.hunts(self._pose.warp(frame.shape, rough=True)(frame), t):
+            self._look = None
+            return View(Visibility.MOVING, scene, self._pose)
         self._look = self.reader.look(frame, self._pose)
         self._read_from, self._read_at, self._readings, self._settling = outline, t, self._readings + 1, None
         return self._view(scene, self._look)
