@@ -115,9 +115,6 @@ class Evidence:
     def chance(self, space: int, player: Player | None) -> float:
         return float(self._chances[space - 1, 1 + self._players.index(player) if player else 0])
 
-    def on_top_at_least(self, player: Player, count: int) -> float:
-        return float(self._top_chances[self._players.index(player), count:].sum())
-
     def is_hidden(self, place: Place) -> bool:
         if place == TOP:
             return self.board.top_appearance == UNSEEN
