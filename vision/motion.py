@@ -6,7 +6,7 @@ import numpy as np
 from vision.types import Array, Image
 
 BLACK_LEVEL = 25
-"""Grey levels added before the logarithm, so that noise in the dark is no change."""
+"""Grey levels added before the logarithm, so that noise in the dark is no change. Judged."""
 
 
 def detail(picture: Image, smooth: int) -> Array:

@@ -8,11 +8,29 @@ import numpy as np
 from vision.locating import align
 from vision.locating.pose import Pose, eye_position, near_edge
 from vision.locating.reference import Reference
-from vision.types import Image
+from vision.types import Array, Image
 
-_LEAST_PITCH, _MOST_TILT, _LEAST_LIGHT = 26, 45, 70
-_BURNT_OUT = 215
-"""Print that is this light is lost. Glare over most of the board would otherwise pass for a bright exposure."""
+_LEAST_PITCH = 26
+"""Frame pixels between spaces. With fewer, the reader's input is an enlargement. Judged."""
+_MOST_TILT = 45
+"""Degrees from straight above. Beyond it pawns hide the spaces behind them. Judged."""
+_LEAST_LIGHT = 70
+"""The grey level that paper should reach. Below it a thin ring drowns in noise. Judged."""
+_PAPER_IN_FRAME, _PAPER_IN_SPACES, _PRINT_IN_A_SPACE = 95, 80, 8
+"""The percentiles of grey that stand for these. Judged."""
+_SPACE_REACH = 12
+"""Canvas pixels from a space's middle that belong to it."""
+_BLACK_LEVEL = 5
+"""Grey levels that are added, so that a ratio of two dark patches stays finite."""
+_FADED, _BRIGHTENED = 50, 1.2
+"""Glare lifts a space's print by this many grey levels, and the whole space by this factor. Judged."""
+_FADED_FOR_CERTAIN = 215
+"""The grey level from which print has faded whatever the exposure, which glare over most of the board would pass for.
+
+It warns before the reader gives a space up as burnt out, which takes white all over. Judged.
+"""
+_LEAST_GLARING = 2
+"""Spaces. A single one may be a light pawn. Judged."""
 
 
 class Trouble(StrEnum):
@@ -32,27 +50,38 @@ class Trouble(StrEnum):
     FIFTH_PAWN = "fifth_pawn"
 
 
+def _grey_spaces(reference: Reference, canvas: Image) -> Array:
+    grey = cv2.cvtColor(canvas, cv2.COLOR_BGR2GRAY)
+    return align.patches(grey, reference.spaces_xy, _SPACE_REACH, step=2).astype(np.float32) + _BLACK_LEVEL
+
+
+def _washed_out(seen: Array, blank: Array) -> Array:
+    """For each of the (spaces, rows, columns), whether glare has faded its print."""
+    brightness = seen.mean(axis=(1, 2)) / blank.mean(axis=(1, 2))
+    exposure = np.median(brightness)
+    seen_print, blank_print = (np.percentile(spaces, _PRINT_IN_A_SPACE, axis=(1, 2)) for spaces in (seen, blank))
+    more_than_the_rest = (seen_print / exposure > blank_print + _FADED) & (brightness > _BRIGHTENED * exposure)
+    nearly_white = (seen_print > _FADED_FOR_CERTAIN) & (seen_print > blank_print + _FADED)
+    return more_than_the_rest | nearly_white
+
+
 def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[list[Trouble], list[int]]:
     """The troubles, and the spaces (from 0) whose print is washed out by glare."""
     if pose is None:
-        return [Trouble.TOO_DARK] * bool(np.percentile(frame[::8, ::8], 95) < _LEAST_LIGHT), []
-    size, eye = frame.shape[1::-1], eye_position(pose.homography, frame.shape[1::-1])
+        is_dark = np.percentile(frame[::8, ::8], _PAPER_IN_FRAME) < _LEAST_LIGHT
+        return [Trouble.TOO_DARK] if is_dark else [], []
+    size = frame.shape[1::-1]
+    eye = eye_position(pose.homography, size)
     tilt = np.degrees(np.arctan2(np.linalg.norm(eye[:2] - reference.spaces_xy.mean(axis=0)), eye[2]))
-    seen, blank = (
-        align.patches(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), reference.spaces_xy, 12, 2).astype(np.float32) + 5
-        for picture in (pose.warp(frame.shape, rough=True)(frame), reference.blank)
-    )
-    exposure = np.median(seen.mean(axis=(1, 2)) / blank.mean(axis=(1, 2)))
-    darkest = [np.percentile(p, 8, axis=(1, 2)) for p in (seen / exposure, blank)]
-    washed = (darkest[0] > darkest[1] + 50) & (seen.mean(axis=(1, 2)) / exposure > 1.2 * blank.mean(axis=(1, 2)))
-    washed |= (darkest[0] * exposure > _BURNT_OUT) & (darkest[0] * exposure > darkest[1] + 50)
-    in_frame = pose.to_frame(np.vstack([reference.spaces_xy, reference.top_xy.mean(axis=0)]))
+    seen = _grey_spaces(reference, pose.warp(frame.shape, rough=True)(frame))
+    washed = _washed_out(seen, _grey_spaces(reference, reference.blank))
+    places = pose.to_frame(np.vstack([reference.spaces_xy, reference.top_xy.mean(axis=0)]))
     found = {
-        Trouble.CUT_OFF: near_edge(in_frame, size, pose).any(),
+        Trouble.CUT_OFF: near_edge(places, size, pose).any(),
         Trouble.TOO_FAR: pose.pitch < _LEAST_PITCH,
         Trouble.TOO_STEEP: tilt > _MOST_TILT,
-        Trouble.TOO_DARK: np.percentile(seen, 80) < _LEAST_LIGHT,
-        Trouble.GLARE: washed.sum() >= 2,
+        Trouble.TOO_DARK: np.percentile(seen, _PAPER_IN_SPACES) < _LEAST_LIGHT,
+        Trouble.GLARE: washed.sum() >= _LEAST_GLARING,
     }
     glaring = np.flatnonzero(washed).tolist() if found[Trouble.GLARE] else []
     return [trouble for trouble, present in found.items() if present], glaring

@@ -5,15 +5,15 @@ import cv2
 from vision.types import Image
 
 _FINE, _COARSE = 1.0, 4.0
-"""Gaussian widths, in canvas pixels."""
+"""Gaussian widths, in canvas pixels: a pen's line, and a decoration. Judged."""
 _LEAST_SHARE = 0.45
-"""Of the sharpness of the last picture that was read."""
+"""Of the sharpness of the last picture that was read. With less, the focus hunts. Judged."""
 _LONGEST_HUNT = 2.0
-"""Seconds after which a soft picture is the best that there is."""
+"""Seconds after which a soft picture is the best that there is. Judged."""
 
 
 def _sharpness(canvas: Image) -> float:
-    """Fine detail for each part of coarse detail, which exposure does not change."""
+    """The ratio of two Laplacians of Gaussians, fine to coarse, which exposure does not change."""
     grey = cv2.cvtColor(canvas, cv2.COLOR_BGR2GRAY).astype("float32")
     fine, coarse = (cv2.norm(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), width), -1)) for width in (_FINE, _COARSE))
     return fine / (coarse + 1)
@@ -27,7 +27,8 @@ class Focus:
     def hunts(self, canvas: Image, t: float) -> bool:
         sharpness = _sharpness(canvas)
         if sharpness < _LEAST_SHARE * self._usual:
-            self._soft_since = t if self._soft_since is None else self._soft_since
+            if self._soft_since is None:
+                self._soft_since = t
             if 0 <= t - self._soft_since < _LONGEST_HUNT:
                 return True
         self._usual, self._soft_since = sharpness, None

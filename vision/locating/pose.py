@@ -11,7 +11,28 @@ from vision.networks.planes import READER_PITCH
 from vision.types import Array, Image
 
 BEND_TERMS = 10
+_USUAL_FOCAL, _FOCAL_SPREAD = 0.9, 0.3
+"""An ordinary lens's focal length in longer sides of the frame, and the deviation of its logarithm. Judged."""
+_FOCAL_GUESSES = np.linspace(-0.8, 1.2, 41)
+"""Logarithms of the multiples of that which are tried, from a wide lens to a cropped picture. Judged."""
+_SQUARE_WITHIN = 0.015
+"""By how much the board's axes miss being square and equal with the right focal length, as a share. Judged."""
+_LEAST_DEPTH = 0.2
+"""The nearest corner's depth as a share of the farthest one's. No camera that sees a board is so close. Judged."""
+_LEAST_ASPECT = 0.3
+"""The foreshortening at a tilt of about 73 degrees, beyond which nothing can be read. Judged."""
+_LEAST_STRETCH, _MOST_STRETCH = 0.25, 30
+"""Frame pixels for each canvas pixel. Beyond these a fit has collapsed or blown up. Judged."""
+_EDGE_MARGIN = 0.3
+"""Spacings from a space's middle that must be in the picture. Judged."""
 _COARSE = 8
+"""Canvas pixels between the points at which a warp is computed. A bend is smooth, so the rest is interpolated."""
+_SUPERSAMPLE_FROM = 1.25
+"""The stretch from which bilinear sampling aliases, so that a warp is made at twice the size. Judged."""
+_HALVE_FROM, _HALVE_ROUGH_FROM = 3, 4.5
+"""The stretch from which even that aliases, so that the frame is halved first. Judged."""
+_LEAST_CROP = 4
+"""Frame pixels that are left to sample from, also when the board lies outside the frame."""
 _NO_MAP = np.zeros(0, np.float32)
 
 
@@ -30,15 +51,16 @@ def eye_position(homography: Array, frame_size: tuple[int, ...]) -> Array:
     """The camera's place (x, y, height) over the plane that `homography` maps into the frame.
 
     The focal length is the one that best makes the plane's axes square, drawn towards an ordinary lens, since a
-    view from straight above says nothing about it.
+    view from straight above says nothing about it: a grid search for the maximum a posteriori.
     """
     centred = np.array([[1, 0, -frame_size[0] / 2], [0, 1, -frame_size[1] / 2], [0, 0, 1]]) @ homography
-    guesses = np.linspace(-0.8, 1.2, 41)
-    rays = np.tile(centred, (len(guesses), 1, 1))
-    rays[:, :2] /= (0.9 * max(frame_size) * np.exp(guesses))[:, None, None]
+    focal_lengths = _USUAL_FOCAL * max(frame_size) * np.exp(_FOCAL_GUESSES)
+    rays = np.tile(centred, (len(focal_lengths), 1, 1))
+    rays[:, :2] /= focal_lengths[:, None, None]
     across, down = np.linalg.norm(rays[:, :, 0], axis=1), np.linalg.norm(rays[:, :, 1], axis=1)
     skew = (rays[:, :, 0] * rays[:, :, 1]).sum(axis=1) / (across * down)
-    best = np.argmin((skew**2 + np.log(across / down) ** 2) / 0.015**2 + (guesses / 0.3) ** 2)
+    misfit = (skew**2 + np.log(across / down) ** 2) / _SQUARE_WITHIN**2
+    best = np.argmin(misfit + (_FOCAL_GUESSES / _FOCAL_SPREAD) ** 2)
     x, y, origin = (rays[best] / np.sqrt(across[best] * down[best])).T
     eye = -np.linalg.solve(np.column_stack([x, y, np.cross(x, y)]), origin)
     return np.array([eye[0], eye[1], abs(eye[2])])
@@ -71,10 +93,10 @@ class Pose:
         corners = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]) * (*self.size, 1)
         depth = corners @ self.homography[2]
         depth = depth * np.sign(depth[0])
-        if not np.isfinite(self.homography).all() or depth.min() <= 0.2 * depth.max():
+        if not np.isfinite(self.homography).all() or depth.min() <= _LEAST_DEPTH * depth.max():
             return False
         most, least = self.stretches
-        return bool(least > 0.3 * most and 0.25 < least < 30)
+        return bool(least > _LEAST_ASPECT * most and _LEAST_STRETCH < least < _MOST_STRETCH)
 
     def straighten(self, frame: Image, zoom: float = 1) -> Image:
         """The canvas as `frame` shows it, `zoom` times as large, without aliasing."""
@@ -92,7 +114,7 @@ class Pose:
 
 def near_edge(frame_xy: Array, frame_size: tuple[int, ...], pose: Pose) -> Array:
     """Whether a space at each of these points would be partly out of the picture."""
-    margin = 0.3 * pose.pitch
+    margin = _EDGE_MARGIN * pose.pitch
     return ((frame_xy < margin) | (frame_xy >= np.array(frame_size) - margin)).any(axis=-1)
 
 
@@ -102,17 +124,22 @@ class Warp:
     def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
         self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
         stretch = pose.stretches[0] / zoom
-        over = 2 if stretch > 1.25 and not rough else 1
+        oversampling = 2 if stretch > _SUPERSAMPLE_FROM and not rough else 1
         # One more cell on each side, because resizing holds the border still.
         cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
         source = pose.to_frame((cells + 0.5) / zoom - 0.5)
-        low = np.clip(source.min(axis=(0, 1)), 0, np.maximum(np.array(shape[1::-1]) - 4, 0)).astype(int)
-        high = np.clip(source.max(axis=(0, 1)) + 2, low + 4, shape[1::-1]).astype(int)
-        self._crop, self._halvings, source = np.s_[low[1] : high[1], low[0] : high[0]], 0, source - low
-        while stretch > (4.5 if rough else 3) and min(high - low) >> self._halvings > 8:
-            source, stretch, self._halvings = (source - 0.5) / 2, stretch / 2, self._halvings + 1
-        step = _COARSE * over
-        inner = np.s_[step : step + size[1] * over, step : step + size[0] * over]
+        frame_size = np.array(shape[1::-1])
+        low = np.clip(source.min(axis=(0, 1)), 0, np.maximum(frame_size - _LEAST_CROP, 0)).astype(int)
+        high = np.clip(source.max(axis=(0, 1)) + 2, low + _LEAST_CROP, frame_size).astype(int)
+        self._crop = np.s_[low[1] : high[1], low[0] : high[0]]
+        source = source - low
+        self._halvings = 0
+        most_stretch = _HALVE_ROUGH_FROM if rough else _HALVE_FROM
+        while stretch > most_stretch and min(high - low) >> self._halvings > 2 * _LEAST_CROP:
+            source, stretch = (source - 0.5) / 2, stretch / 2
+            self._halvings += 1
+        step = _COARSE * oversampling
+        inner = np.s_[step : step + size[1] * oversampling, step : step + size[0] * oversampling]
         self._maps = cv2.convertMaps(
             cv2.resize(source.astype(np.float32), None, fx=step, fy=step)[inner], _NO_MAP, cv2.CV_16SC2
         )
@@ -122,6 +149,6 @@ class Warp:
         for _ in range(self._halvings):
             frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         canvas = cv2.remap(frame, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return (
-            canvas if canvas.shape[1] == self._size[0] else cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)
-        )
+        if canvas.shape[1] == self._size[0]:
+            return canvas
+        return cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)

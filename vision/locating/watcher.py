@@ -19,27 +19,37 @@ from vision.pieces.reading import Look
 from vision.types import Array, Image
 
 SLOW_STEP = 0.4
-"""Seconds between frames from which a camera is slow."""
-_SHRINK = 4
+"""Seconds between frames from which a camera is slow. Judged."""
+_GLIMPSE, _SHRINK = 0.5, 4
+"""Change is looked for on a thumbnail: the canvas is warped at this zoom, and averaged to cells this wide. Judged."""
 _SMOOTH = 13
-"""Pixels of the outline, about two spaces, over which a change of light is smooth."""
-_GLIMPSE = 0.5
-"""Change is looked for on a canvas of this size."""
-_READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
-"""Seconds between readings of one still scene; the last one repeats."""
-_READ_SETTLED_AFTER = 8.0
-_HAND = 0.5
-"""Cover, in squares one space wide, from which the board counts as covered."""
-_PATIENCE = 2.0
-"""Seconds after which something small that lies still on the board is read around."""
-_SEARCH_AFTER, _LOST_AFTER = 1.5, 3.0
-"""Seconds for which a hand may hide the board before it is looked for elsewhere, and before it counts as lost."""
+"""Pixels of the thumbnail, about two spaces, over which a change of light is smooth. Judged."""
 _CHANGE, _CHANGED_AREA = 0.12, 0.08
 """A change is this much in the logarithm of the light, over this many squares one space wide. Measured."""
+_PLAIN_CHANGE, _NO_CHANGE = 2 * _CHANGE, _CHANGE / 4
+"""At an anchor, in the same unit: something has come over it, and it has not stirred. Judged."""
+_LEAST_CHANGED, _LEAST_UNCHANGED = 3, 0.3
+"""A hand over a board that lies still changes so many anchors, and leaves this share of them alone. Judged."""
+_READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
+"""Seconds between readings of one still scene; the last one repeats. Judged."""
+_READ_SETTLED_AFTER = 8.0
+"""The same once nothing is in doubt, in case a change was too slight to notice. Judged."""
+_HAND = 0.5
+"""Cover, in squares one space wide, from which the board counts as covered. Judged."""
+_PATIENCE, _SMALL_THING = 2.0, 0.3
+"""Seconds after which a thing that lies still is read around, if it covers less than this share of spaces. Judged."""
+_SEARCH_AFTER, _LOST_AFTER = 1.5, 3.0
+"""Seconds for which a hand may hide the board before it is looked for elsewhere, and before it is lost. Judged."""
+_SEARCH_PAUSE, _LONGEST_PAUSE = 0.3, 1.2
+"""Seconds that each failed search adds to the pause before the next, and the most. Judged."""
+_THOROUGH_EVERY, _FIRST_THOROUGH = 4, 3
+"""Counted in searches. A thorough one is too slow to make every time. Judged."""
 _LEAST_SHARE, _GOOD_SHARE = 0.25, 0.45
-"""Of the print's anchors: with fewer found the board is hidden, and with more its pose is trusted."""
+"""Of the print's anchors: with fewer found the board is hidden, and with more its pose is trusted. Judged."""
 _AT_REST, _FAR = 0.35, 2.5
-"""Canvas pixels of drift: below the first the pose is kept, above the second it is fitted anew."""
+"""Canvas pixels of drift: below the first the pose is kept, above the second it is fitted anew. Judged."""
+_JPEG_QUALITY = 78
+"""Of 100. A game keeps two pictures for each move. Judged."""
 
 
 class Visibility(StrEnum):
@@ -67,7 +77,11 @@ class View:
 
     def jpeg(self, reference: Reference, zoom: int = 2) -> bytes | None:
         board = self.board(reference, zoom)
-        return None if board is None else encode_jpeg(board, 78)
+        return None if board is None else encode_jpeg(board, _JPEG_QUALITY)
+
+
+def _is_covered(look: Look) -> bool:
+    return look.cover >= _HAND
 
 
 class Watcher:
@@ -75,7 +89,8 @@ class Watcher:
         self.reference = reference
         self.locator, self.reader = Locator(reference), Reader(reference)
         # A pawn leans out of the play area. What moves further away, such as a hand on the board's edge, is no matter.
-        self._watched = cv2.dilate(reference.play_area[2::_SHRINK, 2::_SHRINK], np.ones((3, 3)))
+        middles = slice(_SHRINK // 2, None, _SHRINK)
+        self._watched = cv2.dilate(reference.play_area[middles, middles], np.ones((3, 3)))
         self._pose: Pose | None = None
         self._focus = Focus()
         self._anchors = (reference.anchors_xy // _SHRINK).astype(int).T[::-1]
@@ -83,7 +98,9 @@ class Watcher:
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
         self._failed_searches = self._readings = 0
         self._previous: Array | None = None
+        """The thumbnail of the frame before."""
         self._read_from: Array | None = None
+        """That of the frame which was last read."""
         self._look: Look | None = None
         self._settling: Look | None = None
         """The latest look, if it settled everything."""
@@ -98,63 +115,88 @@ class Watcher:
         Unless the players are `inking`, which may leave too little to notice, nor is it after a hand has passed.
         """
         if frame.shape != self._frame_shape or t < self._t:
-            self._frame_shape, self._pose, self._previous = frame.shape, None, None
-            self._search_at = self._tracked_at = -np.inf
-            self._look = None
-        step, self._t, scene = t - self._t, t, Scene(frame)
-        outline, pose = self._outline(frame), self._pose
-        self._settling = self._look if self._look and settled else self._settling
+            self._start_again(frame.shape)
+        step, self._t = t - self._t, t
+        scene, thumbnail, pose = Scene(frame), self._thumbnail(frame), self._pose
+        if self._look and settled:
+            self._settling = self._look
         if not (self._look or inking) and self._settling and self._settling.pose is pose:
-            self._look = None if self._differs(outline, self._read_from) else self._settling
+            self._look = None if self._differs(thumbnail, self._read_from) else self._settling
             settled = True
-        if self._look and not self._differs(outline, self._read_from) and not self._reading_due(t, settled):
-            self._previous, self._tracked_at = outline, t
+        if self._look and not self._differs(thumbnail, self._read_from) and not self._reading_due(settled):
+            self._previous, self._tracked_at = thumbnail, t
             return self._view(scene, self._look)
 
-        if step < SLOW_STEP and t - self._tracked_at < _SEARCH_AFTER and self._moves_in_part(outline):
-            self._previous, self._look = outline, None
-            return View(Visibility.MOVING, scene, pose)
+        lately_tracked = t - self._tracked_at < _SEARCH_AFTER
+        if step < SLOW_STEP and lately_tracked and self._moves_in_part(thumbnail):
+            self._previous = thumbnail
+            return self._moving(scene)
 
-        if not (pose and self._track(frame, pose)):
-            moving = self._previous is not None and self._differs(outline, self._previous)
-            self._previous, self._look = outline, None
-            worth_a_search = pose is None or not moving or t - self._tracked_at > _SEARCH_AFTER
-            if not (worth_a_search and self._search(scene)):
-                lost = t - self._tracked_at > _LOST_AFTER
-                return View(Visibility.LOST, scene) if lost else View(Visibility.COVERED, scene, pose)
-            self._previous = None
+        is_found = (pose and self._track(frame, pose)) or self._find_again(scene, thumbnail)
+        if not is_found:
+            is_lost = t - self._tracked_at > _LOST_AFTER
+            return View(Visibility.LOST, scene) if is_lost else View(Visibility.COVERED, scene, pose)
         self._tracked_at, self._failed_searches, self._search_at = t, 0, t
-        outline = outline if self._pose is pose else self._outline(frame)
-        moving, self._previous = self._differs(outline, self._previous), outline
+        if self._pose is not pose:
+            thumbnail = self._thumbnail(frame)
+        moving, self._previous = self._differs(thumbnail, self._previous), thumbnail
         # A slow camera may show a still table only once.
-        if moving and not SLOW_STEP < step < _LOST_AFTER:
-            self._look = None
-            return View(Visibility.MOVING, scene, self._pose)
-        if self._look is None or self._differs(outline, self._read_from):
-            self._readings, self._still_since = 0, t
-        elif not self._reading_due(t, settled):
-            return self._view(scene, self._look)
+        is_slow = SLOW_STEP < step < _LOST_AFTER
+        if moving and not is_slow:
+            return self._moving(scene)
+        return self._read(scene, thumbnail, settled)
+
+    def _start_again(self, frame_shape: tuple[int, ...]) -> None:
+        """With another camera, or one that was turned."""
+        self._frame_shape = frame_shape
+        self._pose = self._previous = self._look = None
+        self._search_at = self._tracked_at = -np.inf
+
+    def _moving(self, scene: Scene) -> View:
+        self._look = None
+        return View(Visibility.MOVING, scene, self._pose)
+
+    def _find_again(self, scene: Scene, thumbnail: Array | None) -> bool:
+        """Search for a board that cannot be tracked, unless a hand that moves has only just hidden it."""
+        moving = self._previous is not None and self._differs(thumbnail, self._previous)
+        self._previous, self._look = thumbnail, None
+        worth_a_search = self._pose is None or not moving or self._t - self._tracked_at > _SEARCH_AFTER
+        if not (worth_a_search and self._search(scene)):
+            return False
+        self._previous = None
+        return True
+
+    def _read(self, scene: Scene, thumbnail: Array | None, settled: bool) -> View:
+        """The board lies still at its pose."""
         assert self._pose is not None
-        if self._focus.hunts(self._pose.warp(frame.shape, rough=True)(frame), t):
-            self._look = None
-            return View(Visibility.MOVING, scene, self._pose)
-        self._look = self.reader.look(frame, self._pose)
-        self._read_from, self._read_at, self._readings, self._settling = outline, t, self._readings + 1, None
+        if self._look is None or self._differs(thumbnail, self._read_from):
+            self._readings, self._still_since = 0, self._t
+        elif not self._reading_due(settled):
+            return self._view(scene, self._look)
+        frame = scene.frame
+        if self._focus.hunts(self._pose.warp(frame.shape, rough=True)(frame), self._t):
+            return self._moving(scene)
+        self._look, self._settling = self.reader.look(frame, self._pose), None
+        self._read_from, self._read_at = thumbnail, self._t
+        self._readings += 1
         return self._view(scene, self._look)
 
-    def _reading_due(self, t: float, settled: bool) -> bool:
+    def _reading_due(self, settled: bool) -> bool:
+        age = self._t - self._read_at
         if settled:
-            return t - self._read_at >= _READ_SETTLED_AFTER
-        covered = self._look is not None and self._look.cover >= _HAND
-        return t - self._read_at >= _READ_AGAIN_AFTER[-1 if covered else min(self._readings, 3) - 1]
+            return age >= _READ_SETTLED_AFTER
+        if self._look and _is_covered(self._look):
+            return age >= _READ_AGAIN_AFTER[-1]
+        return age >= _READ_AGAIN_AFTER[min(self._readings, len(_READ_AGAIN_AFTER)) - 1]
 
     def _view(self, scene: Scene, look: Look) -> View:
-        lying_there = self._t - self._still_since > _PATIENCE and (look.covered & ~look.outside).mean() < 0.3
-        if look.cover >= _HAND and not lying_there:
+        has_lain = self._t - self._still_since > _PATIENCE
+        can_read_around = has_lain and (look.covered & ~look.outside).mean() < _SMALL_THING
+        if _is_covered(look) and not can_read_around:
             return View(Visibility.COVERED, scene, self._pose)
         return View(Visibility.CLEAR, scene, self._pose, look)
 
-    def _outline(self, frame: Image) -> Array | None:
+    def _thumbnail(self, frame: Image) -> Array | None:
         """A coarse logarithmic picture without noise. Exposure and flicker are smooth, and are taken out."""
         if self._pose is None:
             return None
@@ -162,18 +204,18 @@ class Watcher:
         small = cv2.resize(glimpse, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
         return motion.detail(small, _SMOOTH)
 
-    def _differs(self, outline: Array | None, other: Array | None) -> bool:
-        if outline is None or other is None:
+    def _differs(self, thumbnail: Array | None, other: Array | None) -> bool:
+        if thumbnail is None or other is None:
             return True
-        changed = cv2.countNonZero(self._watched & motion.changed(outline, other, _CHANGE))
+        changed = cv2.countNonZero(self._watched & motion.changed(thumbnail, other, _CHANGE))
         return changed * _SHRINK**2 > _CHANGED_AREA * READER_PITCH**2
 
-    def _moves_in_part(self, outline: Array | None) -> bool:
+    def _moves_in_part(self, thumbnail: Array | None) -> bool:
         """Whether a hand moves over a board that lies still, so that there is nothing to track."""
-        if outline is None or self._previous is None:
+        if thumbnail is None or self._previous is None:
             return False
-        change = np.abs(outline - self._previous)[*self._anchors].max(axis=1, initial=0)
-        return (change > 2 * _CHANGE).sum() >= 3 and (change < _CHANGE / 4).mean() > 0.3
+        change = np.abs(thumbnail - self._previous)[*self._anchors].max(axis=1, initial=0)
+        return (change > _PLAIN_CHANGE).sum() >= _LEAST_CHANGED and (change < _NO_CHANGE).mean() > _LEAST_UNCHANGED
 
     def _track(self, frame: Image, old: Pose) -> bool:
         """Keep the pose on the board; False if too little of the board shows."""
@@ -196,7 +238,7 @@ class Watcher:
         if self._t < self._search_at:
             return False
         self._failed_searches += 1
-        self._search_at = self._t + min(0.3 * self._failed_searches, 1.2)
-        pose = self.locator.find(scene, thorough=self._failed_searches % 4 == 3)
+        self._search_at = self._t + min(_SEARCH_PAUSE * self._failed_searches, _LONGEST_PAUSE)
+        pose = self.locator.find(scene, thorough=self._failed_searches % _THOROUGH_EVERY == _FIRST_THOROUGH)
         self._pose = pose or self._pose
         return pose is not None
