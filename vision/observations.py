@@ -9,6 +9,8 @@ from vision.types import Array, Image
 
 UNSEEN = -1
 """The appearance of something that is covered."""
+ONE_STROKE = 1
+"""The unit of `BoardObservation.ink`. With less, nothing has been drawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class BoardObservation:
     untidy: Array
     """For each space, whether a pawn lies toppled near it or stands half on it."""
     toppled: Array
-    """The first of those alone."""
+    """For each space, whether a pawn lies toppled near it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class CardObservation:
     """A card that lies on the pile otherwise than the one before. It may be that one, moved."""
 
     kinds: Array
-    """(corners, kinds): what each corner shows."""
+    """(corners, kinds): the chance that each corner shows each kind."""
     pinch: Array
     """For each corner, the likelihood ratio of what was seen if the card was held there, against anyhow."""
     pointing: Array

@@ -10,23 +10,24 @@ import numpy as np
 from vision.locating import align
 from vision.locating.reference import Reference
 from vision.networks.planes import READER_PITCH
-from vision.observations import UNSEEN
-from vision.pieces.reading import Look
+from vision.observations import ONE_STROKE, UNSEEN
+from vision.pieces.reading import LIKELIER_THAN_NOT, Look
 from vision.types import Array
 
 _SAME_LEVELS = 26
 """Grey levels by which two looks at one thing may differ. Measured."""
 _SAMPLE_REACH, _SAMPLE_STEP, _ODD_SAMPLES = 9, 3, 2
-"""A space is sampled on a grid, in canvas pixels. So many samples may differ, for a neighbour that leans in."""
+"""A space is sampled on a grid, in canvas pixels. So many samples may differ, for a neighbour that leans in. Judged."""
 _GALLERY = 3
-"""How many earlier appearances are kept: empty, with a pawn, and one to spare."""
+"""How many earlier appearances are kept: empty, with a pawn, and one to spare. Judged."""
 _NEW_ON_TOP, _NEW_ON_TOP_LEVELS = 0.1 * READER_PITCH**2, 1.5 * _SAME_LEVELS
 """A pawn on top changes this many canvas pixels by this many levels. Measured."""
 _INK_LEVELS, _INK_PIXELS = 20, 22
 """A stroke darkens this many canvas pixels by this many levels. Measured."""
 _SHADE_QUANTILE = 0.15
-"""What this share of a space has lost at least is a shadow over all of it, and no ink."""
+"""What this share of a space has lost at least is a shadow over all of it, and no ink. Judged."""
 _INK_REACH = 13
+"""Canvas pixels from a space's middle in which its ring is looked for: short of halfway to the next. Judged."""
 _DISC = np.hypot(*np.mgrid[-_INK_REACH : _INK_REACH + 1, -_INK_REACH : _INK_REACH + 1]) <= _INK_REACH
 
 
@@ -42,13 +43,16 @@ class SpaceAppearances:
         self._looks = 0
 
     def of(self, look: Look) -> Array:
+        """For each space, the number of its appearance."""
         self._looks += 1
-        patches = align.patches(cv2.blur(look.canvas, (4, 4)), self._xy, _SAMPLE_REACH, _SAMPLE_STEP)
+        smooth = cv2.blur(look.canvas, (_SAMPLE_STEP + 1, _SAMPLE_STEP + 1))
+        patches = align.patches(smooth, self._xy, _SAMPLE_REACH, _SAMPLE_STEP)
         samples = patches.reshape(len(self._xy), -1, 3).astype(np.int16)
         differing = (np.abs(samples[:, None] - self._samples) >= _SAME_LEVELS).any(axis=3).sum(axis=2)
         fits = differing <= _ODD_SAMPLES
         known, spaces = fits.any(axis=1), np.arange(len(self._xy))
-        slots = np.where(known, (self._seen_at * fits).argmax(axis=1), self._seen_at.argmin(axis=1))
+        latest_fit, stalest = (self._seen_at * fits).argmax(axis=1), self._seen_at.argmin(axis=1)
+        slots = np.where(known, latest_fit, stalest)
         new = ~known & ~look.covered
         self._samples[new, slots[new]], self._numbers[new, slots[new]] = samples[new], self._looks
         self._seen_at[~look.covered, slots[~look.covered]] = self._looks
@@ -62,11 +66,12 @@ class _Top:
     clutter: Array
     """How far each pixel lies from the colour of the icing."""
     thickened: Array
+    """The same, dilated by a pixel, so that a board which has slipped a little shows nothing new."""
 
 
 class TopAppearances:
     def __init__(self, reference: Reference) -> None:
-        area = cv2.fillPoly(0 * reference.valid, [reference.top_xy.round().astype(np.int32)], 1)
+        area = reference.top_area
         left, top, width, height = cv2.boundingRect(area)
         self._box = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
         self._area = area[self._box] > 0
@@ -75,12 +80,14 @@ class TopAppearances:
 
     def _clutter(self, look: Look) -> Array:
         top = look.canvas[self._box]
-        icing = np.median(top[::3, ::3][self._area[::3, ::3]], axis=0) if self._area[::3, ::3].any() else np.zeros(3)
+        samples = top[::3, ::3][self._area[::3, ::3]]
+        icing = np.median(samples, axis=0) if len(samples) else np.zeros(3)
         away = cv2.absdiff(cv2.blur(top, (3, 3)), np.array([*icing, 0], np.float64))
         return np.maximum.reduce(cv2.split(away)).astype(np.int16)
 
     def _has_more(self, one: _Top, other: _Top) -> bool:
-        return bool(((one.clutter - other.thickened)[self._area] > _NEW_ON_TOP_LEVELS).sum() > _NEW_ON_TOP)
+        new = (one.clutter - other.thickened)[self._area] > _NEW_ON_TOP_LEVELS
+        return bool(new.sum() > _NEW_ON_TOP)
 
     def of(self, look: Look) -> tuple[int, int]:
         """The top's appearance and its level of clutter."""
@@ -112,6 +119,7 @@ class InkChanges:
         loss = (self._cleanest - align.patches(smooth, self._xy, _INK_REACH).astype(np.int16))[:, _DISC]
         loss = loss - np.quantile(loss[:, ::5], _SHADE_QUANTILE, axis=1, keepdims=True).clip(0)
         strokes = (loss.max(axis=2) > _INK_LEVELS).sum(axis=1) / _INK_PIXELS
-        clean = (strokes < 1) & ~look.covered & (look.occluded < 0.5) & (look.pawns.present < 0.5)
+        in_plain_view = ~look.covered & (look.occluded < LIKELIER_THAN_NOT) & (look.pawns.present < LIKELIER_THAN_NOT)
+        clean = in_plain_view & (strokes < ONE_STROKE)
         self._cleanest[clean] = align.patches(cv2.erode(smooth, np.ones((3, 3))), self._xy[clean], _INK_REACH)
         return strokes

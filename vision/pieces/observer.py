@@ -18,11 +18,9 @@ class Observer:
         """The latest."""
         self.observation: BoardObservation | None = None
         self._learned_from: Look | None = None
-        self._spaces, self._top, self._ink = (
-            SpaceAppearances(reference),
-            TopAppearances(reference),
-            InkChanges(reference),
-        )
+        self._spaces = SpaceAppearances(reference)
+        self._top = TopAppearances(reference)
+        self._ink = InkChanges(reference)
 
     def observe(self, look: Look, *, inking: bool) -> BoardObservation:
         """New ink is measured only while the players are `inking`."""

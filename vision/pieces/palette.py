@@ -9,7 +9,6 @@ from common.names import COLOUR_NAMES
 from vision.pieces.reading import Look, Reading, Things
 from vision.types import Array
 
-PAWNS_EACH = 4
 NEIGHBOURS = {
     ("red", "orange"): 0.1,
     ("red", "pink"): 0.1,
@@ -25,27 +24,38 @@ NEIGHBOURS = {
     ("green", "black"): 0.02,
     ("purple", "black"): 0.02,
 }
-"""How often a thing that one person calls by one name is called by the other."""
-_SPREAD = 0.11
+"""How often a thing that one person calls by one name is called by the other. Judged."""
+_UNRELATED, _BOTH_IN_USE = 0.001, 0.3
+"""The same for any other two names, and the factor on it if both are players' colours. Judged."""
 _STRANGER = 0.004
-"""How often a die, a crumb or a mark of nobody's colour turns up, against one of a player's."""
+"""How often a die, a crumb or a mark of nobody's colour turns up, against one of a player's. Judged."""
+_BLACK_LEVEL, _LIGHTNESS_WEIGHT = 0.35, 0.5
+"""On a scale of 0 to 1: what is added to lightness before it divides a tint, and what it counts itself. Judged."""
+_SPREAD, _TAILS = 0.11, 4
+"""How far one colour strays in those coordinates, and the exponent of its heavy-tailed kernel. Judged."""
+_TOO_ALIKE = 1.5 * _SPREAD
+"""Two players' colours that are nearer than this get confused. Judged."""
+_GOOD_SAMPLE = 0.8
+"""The chance that a thing is there, from which its colour is learned. Judged."""
+_LEARNING_RATE = 0.3
+"""The weight of a new look in the moving average of a colour, which follows the lamp. Judged."""
+_WITHOUT_NAME, _WITHOUT_LIKENESS = 0.1, 0.02
+"""What a learned colour is worth against its name, and a name against the learned colour, as shares. Judged."""
 
 
 def _kinship(name: str, in_use: Sequence[str]) -> Array:
     """A table that tells two names apart has things that are further apart than those names alone promise."""
     near = NEIGHBOURS | {(b, a): share for (a, b), share in NEIGHBOURS.items()}
-    return np.array(
-        [
-            1.0 if other == name else near.get((name, other), 0.001) * (0.3 if other in in_use else 1)
-            for other in COLOUR_NAMES
-        ]
-    )
+    shares = np.array([near.get((name, other), _UNRELATED) for other in COLOUR_NAMES])
+    shares[np.isin(COLOUR_NAMES, in_use)] *= _BOTH_IN_USE
+    shares[np.equal(COLOUR_NAMES, name)] = 1
+    return shares
 
 
 def _coordinates(bgr: Array) -> Array:
     """Colour with lightness played down, since shade changes it most."""
     level = bgr.mean(axis=-1, keepdims=True)
-    return np.concatenate([(bgr - level) / (level + 0.35), 0.5 * level], axis=-1)
+    return np.concatenate([(bgr - level) / (level + _BLACK_LEVEL), _LIGHTNESS_WEIGHT * level], axis=-1)
 
 
 class Swatches:
@@ -59,17 +69,20 @@ class Swatches:
     def learn(self, seen: Things, owners: Mapping[int, int]) -> None:
         """Take the things at the keys of `owners` as samples of those players' colours."""
         for player in set(owners.values()):
-            samples = [i for i, owner in owners.items() if owner == player and seen.present[i] > 0.8]
+            samples = [i for i, owner in owners.items() if owner == player and seen.present[i] > _GOOD_SAMPLE]
             if samples:
                 colour = np.median(_coordinates(seen.bgr[samples]), axis=0)
-                self.learned[player] = 0.7 * self.learned.get(player, colour) + 0.3 * colour
+                earlier = self.learned.get(player, colour)
+                self.learned[player] = (1 - _LEARNING_RATE) * earlier + _LEARNING_RATE * colour
 
     def fit(self, seen: Things) -> Array:
         """(things, players): how well each thing's colour suits each player, from 0 to about 1."""
         fit, colours = seen.names @ self._kinship.T, _coordinates(seen.bgr)
         for player, colour in self.learned.items():
-            likeness = (1 + ((colours - colour) ** 2).sum(axis=1) / _SPREAD**2 / 4) ** -4
-            fit[:, player] = np.sqrt((fit[:, player] + 0.1 * likeness) * (likeness + 0.02 * fit[:, player]))
+            # The geometric mean of a Student's t kernel and the fit by name. Neither alone can rule a player out.
+            likeness = (1 + ((colours - colour) ** 2).sum(axis=1) / _SPREAD**2 / _TAILS) ** -_TAILS
+            by_name = fit[:, player]
+            fit[:, player] = np.sqrt((by_name + _WITHOUT_NAME * likeness) * (likeness + _WITHOUT_LIKENESS * by_name))
         return fit
 
     def chances(self, seen: Things) -> Array:
@@ -78,17 +91,14 @@ class Swatches:
         owned = fit * (seen.present / (fit.sum(axis=1) + _STRANGER))[:, None]
         return np.column_stack([1 - owned.sum(axis=1), owned])
 
+    def _are_alike(self, a: int, b: int) -> bool:
+        if a in self.learned and b in self.learned:
+            return bool(np.linalg.norm(self.learned[a] - self.learned[b]) < _TOO_ALIKE)
+        return self.names[a] == self.names[b]
+
     def alike(self) -> list[tuple[int, int]]:
         """Pairs of players whose colours the camera may confuse."""
-        return [
-            (a, b)
-            for a, b in combinations(range(len(self.names)), 2)
-            if (
-                np.linalg.norm(self.learned[a] - self.learned[b]) < 1.5 * _SPREAD
-                if a in self.learned and b in self.learned
-                else self.names[a] == self.names[b]
-            )
-        ]
+        return [(a, b) for a, b in combinations(range(len(self.names)), 2) if self._are_alike(a, b)]
 
 
 class Palette:

@@ -9,7 +9,12 @@ from vision.pieces.counts import count_distribution
 from vision.types import Array, Image
 
 SURE = 0.9
-"""A space whose likeliest ring or pawn falls below this chance is listed as unsure."""
+"""A space whose likeliest ring or pawn falls below this chance is listed as unsure. Judged."""
+LIKELIER_THAN_NOT = 0.5
+"""The chance at which a plain yes or no is decided."""
+PAWNS_EACH = 4
+_DOUBTFUL = 0.5
+"""The most confidence in a space that is covered, or that a pawn lies or stands askew on. Judged."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Look:
 
     pose: Pose
     eye: Array
+    """The camera's place over the canvas: x, y and height."""
     canvas: Image
     """In the blank board's light."""
     pawns: Things
@@ -63,12 +69,13 @@ class Reading:
 
     def top_counts(self) -> Array:
         """(players, 5): the chance that each has 0, 1, 2, 3, or 4 and more pawns on top."""
-        return count_distribution(self.on_top[:, 1:], 5)
+        return count_distribution(self.on_top[:, 1:], PAWNS_EACH + 1)
 
     def confidence(self) -> Array:
         """For each space, the chance of its less certain half, ring or pawn."""
         doubtful = self.look.covered | self.look.astray | self.look.toppled
-        return np.minimum(np.minimum(self.pawns.max(axis=1), self.rings.max(axis=1)), np.where(doubtful, 0.5, 1))
+        as_read = np.minimum(self.pawns.max(axis=1), self.rings.max(axis=1))
+        return np.minimum(as_read, np.where(doubtful, _DOUBTFUL, 1))
 
     def unsure(self) -> list[int]:
         return np.flatnonzero(self.confidence() < SURE).tolist()

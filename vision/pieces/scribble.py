@@ -14,14 +14,17 @@ _CHANGE = 45
 _INK = 0.65
 """Ink lets through less than this share of the paper's light in some colour. Judged."""
 _LEAST_SPOT, _LARGEST_SPOT = 0.15 * READER_PITCH**2, 4 * READER_PITCH**2
-"""Pixels of the canvas. More is a hand."""
+"""Pixels of the canvas. Less is a speck, and more is a hand. Judged."""
 _PAPER_PERCENTILE, _PAPER_AROUND = 90, int(READER_PITCH) // 2
+"""The scrap's colour is this percentile of the spot, dilated by so many canvas pixels. Judged."""
+_THINNEST = np.ones((5, 5))
+"""Canvas pixels. What is thinner is an edge of the print that has slipped a little. Judged."""
 
 
 def _changed(reference: Reference, canvas: Image, *earlier: Image) -> Array:
     changed = np.logical_and.reduce([cv2.absdiff(canvas, one).max(axis=2) > _CHANGE for one in earlier])
     inside = (changed & (reference.play_area > 0)).astype(np.uint8)
-    return cv2.morphologyEx(inside, cv2.MORPH_OPEN, np.ones((5, 5))) > 0
+    return cv2.morphologyEx(inside, cv2.MORPH_OPEN, _THINNEST) > 0
 
 
 def is_clear(reference: Reference, canvas: Image) -> bool:

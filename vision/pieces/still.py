@@ -7,32 +7,50 @@ import numpy as np
 from vision.locating.locate import Locator, Scene
 from vision.locating.reference import Reference
 from vision.pieces.counts import count_distribution
-from vision.pieces.palette import PAWNS_EACH, Palette, Swatches
+from vision.pieces.palette import Palette, Swatches
 from vision.pieces.reader import Reader
-from vision.pieces.reading import SURE, Look, Reading, Things
+from vision.pieces.reading import LIKELIER_THAN_NOT, PAWNS_EACH, SURE, Look, Reading, Things
 from vision.types import Array, Image
 
 _ONE_TOO_MANY, _A_FIFTH_PAWN = 0.02, 0.005
 """The prior odds of each ring beyond a player's share, and of each pawn beyond four. Judged."""
 _FILLED_RING, _PLAIN_COLOUR = 3.0, 0.6
-"""A filled ring can pass for a flat token of no plain colour: the factor on its odds, below this chance of a name."""
+"""A filled ring can pass for a token of no plain colour: the factor on its odds below this chance of a name. Judged."""
 _AGAINST_THE_RULES = 0.1
+"""The prior odds of each ring beyond a limit on tiers or kinds. Judged."""
 _ALL_DRAWN = 4.0
-_TRACE = 0.01
+"""The prior odds that a player has drawn all their rings, against any one smaller count. Judged."""
+_MOST_EXTRA = 12
+"""Counts beyond a player's share that are told apart."""
+_NEGLIGIBLE, _ROUNDS = 0.003, 3
+"""A thing with less chance is left out of the counts, for speed; and the rounds of belief propagation. Judged."""
+_GOOD_EXAMPLE = 0.85
+"""The chance of being one player's from which a thing shows that player's colour. Judged."""
 _STRAY_RING = 0.05
-"""Pawns come out once all rings are drawn, so beside pawns a ring or two alone are more likely shadows."""
+"""Pawns come out once all rings are drawn, so a few rings beside pawns are likely shadows: their odds. Judged."""
+_SOME_PAWN, _PLAIN_RING, _FEW_RINGS = 0.9, 0.95, 4
+"""That holds from this expected number of pawns, with fewer than so many rings of this chance. Judged."""
+_MOST_MISSING = 4
+"""Rings. With more missing, the players are still drawing. Judged."""
+_TRACE, _STANDS_OUT = 0.01, 10
+"""A missing ring may be where the chance is this, and so many times that of the next space. Judged."""
+_IN_PLAIN_VIEW = 0.3
+"""The chance of occlusion below which a trace is no shadow of something. Judged."""
+_TRACE_DOUBT = 0.2
+"""The share of a trace's chances that is spread evenly, which is enough to list it as unsure."""
 
 
 def _with_counts(chances: Array, weights: Array) -> Array:
     """Reweigh (things, 1 + players) by `weights`, the prior for a player having 0, 1, 2... of them.
 
-    Each player's count is a constraint over all things; a few rounds of belief propagation settle them together.
+    Each player's count is a constraint over all things; loopy belief propagation settles them together.
     """
-    open_rows = np.flatnonzero(chances[:, 1:].sum(axis=1) > 0.003)
+    open_rows = np.flatnonzero(chances[:, 1:].sum(axis=1) > _NEGLIGIBLE)
     odds, factors = chances[open_rows], np.ones((len(open_rows), chances.shape[1]))
-    for _ in range(3):
+    for _ in range(_ROUNDS):
         for player in range(1, chances.shape[1]):
-            mine = odds[:, player] / (odds[:, player] + np.delete(odds * factors, player, axis=1).sum(axis=1) + 1e-9)
+            not_mine = np.delete(odds * factors, player, axis=1).sum(axis=1)
+            mine = odds[:, player] / (odds[:, player] + not_mine + 1e-9)
             others = count_distribution(mine[:, None] * (1 - np.eye(len(mine))), len(weights) - 1)
             factors[:, player] = (others @ weights[1:]) / (others @ weights[:-1])
     result = chances.copy()
@@ -42,22 +60,24 @@ def _with_counts(chances: Array, weights: Array) -> Array:
 
 def _at_most(count: int, bonus: float = 1, each_more: float = _ONE_TOO_MANY) -> Array:
     """A soft limit: a clear extra ring or pawn is still read."""
-    return np.array([*[1.0] * count, *(bonus * each_more ** np.arange(12))])
+    return np.array([*[1.0] * count, *(bonus * each_more ** np.arange(_MOST_EXTRA))])
 
 
 def _teach_from(swatches: Swatches, seen: Things) -> None:
     """The picture's clearest things show what this table's colours look like."""
     chances = swatches.chances(seen)[:, 1:]
-    swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > 0.85})
+    swatches.learn(seen, {i: int(row.argmax()) for i, row in enumerate(chances) if row.max() > _GOOD_EXAMPLE})
 
 
 def _traces(look: Look, rings: Array, expected: int) -> Array:
     """When a few rings are missing: the open spaces that look far more inked than the rest, and merit a question."""
     missing = expected - np.count_nonzero(rings.argmax(axis=1))
-    inked = look.rings.present * ((rings.argmax(axis=1) == 0) & (look.occluded < 0.3) & (look.pawns.present < 0.5))
-    if not 0 < missing <= min(4, len(inked) - 1):
+    in_plain_view = (look.occluded < _IN_PLAIN_VIEW) & (look.pawns.present < LIKELIER_THAN_NOT)
+    inked = look.rings.present * (in_plain_view & (rings.argmax(axis=1) == 0))
+    if not 0 < missing <= min(_MOST_MISSING, len(inked) - 1):
         return np.zeros(len(inked), bool)
-    return inked > max(_TRACE, 10 * np.sort(inked)[-missing - 1])
+    best_of_the_rest = np.sort(inked)[-missing - 1]
+    return inked > max(_TRACE, _STANDS_OUT * best_of_the_rest)
 
 
 class StillReader:
@@ -90,15 +110,22 @@ class StillReader:
         _teach_from(palette.pens, look.rings)
         plain = palette.read(look)
         pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), _at_most(PAWNS_EACH, each_more=_A_FIFTH_PAWN))
-        rings = plain.rings.copy()
-        rings[(look.pawns.present > 0.5) & (look.pawns.names.max(axis=1) < _PLAIN_COLOUR), 1:] *= _FILLED_RING
-        if plain.pawns[:, 1:].sum() > 0.9 and (rings[:, 0] < 0.05).sum() < 4:
+        rings = self._weigh_rings(plain)
+        return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
+
+    def _weigh_rings(self, plain: Reading) -> Array:
+        look, rings = plain.look, plain.rings.copy()
+        odd_tokens = (look.pawns.present > LIKELIER_THAN_NOT) & (look.pawns.names.max(axis=1) < _PLAIN_COLOUR)
+        rings[odd_tokens, 1:] *= _FILLED_RING
+        has_pawns = plain.pawns[:, 1:].sum() > _SOME_PAWN
+        if has_pawns and (1 - rings[:, 0] > _PLAIN_RING).sum() < _FEW_RINGS:
             rings[:, 1:] *= _STRAY_RING
         rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
         for spaces, most in self._limits:
             # These say whose a ring is, not whether there is one.
-            owned = _with_counts(rings[list(spaces)], _at_most(most, each_more=_AGAINST_THE_RULES))[:, 1:] + 1e-9
-            rings[list(spaces), 1:] = owned / owned.sum(axis=1, keepdims=True) * (1 - rings[list(spaces), :1])
+            rows = list(spaces)
+            owned = _with_counts(rings[rows], _at_most(most, each_more=_AGAINST_THE_RULES))[:, 1:] + 1e-9
+            rings[rows, 1:] = owned / owned.sum(axis=1, keepdims=True) * (1 - rings[rows, :1])
         traces = _traces(look, rings, self._rings_each * (rings.shape[1] - 1))
-        rings[traces] = 0.8 * rings[traces] + 0.2 / rings.shape[1]
-        return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
+        rings[traces] = (1 - _TRACE_DOUBT) * rings[traces] + _TRACE_DOUBT / rings.shape[1]
+        return rings
