@@ -16,9 +16,9 @@ from vision.pieces.reading import SURE
 from vision.types import Array
 
 _STEADY = 3
-"""Pixels to which points are rounded, so that the overlay does not tremble."""
+"""Pixels to which points are rounded, so that the overlay does not tremble. Judged."""
 _PILE_AWAY, _ROOM_FOR_A_PILE = 2, 1.3
-"""In spacings: from the board's edge, and around that."""
+"""Spacings: from the board's edge to the middle of the pile, and from there to the frame's edge at least. Judged."""
 
 Point = tuple[int, int]
 Coloured = tuple[tuple[Point, str], ...]
@@ -48,15 +48,20 @@ def _points(xy: Array) -> tuple[Point, ...]:
     return tuple((x, y) for x, y in (_STEADY * np.round(xy / _STEADY)).astype(int).tolist())
 
 
-def _framed(reference: Reference, frame: Frame, pose: Pose, troubles: tuple[Trouble, ...]) -> Aim:
-    size, corners = np.array(frame.picture.shape[1::-1]), pose.to_frame(reference.corners_xy)
+def _room_for_a_pile(corners: Array, pitch: float, frame_size: Array) -> Point | None:
+    """Beside the side of the board that is furthest from the frame's edge."""
     sides = (corners + np.roll(corners, 1, axis=0)) / 2
     outwards = sides - corners.mean(axis=0)
-    places = sides + _PILE_AWAY * pose.pitch * outwards / np.linalg.norm(outwards, axis=1, keepdims=True)
-    room = np.minimum(places, size - places).min(axis=1)
-    best = _points(places)[int(room.argmax())] if room.max() > _ROOM_FOR_A_PILE * pose.pitch else None
-    spaces = _points(pose.to_frame(reference.spaces_xy))
-    return Aim((int(size[0]), int(size[1])), round(pose.pitch), _points(corners), spaces, troubles, best)
+    places = sides + _PILE_AWAY * pitch * outwards / np.linalg.norm(outwards, axis=1, keepdims=True)
+    room = np.minimum(places, frame_size - places).min(axis=1)
+    return _points(places)[int(room.argmax())] if room.max() > _ROOM_FOR_A_PILE * pitch else None
+
+
+def _framed(reference: Reference, frame: Frame, pose: Pose, troubles: tuple[Trouble, ...]) -> Aim:
+    height, width = frame.picture.shape[:2]
+    corners, spaces = pose.to_frame(reference.corners_xy), pose.to_frame(reference.spaces_xy)
+    room = _room_for_a_pile(corners, pose.pitch, np.array([width, height]))
+    return Aim((width, height), round(pose.pitch), _points(corners), _points(spaces), troubles, room)
 
 
 def outside_a_game(reference: Reference, frame: Frame, pose: Pose) -> Aim:

@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from calibration.board import Board
@@ -19,8 +20,16 @@ from vision.pieces.reader import Reader
 from vision.types import Image
 
 _KEPT = 4
+"""Inquiries: one for each player's phone. Their photos take memory. Judged."""
 _LONGEST_SIDE = 2400
-"""Pixels. A photo is kept so that it can be read again for other players, or taught."""
+"""Pixels. A photo is kept so that it can be read again for other players, or taught. Judged."""
+_ZOOM = 4
+"""Of the straightened board that is shown, against the canvas: enough to check a thin ring by eye. Judged."""
+
+
+def _with_owner(owners: Mapping[int, Player], space: int, player: Player | None) -> dict[int, Player]:
+    others = {other: owner for other, owner in owners.items() if other != space}
+    return others | {space: player} if player else others
 
 
 @dataclass
@@ -30,14 +39,10 @@ class Shot:
     sighting: Sighting
 
     def set_pawn(self, space: int, player: Player | None) -> None:
-        position = self.sighting.position
-        pawns = {s: owner for s, owner in position.pawns.items() if s != space} | ({space: player} if player else {})
-        self._correct(space, pawns=pawns)
+        self._correct(space, pawns=_with_owner(self.sighting.position.pawns, space, player))
 
     def set_ring(self, space: int, player: Player | None) -> None:
-        position = self.sighting.position
-        rings = {s: owner for s, owner in position.rings.items() if s != space} | ({space: player} if player else {})
-        self._correct(space, rings=rings)
+        self._correct(space, rings=_with_owner(self.sighting.position.rings, space, player))
 
     def set_top(self, player: Player, count: int) -> None:
         self._correct(None, top={**self.sighting.position.top, player: count})
@@ -64,7 +69,7 @@ class Inquiry:
         reading = photos.reader_for(self.board, seats).read(picture)
         if reading is None:
             raise InputError("The board is not in that photo. Take it again, with the whole cake in the picture.")
-        straightened = View(Visibility.CLEAR, Scene(picture), reading.look.pose).jpeg(self.board.reference, zoom=4)
+        straightened = View(Visibility.CLEAR, Scene(picture), reading.look.pose).jpeg(self.board.reference, _ZOOM)
         players = tuple(seat.colour for seat in seats)
         return Shot(picture, straightened, photos.sighting_of(reading, self.board, players))
 
@@ -83,12 +88,13 @@ class Inquiries:
         self.lock = threading.Lock()
 
     def begin(self, picture: Image) -> str:
-        inquiry = Inquiry(picture := fitted(picture, _LONGEST_SIDE))
-        scene = Scene(picture)
+        picture = fitted(picture, _LONGEST_SIDE)
+        inquiry, scene = Inquiry(picture), Scene(picture)
         if found := self._library.recognise(scene) or self._library.recognise(scene, thorough=True):
             inquiry.board = self._library.get(found[0])
             inquiry.seat(photos.suggested_seats(Reader(inquiry.board.reference).look(picture, found[1])))
-        self._open[key := secrets.token_hex(8)] = inquiry
+        key = secrets.token_hex(8)
+        self._open[key] = inquiry
         while len(self._open) > _KEPT:
             self._open.popitem(last=False)
         return key

@@ -21,15 +21,16 @@ def _game_to_resume(table: Table, board: Board | None, setup: Setup | None, vide
         table.fault = damage
         return None
     seats = [(seat.colour, seat.pen) for seat in match.setup.seats]
+    # Each rematch moves the seats on by one, and the command line still has the first game's order.
     first = -match.setup.rematches % len(seats)
     orders = [seats, seats[first:] + seats[:first]]
-    differs = (
-        board and board.layout.spaces != match.board.layout.spaces,
-        setup and [(s.colour, s.pen) for s in setup.seats] not in orders,
-        video and video != match.info.video,
-        (board or setup or video) and match.game.over,
-    )
-    return None if any(differs) else last
+    other_board = board and board.layout.spaces != match.board.layout.spaces
+    other_players = setup and [(s.colour, s.pen) for s in setup.seats] not in orders
+    other_video = video and video != match.info.video
+    wants_to_play = board or setup or video
+    if other_board or other_players or other_video or (wants_to_play and match.game.over):
+        return None
+    return last
 
 
 def lay_table(
@@ -55,6 +56,7 @@ def lay_table(
     table.waiting_video, table.suggested_drawing = video, deck
     table.feed.use(FirstFrame(video) if video else source)
     if setup:
+        # Starting a game clears the fault, but the last game's damage is still to be told.
         damage = table.fault
         table.start(board or table.library.get(STANDIN), setup)
         table.fault = damage

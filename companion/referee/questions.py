@@ -14,6 +14,7 @@ from companion.rules.rings import judge_ring
 from companion.rules.terms import SUPPLY, TOP, Place
 
 _MOST_OFFERS = 3
+"""Moves to choose from. More would not be read at a glance. Judged."""
 
 
 class Topic(StrEnum):
@@ -64,9 +65,13 @@ def about_resuming(game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...],
 
 
 def about_change(game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...]) -> Question:
-    topic = Topic.RINGS_MISSING if game.ring_turn else Topic.WHICH_MOVE if offers else Topic.TABLE_DIFFERS
+    topic = Topic.WHICH_MOVE if offers else Topic.TABLE_DIFFERS
+    if game.ring_turn:
+        topic = Topic.RINGS_MISSING
     question = about_table(topic, game, evidence, offers)
-    if len(question.carries) != 1 or question.carries[0].origin != SUPPLY or game.dispute:
+    # The carries would put the table right, so a pawn that has gone is one to fetch from the supply.
+    one_pawn_gone = len(question.carries) == 1 and question.carries[0].origin == SUPPLY
+    if not one_pawn_gone or game.dispute:
         return question
     player, origin = question.carries[0].player, question.carries[0].to
     if origin == TOP:

@@ -11,11 +11,19 @@ from companion.game import events as ev
 from companion.game.game import Game
 from companion.rules.rings import judge_ring, next_ring, ring_order, within_limit
 from companion.rules.terms import RING_COUNT, Player, Position, Reason, Verdict
-from vision.observations import BoardObservation
+from vision.observations import ONE_STROKE, BoardObservation
 from vision.types import Array
 
 _TRACE, _FAINT, _LIKELY, _CERTAIN, _BEYOND_DOUBT = 0.04, 0.3, 0.6, 0.92, 0.99
 """The reader's chance of a ring, or of a pawn. Measured."""
+_NO_TRACE, _SOME_INK = _TRACE / 10, 2 * _TRACE
+"""The chance of a ring below which a guessed one has gone, and from which a pawn may be a scribble. Judged."""
+_EVEN = 0.5
+"""The chance at which a plain yes or no is decided."""
+_RINGS_OF_A_NEW_SHEET = 2
+"""So many certain rings where the last game had none show that this is another sheet. Judged."""
+_ANY_PEN = 0.1
+"""How well a trace suits every pen at least, since it is too faint to have much colour. Judged."""
 _DUE = 12
 """The odds that a new ring is by the player who is due rather than another. Judged."""
 _UNKNOWN_PEN = 0.005
@@ -23,10 +31,11 @@ _UNKNOWN_PEN = 0.005
 _SURPLUS = 0.03
 """The odds that a player has drawn more rings on a tier than the rules give them. Judged."""
 _CLEARLY_BEST = 3
-"""A trace is guessed to be a ring if it is this many times as likely as the next."""
+"""A trace is guessed to be a ring if it is this many times as likely as the next. Judged."""
 _MOST_GUESSED = 2
+"""Rings. With more missing, the players are still drawing. Judged."""
 FEWEST_IN_A_RACE = RING_COUNT // 2
-"""Pawns come out once all rings are drawn, so fewer marks than this beside pawns are gloss or shadows."""
+"""Pawns come out once all rings are drawn, so fewer marks than this beside pawns are gloss or shadows. Judged."""
 _ORDER = (Reason.OUT_OF_TURN, Reason.WRONG_TIER)
 
 
@@ -70,7 +79,8 @@ def _judged(position: Position, player: Player, space: int, board: BoardObservat
     """Whoever was due before may have ringed a space that is out of the picture."""
     first = now = judge_ring(position, player, space)
     while now[1] in _ORDER and (turn := next_ring(position)):
-        if (unseen := next((s for s in turn.spaces if board.outside[s - 1]), None)) is None:
+        unseen = next((s for s in turn.spaces if board.outside[s - 1]), None)
+        if unseen is None:
             break
         position = position.ringed(turn.player, unseen)
         now = judge_ring(position, player, space)
@@ -91,15 +101,19 @@ def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:
     """Whether the rings on these spaces are gone from the board in view."""
     inked = [space - 1 for space in spaces if not board.covered[space - 1]]
     bare = bool((board.rings[inked] < _FAINT).all())
-    return len(inked) >= FEWEST_IN_A_RACE and bare and not (board.pawns[:, 0] < 1 - _LIKELY).any()
+    has_pawns = (board.pawns[:, 0] < 1 - _LIKELY).any()
+    return len(inked) >= FEWEST_IN_A_RACE and bare and not has_pawns
 
 
 def scribbles(game: Game, board: BoardObservation) -> list[int]:
-    """Spaces that read as a pawn, but show ink of the pen that is due and hide nothing, as a scribble does."""
+    """Spaces that read as a pawn, but show ink of the pen that is due and hide nothing, as a scribble does.
+
+    The reader has already turned the plainest of them into rings. These take knowing whose turn it is.
+    """
     turn = game.ring_turn
     if turn is None or game.row:
         return []
-    flat = (board.pawns[:, 0] < 1 - _FAINT) & (board.occluded < _FAINT) & (board.rings > 2 * _TRACE)
+    flat = (board.pawns[:, 0] < 1 - _FAINT) & (board.occluded < _FAINT) & (board.rings > _SOME_INK)
     theirs = board.pens.argmax(axis=1) == game.position.players.index(turn.player)
     return [space for space in turn.spaces if flat[space - 1] and theirs[space - 1]]
 
@@ -107,6 +121,7 @@ def scribbles(game: Game, board: BoardObservation) -> list[int]:
 class RingWatch:
     def __init__(self, spaces: int, ghosts: tuple[int, ...]) -> None:
         self._wiped = np.isin(np.arange(1, spaces + 1), ghosts)
+        """For each space, whether ink may show there that is no ring of this game."""
         self._old_ink = np.zeros(spaces)
 
     def ignore(self, spaces: Iterable[int], board: BoardObservation | None) -> None:
@@ -115,7 +130,7 @@ class RingWatch:
             self._wiped[space - 1], self._old_ink[space - 1] = True, board.ink[space - 1] if board else 0
 
     def _darkened(self, board: BoardObservation) -> Array:
-        return (board.ink - self._old_ink >= 1) & (board.pawns[:, 0] > 0.5)
+        return (board.ink - self._old_ink >= ONE_STROKE) & (board.pawns[:, 0] > _EVEN)
 
     def _chances(self, game: Game, board: BoardObservation) -> Array:
         """Of a ring that the game does not have."""
@@ -129,12 +144,13 @@ class RingWatch:
         # Once all twelve are known, ink is no news during play: a misread one would call gifts that are none.
         if game.started and len(game.position.rings) >= RING_COUNT:
             return InkNews()
-        if first_view and (self._chances(game, board) > _CERTAIN).sum() >= 2:
-            self._wiped[:] = False  # Not the old sheet after all.
-        self._wiped &= (board.rings > _TRACE) | board.covered | (board.occluded > 0.5)
+        if first_view and (self._chances(game, board) > _CERTAIN).sum() >= _RINGS_OF_A_NEW_SHEET:
+            self._wiped[:] = False
+        self._wiped &= (board.rings > _TRACE) | board.covered | (board.occluded > _EVEN)
         self._old_ink *= self._wiped
         chances = self._chances(game, board)
-        if racing and max(len(game.position.rings), (board.rings > _CERTAIN).sum()) < FEWEST_IN_A_RACE:
+        plain_rings = max(len(game.position.rings), (board.rings > _CERTAIN).sum())
+        if racing and plain_rings < FEWEST_IN_A_RACE:
             chances *= self._darkened(board) * (board.occluded < _FAINT) * (board.rings > _BEYOND_DOUBT)
         if first_view or game.started:
             return InkNews(self._found(game, board, chances), plain=not game.started)
@@ -147,11 +163,12 @@ class RingWatch:
     def _review(game: Game, board: BoardObservation) -> ev.Batch:
         """A guessed ring may come to show plainly. Ink never goes away, so one that has gone was a pawn."""
         for space in sorted(game.guessed):
-            if board.covered[space - 1] or board.pawns[space - 1, 0] < _LIKELY or board.occluded[space - 1] > _FAINT:
+            may_hold_a_pawn = board.pawns[space - 1, 0] < _LIKELY
+            if may_hold_a_pawn or board.covered[space - 1] or board.occluded[space - 1] > _FAINT:
                 continue
             if board.rings[space - 1] > _CERTAIN:
                 return (ev.RingCorrected(space, game.position.rings[space]),)
-            if board.rings[space - 1] < _TRACE / 10 and board.ink[space - 1] < 1:
+            if board.rings[space - 1] < _NO_TRACE and board.ink[space - 1] < ONE_STROKE:
                 return (ev.RingCorrected(space, None),)
         return ()
 
@@ -164,11 +181,14 @@ class RingWatch:
         is_open = (board.pawns[:, 0] > 1 - _FAINT) & ~board.covered
         chances = self._chances(game, board) * is_open
         for space in set(earlier) - position.rings.keys() - game.struck:
-            chances[space - 1] = chances[space - 1] if is_open[space - 1] else _FAINT
+            if not is_open[space - 1]:
+                chances[space - 1] = _FAINT
         drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
         lacking = list((Counter(ring_order(position)) - drawn).elements())
-        for player, tier in lacking if len(lacking) <= _MOST_GUESSED else ():
-            fits = chances * (0.1 + board.pens[:, position.players.index(player)])
+        if len(lacking) > _MOST_GUESSED:
+            return {}
+        for player, tier in lacking:
+            fits = chances * (_ANY_PEN + board.pens[:, position.players.index(player)])
             spaces = [s for s in _spaces(chances > _TRACE) if s not in owners and position.at(s).tier is tier]
             if best := _clearly_best(fits, [s for s in spaces if within_limit(position, player, s)]):
                 owners[best] = player
@@ -192,7 +212,8 @@ class RingWatch:
         while waiting:
             chance, space, player = max(map(weigh, waiting))
             is_extra = len(position.rings) >= RING_COUNT
-            if chance < (_BEYOND_DOUBT if is_extra else _CERTAIN if game.started else _LIKELY):
+            needed = _CERTAIN if game.started else _LIKELY
+            if chance < needed or (is_extra and chance < _BEYOND_DOUBT):
                 break
             waiting.remove(space)
             owners[space], position = player, position.ringed(player, space)
@@ -212,7 +233,8 @@ class RingWatch:
         position, darkened, rings = game.position, self._darkened(board), list[ev.Ring]()
         scribbled = [space for space in scribbles(game, board) if chances[space - 1]]
         waiting = sorted({*_spaces(chances > _LIKELY), *scribbled})
-        faint, several = (chances > _FAINT) | (darkened & (chances > _TRACE)), len(waiting) > 1
+        faint = (chances > _FAINT) | (darkened & (chances > _TRACE))
+        several = len(waiting) > 1
         while waiting:
             judged = [self._likeliest(position, board, space) for space in waiting]
             ring, owned = max(judged, key=lambda one: (one[0].verdict is Verdict.LEGAL, chances[one[0].space - 1]))
@@ -228,9 +250,8 @@ class RingWatch:
                 position, faint[ring.space - 1] = position.ringed(ring.player, ring.space), False
             rings += found
         doubtful = int((chances * faint).argmax()) + 1 if faint.any() and next_ring(position) else None
-        return InkNews(
-            tuple(rings), doubtful, all(ring.verdict is Verdict.LEGAL and not ring.guessed for ring in rings)
-        )
+        plain = all(ring.verdict is Verdict.LEGAL and not ring.guessed for ring in rings)
+        return InkNews(tuple(rings), doubtful, plain)
 
 
 def _out_of_order(
