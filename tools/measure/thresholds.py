@@ -6,12 +6,13 @@ Each comparison is made to hold always, and then never. The source is rewritten 
 The tests run once as they are, which shows where each switch would change an outcome. Only those tests run again, the
 quickest first and up to the first failure, in a fork of this process. Exits with 1 if a switch goes unnoticed.
 
-Not seen: a constant that a called function compares with, a comparison that is made on import, and code that a test
+Not seen: a constant that a called function compares with, a comparison outside any function, and code that a test
 runs in another process. What a cache keeps counts only for the test that filled it. Needs `fork`, so not Windows.
 """
 
 import argparse
 import ast
+import gc
 import multiprocessing
 import signal
 import sys
@@ -83,12 +84,17 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, path: Path, found: list[Comparison]) -> None:
         self._path, self._found = path, found
         self._held: dict[str, list[str]] = {}
+        self._depth = 0
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.Lambda) -> ast.AST:
         outer, self._held = self._held, dict(self._held)
+        self._depth += 1
         self.generic_visit(node)
+        self._depth -= 1
         self._held = outer
         return node
+
+    visit_Lambda = visit_FunctionDef
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         if isinstance(target := node.targets[0], ast.Name):
@@ -104,6 +110,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         """A chain such as `a < b < c` is taken apart, so `b` is evaluated twice."""
+        if not self._depth:
+            return self.generic_visit(node)
         texts = [ast.unparse(link) for link in _links(node)]
         self.generic_visit(node)
         links: list[ast.expr] = []
@@ -272,6 +280,9 @@ class Trials:
         if session.testsfailed or not session.items:
             raise session.Interrupted("the tests could not be collected")
         self._items = session.items
+        # Each fork would else format a traceback, and copy every page that its garbage collector visits.
+        session.config.option.tbstyle = "no"
+        gc.freeze()
         usual = _in_a_fork(self._run_as_usual)
         if usual is None:
             raise session.Interrupted("the tests crashed with no switch thrown")
