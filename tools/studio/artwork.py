@@ -42,6 +42,9 @@ class Card:
     wobble: float = 0.0
     """How far each decoration strays from its drawing, as in a doodle, in shares of its size."""
 
+    look_alikes: list[tuple[Array, float, str]] = field(default_factory=list)
+    """The place, radius and kind of each decoration that is beside the cake, and no space."""
+
     _sprites: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     def sprite(self, rng: Rng, kind: str) -> Array:

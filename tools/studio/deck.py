@@ -86,7 +86,8 @@ def lay(sheet: Array, picture: Array, xy: Array, angle: float, shadow: float = 0
 def uncut(rng: Rng, card: Card, deck: Deck) -> tuple[Array, Array, Array, list[str]]:
     """The card with its deck and pawn strips attached.
 
-    Also returns where the board's top left corner lies in it, and the places and kinds of the deck's decorations.
+    Also returns where the board's top left corner lies in it, and the places and kinds of the deck's decorations,
+    card by card.
     """
     turn = int(rng.choice([0, 0, 0, 1, 2, 3]))
     board = np.rot90(card.picture, turn)
@@ -100,8 +101,10 @@ def uncut(rng: Rng, card: Card, deck: Deck) -> tuple[Array, Array, Array, list[s
     for i, colour in enumerate(np.repeat([ink(vivid(rng)) for _ in range(4)], 4, axis=0)):
         extra[strips_at : strips_at + strips, edges[i] + 1 : edges[i + 1]] = colour
     middles = [np.array([(i % across + 0.5) * step, cards_at + (i // across + 0.5) * tall]) for i in range(12)]
-    for picture, middle in zip(deck.pictures, middles, strict=True):
-        lay(extra, picture, middle, 0, 0)
+    cut_line, cut_width = ink(vivid(rng) * rng.uniform(0.2, 1)), rng.uniform(1, 2.5)
+    outlines = [lay(extra, picture, middle, 0, 0) for picture, middle in zip(deck.pictures, middles, strict=True)]
+    for outline in outlines:
+        stroke(extra, outline, cut_line, cut_width, closed=True)
     whole, xy = np.vstack([board, extra]), np.vstack([middle + deck.offsets for middle in middles]) + (0, height)
     for _ in range(turn):
         xy, whole = np.stack([len(whole) - 1 - xy[:, 1], xy[:, 0]], axis=1), np.rot90(whole, -1)

@@ -84,42 +84,52 @@ def _sprinkle(rng: Rng, picture: Array, layout: layouts.Layout) -> None:
 def pair(rng: Rng, radius: float) -> list[tuple[Array, float]]:
     """How a card draws a goal: the offset and radius of its two decorations, side by side or one on the other."""
     u = rng.uniform
-    if rng.random() < 0.45:
-        return [(np.zeros(2), radius * u(1, 1.35)), (rng.normal(0, 0.1 * radius, 2), radius * u(0.55, 0.9))]
+    if rng.random() < 0.55:
+        return [(np.zeros(2), radius * u(1, 1.45)), (rng.normal(0, 0.1 * radius, 2), radius * u(0.5, 0.95))]
     size, apart = u(0.55, 0.9), heading(rng.choice([0.7, 0.7, -0.7, 0, 1.57]) + rng.normal(0, 0.15))
     gap = apart * radius * size * u(0.65, 1.1)
     return [(-gap, radius * size), (gap, radius * size)]
 
 
-def _decorate(rng: Rng, card: Card, radius: float) -> None:
+def _decorate(rng: Rng, card: Card, radius: float, drums: tuple[Drum, Drum]) -> None:
+    """On some cakes the decorations follow the wall, and look narrower towards its sides."""
     layout, picture, halves = card.layout, card.picture, pair(rng, radius)
     plaque = min(radius * rng.uniform(1.2, 1.55), 0.5 * layout.pitch) * (rng.random() < 0.27)
     paper, rim = ink(pale(rng) * 0.3 + 0.68), int(rng.integers(0, 3))
     sizes, vary = {kind: rng.uniform(0.8, 1.1) for kind in KINDS}, rng.uniform(0, 0.12)
-    for xy, kinds, tilt in zip(layout.xy, layout.kinds, card.tilts, strict=True):
+    narrowest = rng.choice([1, rng.uniform(0.5, 0.85)])
+    for index, (xy, kinds, tilt) in enumerate(zip(layout.xy, layout.kinds, card.tilts, strict=True)):
+        drum = drums[index >= layout.lower_count]
+        narrowed = max(narrowest, np.sqrt(max(0, 1 - ((xy[0] - drum.middle) / drum.radius) ** 2)))
         if plaque:
             disc(picture, xy, plaque, paper)
             disc(picture, xy, plaque, (70, 60, 80) if rim else paper, max(rim, 1))
         for kind, (offset, size) in zip(kinds, halves if len(kinds) > 1 else [(np.zeros(2), radius)], strict=True):
             sprite = card.sprite(rng, kind)
-            stamp(picture, sprite, xy + offset, size * sizes[kind] * (1 + rng.uniform(-vary, vary)), tilt)
+            reach = size * sizes[kind] * (1 + rng.uniform(-vary, vary))
+            stamp(picture, sprite, xy + offset * (narrowed, 1), reach, tilt, narrowed)
 
 
-def _look_alikes(rng: Rng, card: Card, radius: float) -> None:
+def _look_alikes(rng: Rng, card: Card, radius: float, drums: tuple[Drum, Drum]) -> None:
     """The track's own decorations, strewn beside the cake."""
-    layout = card.layout
-    for xy in rng.uniform(0, layout.size, (rng.integers(6, 40), 2)):
-        on_cake = any(left < xy[0] < right and top < xy[1] < bottom for left, top, right, bottom in layout.tiers)
-        if not on_cake and np.linalg.norm(layout.xy - xy, axis=1).min() > 1.3 * layout.pitch:
-            sprite = card.sprite(rng, str(rng.choice(KINDS[1:])))
-            stamp(card.picture, sprite, xy, radius * rng.uniform(0.8, 1.6), rng.normal(0, 0.4))
+    layout, largest = card.layout, rng.uniform(1, 1.7)
+    for xy in rng.uniform(0, layout.size, (rng.integers(15, 70), 2)):
+        kind, size = str(rng.choice(KINDS, p=[0.1, 0.3, 0.3, 0.3])), radius * rng.uniform(0.75, 1) * largest
+        others = np.vstack([layout.xy, *(at for at, _, _ in card.look_alikes)])
+        is_free = np.linalg.norm(others - xy, axis=1).min() > max(layout.pitch, 2.3 * size)
+        on_the_paper = (np.minimum(xy, layout.size - xy) > size).all()
+        if is_free and on_the_paper and not any(drum.covers(xy, size) for drum in drums):
+            stamp(card.picture, card.sprite(rng, kind), xy, size, rng.normal(0, 0.4))
+            card.look_alikes.append((xy, size, kind))
 
 
 def illustrate(
     rng: Rng, pitch: float = 64, *, shelf: IconShelf | None = None, fonts: Path | None = None, odd: str | None = None
 ) -> Card:
     """A new illustrated card. `odd` is as in `rich_glyphs.style`."""
-    (layout, drums), style = routes.round_cake(rng, pitch), rich_glyphs.style(rng, shelf, odd)
+    layout, drums = routes.round_cake(rng, pitch)
+    is_plain = odd is None and rng.random() < 0.4
+    style = rich_glyphs.of_one_hand(rng) if is_plain else rich_glyphs.style(rng, shelf, odd)
     picture, radius = artwork.backdrop(rng, layout, style["other"], fonts), pitch * rng.uniform(0.22, 0.39)
     if rng.random() < 0.25:
         picture = cv2.addWeighted(picture, 0.4, soft(picture, pitch), 0.6 * rng.uniform(0.4, 1), 0)
@@ -138,9 +148,9 @@ def illustrate(
     tilts = rng.normal(0, rng.choice([0.02, 0.15, 0.35, 0.35, 3]), len(layout.xy))
     radii = np.array([radius * (1 if len(kinds) == 1 else 1.3) for kinds in layout.kinds])
     hues = {kind: vivid(rng) for kind in KINDS}
-    card = Card(picture, layout, radii, tilts, linked, style, hues, bool(rng.random() < 0.55), ledge)
-    card.wobble = rng.choice([0, 0, rng.uniform(0.01, 0.045)])
-    if rng.random() < 0.35:
-        _look_alikes(rng, card, radius)
-    _decorate(rng, card, radius)
+    card = Card(picture, layout, radii, tilts, linked, style, hues, bool(is_plain or rng.random() < 0.5), ledge)
+    card.wobble = rng.uniform(0.01, 0.055) * (rng.random() < (0.6 if is_plain else 0.25))
+    if rng.random() < 0.5:
+        _look_alikes(rng, card, radius, drums)
+    _decorate(rng, card, radius, drums)
     return card

@@ -97,8 +97,8 @@ def soft(picture: Array, sigma: float) -> Array:
     return cv2.blur(cv2.blur(picture, box), box)
 
 
-def stamp(picture: Array, sprite: Array, xy: Any, radius: float, angle: float = 0) -> None:
-    """Draw a square BGRA sprite, with premultiplied alpha, around `xy`."""
+def stamp(picture: Array, sprite: Array, xy: Any, radius: float, angle: float = 0, narrowed: float = 1) -> None:
+    """Draw a square BGRA sprite, with premultiplied alpha, around `xy`. Its width is then `narrowed` by this factor."""
     side = max(3, round(radius * 2))
     small = cv2.resize(sprite, (side, side), interpolation=cv2.INTER_AREA)
     left, top = (max(0, int(c - side * 0.75)) for c in xy)
@@ -106,6 +106,7 @@ def stamp(picture: Array, sprite: Array, xy: Any, radius: float, angle: float = 
     if target.size:
         middle = (side - 1) / 2
         place = cv2.getRotationMatrix2D((middle, middle), -np.degrees(angle), 1)
+        place[0] = narrowed * place[0] + (0, 0, (1 - narrowed) * middle)
         place[:, 2] += (xy[0] - left - middle, xy[1] - top - middle)
         small = cv2.warpAffine(small, place, (target.shape[1], target.shape[0]))
         target[:] = np.minimum(target * (1 - small[..., 3:] / np.float32(255)) + small[..., :3], 255)

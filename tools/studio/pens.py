@@ -35,7 +35,7 @@ def _trace(rng: Rng, pen: Pen, side: int, pitch: float, radius: float) -> Array:
     angle = np.linspace(0, 2 * np.pi * (1 if pen.fills else sweep), 60)
     reach = min(radius * rng.uniform(1, 1.35), 0.46 * pitch)
     if not pen.fills:
-        reach = min(radius * rng.uniform(1.08, 1.6), pitch * rng.uniform(0.44, 0.53))
+        reach = min(radius * rng.uniform(0.95, 1.6), pitch * rng.uniform(0.44, 0.53))
     wobble = sum(rng.normal(0, 0.045 / k**0.7) * np.sin(k * angle + rng.uniform(0, 7)) for k in (1, 2, 3, 5, 8))
     drift = (angle / angle[-1] - 0.5) * rng.normal(0, 0.1) * (not pen.fills)
     curve = heading(angle + rng.uniform(0, 7)) * (reach * (1 + wobble + drift))[:, None]

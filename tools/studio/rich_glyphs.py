@@ -99,6 +99,26 @@ def drawing(rng: Rng, kind: str, shelf: IconShelf | None) -> Glyph:
     return _shaded(rng, glyph) if rng.random() < 0.65 else glyph
 
 
+def _moulded(rng: Rng, glyph: Glyph) -> Glyph:
+    """Raised from the ground like sugar paste: lit by the slope of its own outline, and throwing a shadow."""
+    alpha = glyph(np.ones(3))[..., 3]
+    height = soft(np.sqrt(cv2.distanceTransform((alpha > 127).astype(np.uint8), cv2.DIST_L2, 3)), rng.uniform(1, 3))
+    lamp = heading(rng.normal(-2.2, 0.6))
+    lit = -sum(towards * slope for towards, slope in zip(lamp[::-1], np.gradient(height), strict=True))
+    gain = np.clip(0.9 + rng.uniform(0.6, 2) * lit, 0.35, 1.35)[..., None]
+    shadow = rng.uniform(0.1, 0.5) * soft(np.roll(alpha, tuple((-5 * lamp[::-1]).astype(int)), (0, 1)), 3)
+    opaque = np.maximum(alpha, shadow)[..., None]
+    return lambda colour: np.dstack([np.minimum(glyph(colour)[..., :3] * gain, opaque), opaque]).astype(np.uint8)
+
+
+def of_one_hand(rng: Rng) -> dict[str, Glyph]:
+    """Plain drawings in one manner, all inked and tinted or all moulded, so that only their shapes differ."""
+    is_inked, tint = rng.random() < 0.55, rng.uniform(0, 0.45)
+    outline = rng.uniform(1.5, 4.5) * is_inked
+    plain = {kind: _whitened(glyphs.drawn(rng, kind, outline, False), tint) for kind in (*KINDS, "other")}
+    return plain if is_inked else {kind: _moulded(rng, glyph) for kind, glyph in plain.items()}
+
+
 def style(rng: Rng, shelf: IconShelf | None, odd: str | None = None) -> dict[str, Glyph]:
     """A drawing for each kind. That of the `odd` kind shows anything at all, as an unforeseen style might."""
     return {kind: drawing(rng, "any" if kind == odd else kind, shelf) for kind in (*KINDS, "other")}

@@ -22,6 +22,10 @@ class Drum:
         """How far the front of a rim hangs below its middle."""
         return self.squash * self.radius * np.sqrt(np.maximum(1 - ((x - self.middle) / self.radius) ** 2, 0))
 
+    def covers(self, xy: Array, margin: float) -> bool:
+        sag = float(self.sag(xy[0])) + margin
+        return bool(abs(xy[0] - self.middle) < self.radius + margin and self.top - sag < xy[1] < self.bottom + sag)
+
 
 def _rows(rng: Rng, across: int, rows: int) -> Array:
     gap, points = rng.uniform(0.9, 1.35), []
@@ -53,14 +57,14 @@ def round_cake(rng: Rng, pitch: float) -> tuple[Layout, tuple[Drum, Drum]]:
     across = int(rng.integers(7, 11) if portrait else rng.integers(10, 15))
     rows = int(rng.integers(3, 6) if portrait else rng.integers(2 + (trace is _columns), 4))
     shapes = ((across, rows), (max(5, round(across * u(0.55, 0.8))), int(rng.integers(2, min(rows, 3) + 1))))
-    squash, follow, wrap = u(0.04, 0.22), u(0.3, 1), rng.choice([0, 0, u(0, 0.9)])
+    squash, follow, wrap = u(0.04, 0.22), u(0.3, 1), rng.choice([0, u(0, 1)])
     tiers, drums, floor, rightwards = [], [], 0.0, True
     for shape in shapes:
         x, y = trace(rng, *shape).T
         half = np.ptp(x) / 2
         x = (x - half) * (1 if rightwards else -1)
         x = np.sin(x / half * wrap) / np.sin(wrap) * half * (1 + 0.1 * wrap) if wrap else x
-        radius, lift = np.abs(x).max() + u(0.5, 1.1), u(0.55, 1) + (1 - follow) * squash * half * 0.5
+        radius, lift = np.abs(x).max() + u(0.4, 1.1), u(0.55, 1) + (1 - follow) * squash * half * 0.5
         drum = Drum(0, radius, floor - np.ptp(y) - lift - u(0.7, 1.2), floor, squash)
         curve = follow * drum.sag(x) + (1 - follow) * squash * radius
         tiers.append(np.stack([x, floor - lift - y + curve], axis=1))
@@ -68,8 +72,9 @@ def round_cake(rng: Rng, pitch: float) -> tuple[Layout, tuple[Drum, Drum]]:
         floor, rightwards = drum.top, x[-1] < 0
     high = floor - squash * drums[1].radius - u(1.2, 3.2)
     low = squash * drums[0].radius + u(0.4, 1.1)
-    aspect = 1 / 1.41 if portrait else 1.41
-    width = max(2 * drums[0].radius + u(0.5, 2), (low - high) * aspect * u(0.85, 1))
+    # A board that shares a postcard with its deck may be of any shape.
+    aspect = rng.choice([1.41, u(1, 1.41)]) ** (-1 if portrait else 1)
+    width = max(2 * drums[0].radius + u(0.3, 2), (low - high) * aspect * u(0.85, 1))
     height = max(low - high, width / aspect * u(0.85, 1))
     shift = np.array([width / 2, height - low - (height - low + high) * u(0, 0.4)])
     xy = np.vstack(tiers)

@@ -20,10 +20,11 @@ CELLS = CROP // STRIDE
 VIEW = np.dtype(
     [
         ("picture", "u1", (CROP, CROP, 3)),
-        ("masks", "u1", (4, CELLS, CELLS)),  # route, the card's edge, the ledge, the middle of a playing card
+        ("masks", "u1", (5, CELLS, CELLS)),  # route, the board's edge, the ledge, the middle of a card, pawns
         ("linked", "u1"),
-        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named, topmost
-        ("spaces", "f4", (MOST, 16)),
+        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named, topmost,
+        # beside the cake
+        ("spaces", "f4", (MOST, 17)),
     ]
 )
 EXAMPLE = np.dtype(
@@ -64,11 +65,13 @@ def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Arra
 def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     card, layout, draw = sheet.card, sheet.card.layout, rng.random()
     scale = DETECTOR_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
-    spots = [p.xy for p in sheet.printed] if draw < 0.3 else layout.xy[-2:] + sheet.corner
-    on_pile = 0.42 < draw < 0.75
+    spots = [p.xy for p in sheet.printed] if draw < 0.36 else list(layout.xy[-2:] + sheet.corner)
+    if draw < 0.14:
+        spots = sheet.pawns or [p.xy for p in sheet.printed if p.beside] or spots
+    on_pile = 0.5 < draw < 0.78
     spots = sheet.piles if on_pile else spots
     middle = spots[rng.integers(len(spots))] + rng.normal(0, 0.6 * layout.pitch, 2)
-    if draw > 0.75:
+    if draw > 0.78:
         middle = sheet.corner + rng.uniform(-0.12, 1.12, 2) * layout.size
     place = _placing(rng, middle, rng.uniform(0, 360) if rng.random() < 0.6 else rng.normal(0, 5), scale, CROP)
     # A pile is seen by the game's camera, which is further away than the photo that teaches a board.
@@ -83,6 +86,8 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
         for line in lines[plane]:
             stroke(mask, cv2.transform(line[None], place)[0], 255, width)
         out["masks"][plane] = cv2.resize(mask, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    if sheet.under_pawns is not None:
+        out["masks"][4] = cv2.resize(cv2.warpAffine(sheet.under_pawns, place, (CROP, CROP)), (CELLS, CELLS))
     out["linked"] = card.linked
     seen = cv2.transform(np.array([[p.xy for p in sheet.printed]]), place)[0]
     for row, i in enumerate(np.flatnonzero((np.abs(seen - CROP / 2) < CROP / 2 + 8).all(axis=1))[:MOST]):
@@ -98,14 +103,18 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
             p.on_deck,
             sheet.odd not in p.kinds,
             p.topmost,
+            p.beside,
         ]
 
 
 def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     """The board's decorations as one photo shows them, and the deck's as another does."""
-    board = [p for p in sheet.printed if not p.on_deck]
+    *spaces, one_goal, other_goal = (p for p in sheet.printed if not (p.on_deck or p.beside))
+    board = [p for p in spaces if p.whole]
     loose = [p for p in sheet.printed if p.on_deck and p.whole]
-    chosen = board[-2:] * 3 + [board[i] for i in np.resize(rng.permutation(len(board) - 2), PATCHES - 6 - _LOOSE)]
+    chosen = [one_goal, other_goal] * 3 + [
+        board[i] for i in np.resize(rng.permutation(len(board)), PATCHES - 6 - _LOOSE)
+    ]
     chosen += [loose[i] for i in np.resize(rng.permutation(len(loose)), _LOOSE)]
     fine, bias = [], rng.normal(0, 0.08)
     for p in chosen:

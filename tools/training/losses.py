@@ -121,7 +121,7 @@ def detector_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tens
     gap = _nearest(spaces, spaces[..., 0] > 0) / DETECTOR_RADIUS
     on = _inside(spaces, 6)
     seen, truth = _at(out, spaces[..., 1:3] + 1.2 * torch.randn_like(spaces[..., 1:3]))[on], spaces[on]
-    on_board, named = 1 - truth[:, 13], truth[:, 14:15]
+    on_board, named = 1 - truth[:, 13] - truth[:, 16], truth[:, 14:15]
     clear = _nearest(spaces, spaces[..., 0] < 0) > 0.9 * DETECTOR_RADIUS
     near_goal = _nearest(spaces, spaces[..., 4] > 0) < 1.6 * DETECTOR_RADIUS
     linked = _field(batch, "linked")[:, None, None]
@@ -136,6 +136,8 @@ def detector_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tens
         "face": 40 * _yes_no(out[:, S.FACE], masks[:, 3]),
         "topmost": 3 * _yes_no(seen[:, S.TOPMOST], truth[:, 15], truth[:, 13]),
         "deck": _yes_no(seen[:, S.ON_DECK], truth[:, 13]),
+        "beside": 3 * _yes_no(seen[:, S.BESIDE], truth[:, 16]),
+        "pawn": 12 * _yes_no(out[:, S.PAWN], masks[:, 4]),
         "size": (seen[:, S.RADIUS] - (truth[:, 3] / DETECTOR_RADIUS).log()).abs().mean(),
         "up": 0.3 * (on_board[:, None] * (seen[:, S.UP] - shuffle.directions(truth[:, 11:13])) ** 2).mean(),
     }

@@ -6,11 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tools.studio import artwork, deck, hands, illustration, pens, tables
+from tools.studio import artwork, deck, hands, illustration, pens, stage, tables
 from tools.studio.glyphs import KINDS, IconShelf
-from tools.studio.paint import NAMED_HSV, Array, Rng, heading, soft, turned
+from tools.studio.paint import NAMED_HSV, Array, Rng, heading, named, soft, turned
+from tools.studio.pawns import Lamp, Make, Pawn
 
 _PITCH = 56
+_MOSTLY_OPEN = 0.12
+"""The share of a decoration that a pawn may hide, for it still to be learned from."""
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Printed:
     on_deck: bool = False
     whole: bool = True
     topmost: bool = False
+    beside: bool = False
+    """It is printed on the board, but not on the cake."""
 
 
 @dataclass
@@ -40,6 +45,9 @@ class Sheet:
     faces: list[Array] = field(default_factory=list)
     """The middles of playing cards that lie open on top of a pile, or alone."""
     piles: list[Array] = field(default_factory=list)
+    pawns: list[Array] = field(default_factory=list)
+    """Where those stand that were left on the board."""
+    under_pawns: Array | None = None
 
 
 def any_card(rng: Rng, pitch: float, shelf: IconShelf | None, fonts: Path | None) -> tuple[artwork.Card, str | None]:
@@ -74,6 +82,22 @@ def _pile(rng: Rng, sheet: Sheet, cards: deck.Deck, xy: Array) -> None:
     sheet.piles.append(xy)
 
 
+def _leave_pawns(rng: Rng, sheet: Sheet) -> None:
+    layout, make = sheet.card.layout, Make.pick(rng, _PITCH)
+    spots = np.vstack([layout.xy, rng.uniform(0, layout.size, (len(layout.xy) // 2, 2))]) + sheet.corner
+    sheet.pawns = list(rng.permutation(spots)[: rng.integers(2, 7)])
+    pawns = [Pawn(make, named(rng, str(rng.choice(list(NAMED_HSV)))), xy, rng.uniform(0, 7)) for xy in sheet.pawns]
+    eye = np.append(sheet.corner + rng.uniform(-0.3, 1.3, 2) * layout.size, max(layout.size) * rng.uniform(1.1, 2))
+    radiance, owner = stage.stand(sheet.picture, pawns, eye, Lamp.pick(rng), _PITCH, np.ones(3))
+    sheet.picture = cv2.convertScaleAbs(cv2.pow(radiance, 1 / 2.2), alpha=255)
+    sheet.under_pawns = 255 * np.minimum(owner, 1)
+    hidden = cv2.blur(sheet.under_pawns, (int(2 * sheet.card.radii[0]),) * 2) > 255 * _MOSTLY_OPEN
+    inside = np.array(hidden.shape[::-1]) - 1
+    sheet.printed = [
+        replace(p, whole=p.whole and not hidden[*p.xy.clip(0, inside).astype(int)[::-1]]) for p in sheet.printed
+    ]
+
+
 def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
     card, odd = any_card(rng, _PITCH, shelf, fonts)
     layout, cards = card.layout, deck.Deck.of(rng, card)
@@ -83,10 +107,14 @@ def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
     ]
     if rng.random() < 0.3:
         _ring(rng, card.picture, printed, _PITCH)
-    paper, corner, attached = card.picture, np.zeros(2), []
+    printed = [Printed(xy, radius, (kind,), beside=True) for xy, radius, kind in card.look_alikes] + printed
+    paper, corner, attached, places = card.picture, np.zeros(2), [], np.zeros((0, 2))
     if rng.random() < 0.3:
         paper, corner, places, kinds = deck.uncut(rng, card, cards)
-        attached = [Printed(xy, cards.radius, (kind,), on_deck=True) for xy, kind in zip(places, kinds, strict=True)]
+        attached = [
+            Printed(xy, cards.radius, (kind,), on_deck=True, topmost=True)
+            for xy, kind in zip(places, kinds, strict=True)
+        ]
     margin, (height, width) = 5 * _PITCH, paper.shape[:2]
     picture = tables.table(rng, (width + 2 * margin, height + 2 * margin), _PITCH * rng.uniform(0.7, 1.4))
     shadow = np.zeros(picture.shape[:2], np.uint8)
@@ -98,9 +126,11 @@ def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
         cv2.fillPoly(picture, cv2.findContours(thing, cv2.RETR_EXTERNAL, 2)[0], rng.integers(20, 230, 3).tolist())
     picture[margin:-margin, margin:-margin] = paper
     printed = [replace(p, xy=p.xy + margin + corner * (not p.on_deck)) for p in printed + attached]
-    sheet = Sheet(card, odd, picture, corner + margin, printed)
+    sheet = Sheet(card, odd, picture, corner + margin, printed, list(places.reshape(-1, 4, 2).mean(axis=1) + margin))
     for x in (0.5 * margin, width + 1.5 * margin):
         _pile(rng, sheet, cards, np.array([x, margin + rng.uniform(0, height)]))
     if rng.random() < 0.1:
         sheet.picture = artwork.photocopy(rng, picture)
+    if rng.random() < 0.2:
+        _leave_pawns(rng, sheet)
     return sheet

@@ -33,7 +33,9 @@ class DetectorPlane:
     """A decoration is a playing card's; the upper tier stands here; the middle of a playing card that lies open."""
     TOPMOST = 16
     """A decoration is on the top card of a pile."""
-    COUNT = 17
+    BESIDE, PAWN = 17, 18
+    """A decoration is printed beside the cake; a pawn stands in the way."""
+    COUNT = 19
 
 
 class MatcherPlane:
