@@ -1,4 +1,4 @@
-"""A board: the picture of an unmarked card and what is where on it."""
+"""A board: the picture of the unmarked print and what is where on it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +10,14 @@ from calibration.layout import Layout, Space
 from common.errors import InputError
 from common.names import KIND_NAMES
 from vision.locating import align
-from vision.locating.reference import Reference, spacing
+from vision.locating.reference import WIDEST_SPACING, Reference, spacing
 from vision.networks.planes import READER_PITCH
+from vision.pieces import light
 from vision.types import Array, Image
 
 _MAX_CANVAS = 1400
+_PAPER, _WHITE_ALREADY, _LEAST_CAST, _MOST_GAIN = 250, 240, 0.88, 2
+"""Grey levels of white paper; a lamp's weakest colour as a share of its strongest; the most brightening. Judged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +33,11 @@ class Board:
 
     @cached_property
     def bright(self) -> Image:
-        """The picture with a photographed card's paper white again, for screens and copies."""
-        small = cv2.resize(self.picture, (96, 96), interpolation=cv2.INTER_AREA).reshape(-1, 3)
-        white = np.maximum(np.percentile(small, 98, axis=0), 20)
-        # A card with nothing white on it must not lose its colour.
-        gain = 250 / np.maximum(white, 0.88 * white.max())
-        return self.picture if white.min() > 240 else cv2.transform(self.picture, np.diag(np.minimum(gain, 2)))
+        """The picture with a photographed board's paper white again, for screens and copies."""
+        white = light.white_point(self.picture)
+        # A board with nothing white on it must not lose its colour.
+        gain = np.minimum(_PAPER / np.maximum(white, _LEAST_CAST * white.max()), _MOST_GAIN)
+        return self.picture if white.min() > _WHITE_ALREADY else cv2.transform(self.picture, np.diag(gain))
 
     @cached_property
     def spaces_xy(self) -> Array:
@@ -71,6 +73,6 @@ class Board:
                 raise InputError("%(file)s: %(field)s lies outside the picture", file=file, field=where)
             if len(set(space.kinds)) < len(space.kinds):
                 raise InputError("%(file)s: %(field)s names one kind twice", file=file, field=where + ".kinds")
-        unit = min(self.pitch, 5 * float(np.median([space.r for space in self.layout.spaces])))
+        unit = min(self.pitch, WIDEST_SPACING * float(np.median([space.r for space in self.layout.spaces])))
         if unit * _MAX_CANVAS < READER_PITCH * max(self.size) or unit > min(self.size):
             raise InputError("%(file)s: the spaces are too small or too close together for this picture", file=file)

@@ -1,9 +1,12 @@
-"""Find the card in a photo: its decorations first, then the edges around all of them, then which way is up."""
+"""Find the board in a photo: its decorations first, then the edges around all of them, then which way is up."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
 
-from calibration import outline
+from calibration import crowd, outline
+from calibration.crowd import LEAST_SPACES, fancy
 from vision.frames.images import resized
 from vision.locating.reference import spacing, transformed
 from vision.networks import network
@@ -12,87 +15,82 @@ from vision.networks.planes import DETECTOR_RADIUS
 from vision.networks.planes import DetectorPlane as Plane
 from vision.types import Array, Image
 
-LEAST_SPACES = 12
-_FIRST_LOOKS = (400, 620, 950, 1400)
-"""The photo's longer side in each. The detector knows decorations from about 0.7 to 1.4 times its usual size.
-The last is tried only if the others show little."""
-_NEIGHBOURS, _NEXT_TIER = 6.5, 2.2
-"""Radii within which decorations are neighbours, and how many times that far a second group may be the other tier."""
-_AMID = 1.6
-"""Spaces within which a decoration has two neighbours on the track, if it is one of them."""
+_PYRAMID, _FINEST = (400, 620, 950), 1400
+"""The photo's longer side in each look. The detector knows decorations from about 0.7 to 1.4 times its usual size.
+The finest is tried only if the others show little."""
+_LIKELY = 0.5
+_MARGIN = 8
+"""Spaces around the track within which the board's edges are looked for."""
+_STANDS, _GOALS_ON_TOP, _WIDEST_BELOW, _ROOM_ABOVE = 3.0, 0.5, 4.0, 6.0
+"""What each sign of which way is up weighs. Judged."""
 
 
-def off_the_deck(found: Decorations) -> Decorations:
-    """Without the playing cards' decorations. Each one's nearest neighbours have a say.
+class Found(NamedTuple):
+    corners: Array
+    """In the photo, clockwise from the board's top left."""
+    radius: float
+    """Of its decorations, as a share of its diagonal."""
 
-    Four spaces in a square can look like a playing card, but no playing card lies in the midst of the track.
-    """
-    if len(found) < 5:
+
+def _on_cakes(survey: Survey, picture: Image) -> Decorations:
+    found = survey.decorations(_LIKELY)
+    if len(found) < LEAST_SPACES / 2:
         return found
-    gaps = np.linalg.norm(found.xy[:, None] - found.xy, axis=2)
-    off = found.values[:, Plane.ON_DECK].clip(-3, 3)[np.argsort(gaps, axis=1)[:, :4]] @ np.array([2, 1, 1, 1]) < 0
-    if (track := off & (found.chance > 0.8)).sum() >= LEAST_SPACES:
-        off |= (gaps[:, track] < _AMID * spacing(found.xy[track])).sum(axis=1) >= 2
-    return found[off]
-
-
-def _fancy(found: Decorations) -> Array:
-    """How surely each is a heart, flower or butterfly. A spotted cloth has only circles."""
-    return found.chance * found.kinds[:, 1:].max(axis=1)
-
-
-def _on_the_cake(found: Decorations) -> Decorations:
-    found = off_the_deck(found)
-    if len(found) < 3:
-        return found
-    gaps = np.linalg.norm(found.xy[:, None] - found.xy, axis=2)
-    radius = float(np.median(found.radius[_fancy(found) >= np.median(_fancy(found))]))
-    fancy = _fancy(found) > 0.4
-    reach = max(_NEIGHBOURS * radius, 1.6 * spacing(found.xy[fancy]) if fancy.sum() > 5 else 0)
-    # A circle belongs to the track only between other kinds.
-    amid = np.sort(np.where(fancy, gaps, np.inf), axis=1)[:, 1] < reach
-    linked = (gaps < reach) & amid & amid[:, None] & (fancy | fancy[:, None])
-    _, group = connected_components(linked)
-    merits = np.bincount(group, _fancy(found))
-    main = group == merits.argmax()
-    near = np.unique(group[gaps[main].min(axis=0) < _NEXT_TIER * reach])
-    return found[main | np.isin(group, near[(merits[near] > 1.8) & (np.bincount(group)[near] > 4)])]
+    found = found[~crowd.in_a_pattern(found, picture)]
+    found = found[~crowd.on_the_deck(found)]
+    on_cakes = found[found.values[:, Plane.BESIDE] < 0]
+    return on_cakes if len(on_cakes) > len(found) / 2 else found
 
 
 def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) -> Array:
     """Turn the corners so that the drawings stand up, the goals are at the top and the cake is widest below."""
 
     def merit(turned: Array) -> float:
-        size = outline.card_size(turned, photo_size)
-        xy, tip = (
-            transformed(p, outline.to_card(turned, size)) for p in (found.xy, found.xy + found.values[:, Plane.UP])
-        )
+        size = outline.board_size(turned, photo_size)
+        to_board = outline.to_board(turned, size)
+        xy, tip = transformed(found.xy, to_board), transformed(found.xy + found.values[:, Plane.UP], to_board)
         x, y = ((xy - xy.mean(axis=0)) / xy.std(axis=0)).T
-        stands = (xy - tip)[:, 1].mean() * spacing(found.xy) / spacing(xy)
-        goals = -float(np.average(y, weights=network.chance(found.values[:, Plane.GOAL]) ** 2 + 1e-4))
-        return float(3 * stands + 0.5 * goals + 4 * (np.abs(x) * y).mean() + 6 * (xy[:, 1].mean() / size[1] - 0.5))
+        is_goal = network.chance(found.values[:, Plane.GOAL]) ** 2 + 1e-4
+        return float(
+            _STANDS * (xy - tip)[:, 1].mean() * spacing(found.xy) / spacing(xy)
+            - _GOALS_ON_TOP * np.average(y, weights=is_goal)
+            + _WIDEST_BELOW * (np.abs(x) * y).mean()
+            + _ROOM_ABOVE * (xy[:, 1].mean() / size[1] - 1 / 2)
+        )
 
     return max((np.roll(corners, turn, axis=0) for turn in range(4)), key=merit)
 
 
-def find_card(photo: Image) -> tuple[Array, float] | None:
-    """The card's corners, upright, and the radius of its decorations as a share of the card's diagonal."""
-    looks: list[Decorations] = []
-    for side in _FIRST_LOOKS:
-        if len(looks) < 3 or max(_fancy(look).sum() for look in looks) < LEAST_SPACES:
-            looks.append(_on_the_cake(Survey.of(photo, side / max(photo.shape[:2])).decorations(0.5)))
-    best = max(looks, key=lambda look: _fancy(look).sum())
-    if _fancy(best).sum() < LEAST_SPACES / 2:
+def _first_look(photo: Image) -> tuple[Decorations, Array]:
+    """The decorations of one cake, and where those of its copies are."""
+
+    def look(side: int) -> tuple[Decorations, Array]:
+        found = _on_cakes(Survey.of(photo, side / max(photo.shape[:2])), photo)
+        ours = crowd.one_copy(found)
+        return crowd.on_one_cake(found[ours]), found.xy[~ours]
+
+    def merit(looked: tuple[Decorations, Array]) -> float:
+        """A look that tells the copies apart has seen more than one that takes parts of them for one cake."""
+        return float(fancy(looked[0]).sum()) + len(looked[1])
+
+    best = max(map(look, _PYRAMID), key=merit)
+    return best if merit(best) >= LEAST_SPACES else max(best, look(_FINEST), key=merit)
+
+
+def find_board(photo: Image) -> Found | None:
+    rough, copies_xy = _first_look(photo)
+    if fancy(rough).sum() < LEAST_SPACES / 2:
         return None
-    radius = float(np.median(best.radius))
-    zoom, margin = DETECTOR_RADIUS / radius, 8 * spacing(best.xy)
-    low, high = np.maximum(best.xy.min(axis=0) - margin, 0).astype(int), (best.xy.max(axis=0) + margin).astype(int)
+    zoom, margin = DETECTOR_RADIUS / float(np.median(rough.radius)), _MARGIN * spacing(rough.xy)
+    low, high = np.maximum(rough.xy.min(axis=0) - margin, 0).astype(int), (rough.xy.max(axis=0) + margin).astype(int)
     close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
     survey = Survey.of(close, 1, careful=True)
-    found = _on_the_cake(survey.decorations(0.5))
+    found, ours_xy, copies_xy = _on_cakes(survey, close), (rough.xy - low) * zoom, (copies_xy - low) * zoom
+    to_ours, to_copies = (cdist(found.xy, xy).min(axis=1, initial=np.inf) for xy in (ours_xy, copies_xy))
+    found = crowd.on_one_cake(found[to_ours < to_copies])
     if len(found) < LEAST_SPACES:
         return None
-    corners = outline.find_corners(close, survey.plane(Plane.EDGE, close.shape[1::-1]), found.xy)
+    corners = outline.find_corners(close, survey.plane(Plane.EDGE, close.shape[1::-1]), found.xy, copies_xy)
     corners = _upright(corners, found, close.shape[1::-1])
     share = float(np.median(found.radius) / np.linalg.norm(corners[2:] - corners[:2], axis=1).mean())
-    return (corners + 0.5) / zoom - 0.5 + low, share
+    return Found((corners + 0.5) / zoom - 0.5 + low, share)

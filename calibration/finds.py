@@ -1,26 +1,36 @@
-"""Everything on an upright card that may be a decoration, as the detector and the matcher describe it."""
+"""Everything on an upright board that may be a decoration, as the detector and the matcher describe it."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from calibration.cake import off_the_deck
+from calibration.crowd import on_the_deck
+from calibration.layout import MAX_SPACES
 from vision.networks import matcher, network
 from vision.networks.detector import Survey
 from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
-_LEAST_CHANCE, MOST_FINDS = 0.06, 110
+LIKELY, _POSSIBLE = 0.5, 0.06
+"""The detector's chances of a decoration. Judged."""
+_MOST_FAINT = 50
+"""Of those that are only possible."""
+_MOST_LOGIT = 7
+_SAME_PLACE = 0.15
+"""Radii within which the matcher need not look again."""
+_ENLARGED = 1.08
+"""A little larger than it was trained on, the detector misses fewer. Judged."""
 
 
 @dataclass(frozen=True)
 class Finds:
-    """In pixels of the card. `detected` and `matched` are the two networks' outputs at each find."""
+    """In pixels of the board. `detected` and `matched` are the two networks' outputs at each find."""
 
     xy: Array
     chance: Array
     size: Array
-    """Its radius over the card's usual one."""
+    """Its radius over the board's usual one."""
     detected: Array
     matched: Array
 
@@ -34,7 +44,7 @@ class Finds:
         return Finds(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def _both(self, detected: int | slice, matched: int | slice) -> Array:
-        return (self.detected[:, detected].clip(-7, 7) + self.matched[:, matched].clip(-7, 7)) / 2
+        return np.clip([self.detected[:, detected], self.matched[:, matched]], -_MOST_LOGIT, _MOST_LOGIT).mean(axis=0)
 
     @property
     def embeddings(self) -> Array:
@@ -50,6 +60,11 @@ class Finds:
         return self._both(DetectorPlane.GOAL, MatcherPlane.GOAL)
 
     @property
+    def beside(self) -> Array:
+        """The chance that each is printed beside the cake."""
+        return network.chance(self.detected[:, DetectorPlane.BESIDE])
+
+    @property
     def ink(self) -> Array:
         """The chances that each is circled, and filled in."""
         circled = self._both(DetectorPlane.CIRCLED, MatcherPlane.CIRCLED)
@@ -57,8 +72,8 @@ class Finds:
 
 
 @dataclass(frozen=True)
-class Card:
-    """An upright card and the detector's survey of it."""
+class Artwork:
+    """An upright board and the detector's survey of it."""
 
     picture: Image
     survey: Survey
@@ -66,17 +81,25 @@ class Card:
     finds: Finds
 
     @classmethod
-    def of(cls, picture: Image, radius: float) -> "Card":
+    def of(cls, picture: Image, radius: float) -> "Artwork":
         """`radius` is a guess at a decoration's."""
-        survey = Survey.of(picture, 1.08 * DETECTOR_RADIUS / radius, careful=True)
-        found = off_the_deck(survey.decorations(_LEAST_CHANCE))[:MOST_FINDS]
-        radius = float(np.median(found.radius[found.chance > 0.5])) if (found.chance > 0.5).sum() > 3 else radius
+        survey = Survey.of(picture, _ENLARGED * DETECTOR_RADIUS / radius, careful=True)
+        found = survey.decorations(_POSSIBLE)
+        found = found[~on_the_deck(found)]
+        likely = found[found.chance > LIKELY]
+        found = found[: min(len(likely), MAX_SPACES) + _MOST_FAINT]
+        radius = float(np.median(likely.radius)) if len(likely) > 3 else radius
         matched = matcher.describe(picture, found.xy, radius)
         return cls(picture, survey, radius, Finds(found.xy, found.chance, found.radius / radius, found.values, matched))
 
     def at(self, xy: Array) -> Finds:
         """As finds, whether or not the detector made anything of these points."""
-        detected, matched = self.survey.at(xy), matcher.describe(self.picture, xy, self.radius)
+        detected, matched = self.survey.at(xy), np.zeros((len(xy), MatcherPlane.COUNT), np.float32)
+        gaps = cdist(xy, self.finds.xy)
+        is_known = gaps.min(axis=1, initial=np.inf) < _SAME_PLACE * self.radius
+        if is_known.any():
+            matched[is_known] = self.finds.matched[gaps[is_known].argmin(axis=1)]
+        matched[~is_known] = matcher.describe(self.picture, xy[~is_known], self.radius)
         return Finds(xy, network.chance(detected[:, DetectorPlane.CENTRE]), np.ones(len(xy)), detected, matched)
 
     def along(self, plane: int, start: Array, stop: Array, shares: Array) -> Array:

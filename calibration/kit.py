@@ -1,10 +1,12 @@
-"""The printable kit: a clean sheet of a board and our own cards and folding pawns."""
+"""The printable kit: a clean sheet of a board, its cards or our own, and folding pawns."""
 
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
+import cv2
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
@@ -24,6 +26,11 @@ SIZES_MM = {
 """The room for a board. Four A6 sheets, or one of A4, would reach the paper's edge, and are a little smaller."""
 _PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
 _CARD = 40 * mm
+_CORNERS, _DECORATION = ((0.26, 0.74), (0.74, 0.74), (0.74, 0.26), (0.26, 0.26)), 0.17 * _CARD
+_AROUND = 1.25
+"""Radii of a decoration that are cut out of the board with it."""
+_PAWN_WIDTH, _WIDEST_PAWN_MM, _PANEL = 0.62, 12.5, 1.15
+"""A pawn's width in spaces, so that it hides no neighbour; and the height of each of its four panels in widths."""
 
 
 @dataclass(frozen=True)
@@ -70,19 +77,32 @@ def _symbol(pdf: Canvas, kind: str, x: float, y: float, radius: float) -> None:
         pdf.drawPath(path, fill=1)
 
 
-def _pieces_page(pdf: Canvas, pieces: Pieces, pawn_width: float) -> None:
+def _cut_out(pdf: Canvas, board: Board, kind: str, x: float, y: float, radius: float) -> None:
+    """The board's own drawing of this kind."""
+    space = board.examples[kind]
+    square = cv2.getRectSubPix(board.bright, (round(2 * _AROUND * space.r),) * 2, (space.x, space.y))
+    disc, reach = pdf.beginPath(), _AROUND * radius
+    disc.circle(x, y, reach)
+    pdf.saveState()
+    pdf.clipPath(disc, stroke=0)
+    pdf.drawImage(ImageReader(io.BytesIO(encode_jpeg(square, 94))), x - reach, y - reach, 2 * reach, 2 * reach)
+    pdf.restoreState()
+
+
+def _pieces_page(pdf: Canvas, board: Board, pieces: Pieces, pawn_width: float) -> None:
     pdf.setPageSize(A4)
     pdf.setFont("Helvetica", 10)
     pdf.setLineWidth(0.5)
     left = (A4[0] - 4 * _CARD) / 2
     pdf.drawString(left, 280 * mm, pieces.cards_caption)
     pdf.drawString(left, 143 * mm, pieces.pawns_caption)
+    draw = partial(_cut_out, pdf, board) if board.layout.deck else partial(_symbol, pdf)
     for i, face in enumerate(pieces.faces):
         x, y = left + i % 4 * _CARD, 276 * mm - (i // 4 + 1) * _CARD
         pdf.rect(x, y, _CARD, _CARD)
-        for kind, (u, v) in zip(face, ((0.26, 0.74), (0.74, 0.74), (0.74, 0.26), (0.26, 0.26)), strict=True):
-            _symbol(pdf, kind, x + u * _CARD, y + v * _CARD, 0.17 * _CARD)
-    panel = 1.15 * pawn_width
+        for kind, (u, v) in zip(face, _CORNERS, strict=True):
+            draw(kind, x + u * _CARD, y + v * _CARD, _DECORATION)
+    panel = _PANEL * pawn_width
     for i in range(16):
         x, y = left + i % 8 * 20 * mm, 139 * mm - (i // 8 + 1) * (4 * panel + 4 * mm) + 4 * mm
         pdf.setFillColor(_PAWN_COLOURS[i // 4])
@@ -103,6 +123,6 @@ def make_kit(board: Board, size: str, caption: str, pieces: Pieces | None = None
     _board_page(pdf, board, size, caption)
     if pieces:
         pitch_mm = board.pitch / board.size[0] * printed_size_mm(board, size)[0]
-        _pieces_page(pdf, pieces, min(0.62 * pitch_mm, 12.5) * mm)
+        _pieces_page(pdf, board, pieces, min(_PAWN_WIDTH * pitch_mm, _WIDEST_PAWN_MM) * mm)
     pdf.save()
     return buffer.getvalue()

@@ -1,22 +1,30 @@
-"""board.json: what is where on a card. Reading it needs no picture library."""
+"""board.json: what is where on a board. Reading it needs no picture library."""
 
 import json
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
 from common.errors import InputError
 from common.files import ignoring_case
+from common.names import DECK_SIZE, KIND_NAMES
 
 FORMAT = 1
 MAX_SPACES = 200
 MAX_JSON = 2**20
 KindName = Literal["circle", "flower", "heart", "butterfly"]
 Coordinate = Annotated[float, Meta(ge=-1e5, le=1e5)]
+Face = tuple[KindName, KindName, KindName, KindName]
+"""A card's corners, clockwise."""
+
+
+def kind_names(indices: Iterable[int]) -> tuple[KindName, ...]:
+    return tuple(cast(KindName, KIND_NAMES[index]) for index in indices)
 
 
 class Space(Struct, frozen=True):
@@ -36,6 +44,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     width_mm: Annotated[float, Meta(ge=20, le=2000)] | None = None
     spaces: Annotated[tuple[Space, ...], Meta(min_length=3, max_length=MAX_SPACES)]
     top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
+    deck: Annotated[tuple[Face, ...], Meta(min_length=DECK_SIZE, max_length=DECK_SIZE)] | None = None
 
 
 def printable(text: str) -> str:

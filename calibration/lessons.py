@@ -1,8 +1,7 @@
-"""Cards that are being taught: each photo and its draft, kept on disk until it is saved or thrown away."""
+"""Boards that are being taught: each photo and its draft, kept on disk until it is saved or thrown away."""
 
 import re
 import secrets
-import shutil
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 
 from calibration.draft import Draft
 from common.errors import InputError
-from common.files import read_bytes, write_whole
+from common.files import read_bytes, remove_whole, sweep, whole, write_whole
 from vision.frames.images import encode_jpeg, load_photo
 from vision.types import Image
 
@@ -39,8 +38,9 @@ class Lessons:
 
     def begin(self, photo: Image, lesson: Lesson) -> str:
         key = secrets.token_hex(8)
-        write_whole(self._folder / key / "photo.jpg", encode_jpeg(photo, 96))
-        self.keep(key, lesson)
+        with whole(self._folder / key) as folder:
+            write_whole(folder / "photo.jpg", encode_jpeg(photo, 96))
+            write_whole(folder / "lesson.json", msgspec.json.encode(lesson))
         return key
 
     def keep(self, key: str, lesson: Lesson) -> None:
@@ -58,13 +58,11 @@ class Lessons:
     def unfinished(self) -> dict[str, Lesson]:
         """The newest first."""
         found = {}
+        sweep(self._folder)
         for file in sorted(self._folder.glob("*/lesson.json"), key=lambda file: -file.stat().st_mtime):
             with suppress(InputError):
                 found[file.parent.name] = self.get(file.parent.name)
         return found
 
     def drop(self, key: str) -> None:
-        try:
-            shutil.rmtree(self._path(key))
-        except OSError as error:
-            raise InputError("%(file)s: cannot be written (%(why)s)", file=self._folder, why=error.strerror) from None
+        remove_whole(self._path(key))

@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import secrets
-import shutil
 from collections import Counter
 from contextlib import suppress
 from importlib import resources
@@ -15,6 +13,7 @@ from calibration.board import Board
 from calibration.boardfile import load_board, pack, rename_board, save_board
 from calibration.layout import printable
 from common.errors import InputError
+from common.files import remove_whole, sweep, whole
 from vision.locating.locate import Locator, Scene
 from vision.locating.pose import Pose
 
@@ -33,6 +32,8 @@ class Library:
         self.folder = folder
         self._opened: dict[str, Board] = {}
         self._locators: dict[str, Locator] = {}
+        for place in (folder, *folder.glob("*/")):
+            sweep(place)
 
     def _path(self, key: str) -> Path:
         if not _KEY.fullmatch(key):
@@ -81,13 +82,11 @@ class Library:
             with suppress(OSError):
                 self._path(key).touch()
             return key
-        is_new = not self._path(key).exists()
-        try:
+        if self._path(key).exists():
             save_board(board, self._path(key))
-        except InputError:
-            if is_new:
-                shutil.rmtree(self._path(key), ignore_errors=True)
-            raise
+        else:
+            with whole(self._path(key)) as folder:
+                save_board(board, folder)
         self._opened.pop(key, None)
         return key
 
@@ -103,15 +102,9 @@ class Library:
     def delete(self, key: str) -> None:
         if key == STANDIN:
             raise InputError("The stand-in cannot be changed.")
-        # Moving it away either works or changes nothing.
-        bin_ = self.folder / f".{secrets.token_hex(4)}"
-        try:
-            self._path(key).rename(bin_)
-        except FileNotFoundError:
-            raise InputError("There is no such board. It may have been deleted.") from None
-        except OSError as error:
-            raise InputError("%(file)s: cannot be written (%(why)s)", file=self.folder, why=error.strerror) from None
-        shutil.rmtree(bin_, ignore_errors=True)
+        if not self._path(key).exists():
+            raise InputError("There is no such board. It may have been deleted.")
+        remove_whole(self._path(key))
         self._opened.pop(key, None)
         self._locators.pop(key, None)
 

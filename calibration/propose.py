@@ -1,143 +1,188 @@
-"""From one photo to a proposed board."""
+"""From one photo to a proposed board. Lengths and worths are in spaces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import cast
 
 import numpy as np
 from msgspec import structs
+from scipy.spatial.distance import cdist
 
-from calibration import kinds, outline, route, tiers
-from calibration.cake import LEAST_SPACES, find_card
+from calibration import doubts, goals, kinds, outline, tiers
+from calibration.cake import find_board
+from calibration.crowd import LEAST_SPACES
+from calibration.deck import find_deck
 from calibration.draft import Corners, Draft, DraftSpace, as_points
-from calibration.finds import MOST_FINDS, Card, Finds
-from calibration.layout import KindName
+from calibration.finds import LIKELY, Artwork, Finds
+from calibration.layout import MAX_SPACES, kind_names
+from calibration.route import Stops, find_route
 from common.errors import InputError
-from common.names import KIND_NAMES
 from vision.frames.images import Photo
 from vision.locating.reference import spacing
-from vision.networks.detector import Survey
+from vision.networks.detector import Survey, pawns_in
 from vision.networks.planes import DETECTOR_RADIUS
 from vision.types import Array, Image
 
 GOAL_SIZE = 1.35
-_RINGS = 12
-_SURE = 0.95
+"""In radii of a plain space."""
+SURE = 0.95
+"""The chance of a space's kinds from which they need no checking. Judged."""
+_ROUTE_SECONDS = 8.0
+"""The most that the solver gets. An ordinary board needs a tenth of that."""
 _SHARES = (0.015, 0.021, 0.03)
-"""The radius of a decoration over the card's diagonal, where nothing is known of it."""
-
-
-def names(indices: Sequence[int]) -> tuple[KindName, ...]:
-    return tuple(cast(KindName, KIND_NAMES[index]) for index in indices)
+"""The radius of a decoration over the board's diagonal, where nothing is known of it."""
+_FEWEST_DRAWINGS = 3
+_RINGS, _SOME_RINGS, _PRINTED_RIMS = 12, 3, 0.7
+_LONE_INK, _PLAIN_INK, _FAINT_INK, _ABOVE_PRINT = 0.97, 0.9, 0.01, 3
+"""The chance from which a space is inked: alone, at any rate, and among twelve, if so many times the usual. Judged."""
+_FOUND, _ALIKE, _USUAL_LIKENESS, _MOST_LIKENESS = 4.5, 7.0, 0.75, 0.95
+"""What a find's chance is worth, and its likeness to the four drawings above the usual. Judged."""
+_USUAL_SIZE, _ODD_SIZE, _USUAL_GAP, _LONELY, _BESIDE = 0.12, 4.0, 1.5, 2.0, 8.0
+"""What tells against a find: the log of its size, the way to its second neighbour, and lying beside the cake."""
+_PLAIN_SPACE, _PLAIN_WORTH = 0.6, 3.5
+"""From this chance of a decoration on the cake, a find is worth at least so much, whatever it shows. Judged."""
+_IN_STEP, _OUT_OF_STEP, _FAINT, _NEAREST = 1.3, 0.45, 0.25, 24
+"""What a find is worth for each row or column that it continues, within so far, from this chance on. Judged."""
+_LEAST_CHANCE, _LEAST_LIKENESS, _MAYBE_BESIDE, _MAYBE_FILLED, _SURE_UNDER_INK = 0.4, 0.55, 0.2, 0.1, 0.999
+"""A space is in doubt beyond these. Judged."""
+_UNUSED, _WORTH_OFFERING = 0.7, 1.0
 
 
 def _pen_marks(track: Finds) -> Array:
-    """(spaces, 2): which are circled, and which filled. A card has no rings, or about twelve.
+    """(spaces, 2): which are circled, and which filled. A board has no rings, or about twelve.
 
     What every decoration has, such as the rim of a plaque, is print.
     """
     chances = track.ink
     chances[-2:] = 0
     inked = chances.max(axis=1)
-    clear = (inked > 0.5).sum()
-    faintest = min(0.01, 5 * float(np.median(inked)))
-    least = 0.97 if clear < 3 else 0.6 if clear < 7 else np.clip(np.sort(inked)[-_RINGS], faintest, 0.9)
-    return (chances >= least) & (chances == inked[:, None]) & (clear < 0.7 * len(inked))
+    clear = (inked > LIKELY).sum()
+    faintest = max(_FAINT_INK, _ABOVE_PRINT * float(np.median(inked)))
+    least = _LONE_INK if clear < _SOME_RINGS else min(max(np.sort(inked)[-_RINGS], faintest), _PLAIN_INK)
+    return (chances >= least) & (chances == inked[:, None]) & (clear < _PRINTED_RIMS * len(inked))
 
 
-def likeness(finds: Finds, examples: Array) -> Array:
-    """How like one of the four drawings each is: 1 as most are, 0 as the drawings are like each other."""
-    fits = (finds.embeddings @ examples.T).max(axis=1)
-    usual, stranger = np.quantile(fits, 0.7), (examples @ examples.T)[np.triu_indices(4, 1)].mean()
-    return (fits - stranger) / max(usual - stranger, 0.1)
+def _in_step(xy: Array, sure_xy: Array) -> Array:
+    """Along how many lines, up to two, each point goes on from two sure ones or lies midway between them."""
+    offsets = (sure_xy - xy[:, None]) @ np.array([1, 1j]) / spacing(sure_xy)
+    near = np.take_along_axis(offsets, np.argsort(np.abs(offsets), axis=1)[:, :_NEAREST], axis=1)
+    is_next = (np.abs(near) > _UNUSED) & (np.abs(near) < _USUAL_GAP)
+    misses = np.minimum(*(np.abs(factor * near[..., None] - near[:, None]).min(axis=2) for factor in (2, -1)))
+    in_line, is_level = is_next & (misses < _OUT_OF_STEP), np.abs(near.real) > np.abs(near.imag)
+    return np.asarray((in_line & is_level).any(axis=1).astype(int) + (in_line & ~is_level).any(axis=1))
 
 
 def worth(finds: Finds, examples: Array) -> Array:
-    """How long a detour, in spaces, the route should make for each."""
-    changed = np.maximum(finds.ink.max(axis=1), finds.goal > 0)
-    alike = np.maximum(likeness(finds, examples), 0.75 * changed).clip(0, 0.95)
-    sure = finds.xy[finds.chance >= min(0.5, np.median(finds.chance))]
-    apart = np.sort(np.linalg.norm(finds.xy[:, None] - sure, axis=2), axis=1)[:, min(2, len(sure) - 1)] / spacing(sure)
-    strange = 4 * np.maximum(np.abs(np.log(finds.size)) - 0.12, 0) + 2 * np.clip(apart - 1.5, 0, 1)
-    return 4.5 * finds.chance + 7 * (alike - 0.75) - strange
+    """How long a detour the route should make for each: on the cake, evenly spaced, and like the others."""
+    is_altered = np.maximum(finds.ink.max(axis=1), finds.goal > 0)
+    alike = np.maximum(kinds.likeness(finds, examples), _USUAL_LIKENESS * is_altered).clip(0, _MOST_LIKENESS)
+    by_looks = _FOUND * finds.chance + _ALIKE * (alike - _USUAL_LIKENESS)
+    on_cake = finds.chance * (1 - finds.beside)
+    by_looks = np.where(on_cake > _PLAIN_SPACE, np.maximum(by_looks, _PLAIN_WORTH), by_looks)
+    sure = finds.xy[on_cake >= min(LIKELY, np.median(on_cake))]
+    apart = np.sort(cdist(finds.xy, sure), axis=1)[:, min(2, len(sure) - 1)] / spacing(sure)
+    odd_size = np.maximum(np.abs(np.log(finds.size)) - _USUAL_SIZE, 0) * (1 - is_altered)
+    by_looks += _IN_STEP * _in_step(finds.xy, sure) * np.minimum(on_cake / _FAINT, 1)
+    return by_looks - _ODD_SIZE * odd_size - _LONELY * np.clip(apart - _USUAL_GAP, 0, 1) - _BESIDE * finds.beside
 
 
-def spaces_of(card: Card, track: Finds, examples: Array) -> tuple[DraftSpace, ...]:
+def _spaces(art: Artwork, track: Finds, examples: Array) -> tuple[DraftSpace, ...]:
     """The finds, which are in track order and end with the goals, as spaces."""
-    chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), kinds.goal_kinds(card, track[-2:], examples)
-    lower, (circled, filled) = tiers.lower_count(card, track.xy), _pen_marks(track).T
+    chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), goals.kinds_of(art, track[-2:], examples)
+    lower, (circled, filled) = tiers.lower_count(art, track.xy), _pen_marks(track).T
     named = [(int(kind),) for kind in chances.argmax(axis=1)] + pairs
-    alike, looks_like_goal = likeness(track, examples), kinds.goal_likeness(track, examples) > 0
-    sure = np.append((chances.max(axis=1) > _SURE) & (alike[:-2] > 0.55), [goals_right > _SURE] * 2)
-    sure &= (track.chance > 0.4) & ~filled & (looks_like_goal == (np.arange(len(track)) >= len(track) - 2))
+    is_plain = (chances.max(axis=1) > np.where(circled[:-2], _SURE_UNDER_INK, SURE)) & (
+        kinds.likeness(track, examples)[:-2] > _LEAST_LIKENESS
+    )
+    sure = np.append(is_plain, [goals_right > SURE] * 2) & ~filled
+    sure[:-2] &= (track.ink[:-2, 1] < _MAYBE_FILLED) | ~(circled | filled).any()
+    sure &= (track.chance > _LEAST_CHANCE) & (track.beside < _MAYBE_BESIDE)
+    sure &= (goals.likeness(track, examples) > 0) == (np.arange(len(track)) >= len(track) - 2)
     return tuple(
         DraftSpace(
             x,
             y,
-            round(card.radius * (1 if len(named[i]) == 1 else GOAL_SIZE), 1),
+            round(art.radius * (1 if len(named[i]) == 1 else GOAL_SIZE), 1),
             "lower" if i < lower else "upper",
-            names(named[i]),
+            kind_names(named[i]),
             unsure=not sure[i],
             circled=bool(circled[i]),
             filled=bool(filled[i]),
         )
-        for i, (x, y) in enumerate(as_points(track.xy.clip(0, card.picture.shape[1::-1])))
+        for i, (x, y) in enumerate(as_points(track.xy.clip(0, art.picture.shape[1::-1])))
     )
 
 
-def completed(
-    draft: Draft, card: Card, spaces: tuple[DraftSpace, ...], examples: Array, *, keep_top: bool = False
-) -> Draft:
-    """The draft with these spaces, a top over them, and the look-alikes that they leave unused."""
-    xy = np.array([(space.x, space.y) for space in spaces]).reshape(-1, 2)
-    pitch, finds, spare = spacing(xy) if len(xy) > 1 else 3 * card.radius, card.finds, np.zeros((0, 2))
-    if len(xy) and len(finds):
-        apart = np.linalg.norm(finds.xy[:, None] - xy, axis=2).min(axis=1) / pitch
-        spare = finds.xy[(apart > 0.7) & (finds.chance > 0.4) & (worth(finds, examples) > 2.5)]
-    top = tiers.top_above(xy[[space.tier == "upper" for space in spaces]], pitch, draft.size)
-    return structs.replace(draft, spaces=spaces, top=draft.top if keep_top else as_points(top), spare=as_points(spare))
+def completed(draft: Draft, art: Artwork, examples: Array) -> Draft:
+    """The draft with a top over its spaces, and with what they may lack: unused look-alikes, and gaps in the route."""
+    xy, finds, pitch = draft.spaces_xy(), art.finds, draft.pitch
+    spare = doubts.gaps(xy, draft.is_upper())
+    if len(finds) > 1:
+        is_unused = cdist(finds.xy, xy).min(axis=1, initial=np.inf) > _UNUSED * pitch
+        unused = finds.xy[is_unused & (worth(finds, examples) > _WORTH_OFFERING)]
+        spare = np.vstack([unused, spare[cdist(spare, unused).min(axis=1, initial=np.inf) > _UNUSED * pitch]])
+    spare = spare[cdist(spare, np.reshape(draft.dismissed, (-1, 2))).min(axis=1, initial=np.inf) > art.radius]
+    top = draft.top if draft.top_by_hand else as_points(tiers.top_above(xy[draft.is_upper()], pitch, draft.size))
+    return structs.replace(draft, top=top, spare=as_points(spare[:MAX_SPACES]))
 
 
-def _with_track(draft: Draft, card: Card) -> Draft:
-    finds = card.finds
-    if (finds.chance > 0.5).sum() < LEAST_SPACES:
-        return draft
-    if (finds.chance > 0.5).sum() >= MOST_FINDS:
+def _pawns(art: Artwork, spaces: tuple[DraftSpace, ...]) -> Array:
+    """Where something stands on the board. Among rings, a space that is filled in is no token."""
+    pawns = np.reshape([points.mean(axis=0) for points in pawns_in(art.survey)], (-1, 2))
+    inked = np.reshape([(space.x, space.y) for space in spaces if space.circled or space.filled], (-1, 2))
+    return pawns[cdist(pawns, inked).min(axis=1) > art.radius] if len(inked) > _RINGS / 2 else pawns
+
+
+def with_track(draft: Draft, art: Artwork) -> tuple[Draft, Array]:
+    """Also returns the four drawings. The draft stays as it is if the board shows no track."""
+    finds, nothing = art.finds, np.zeros(0)
+    likely = int((finds.chance > LIKELY).sum())
+    if likely < LEAST_SPACES or kinds.count_drawings(examples := kinds.find_examples(finds)) < _FEWEST_DRAWINGS:
+        return draft, nothing
+    if likely > MAX_SPACES:
         raise InputError(
             "I see more decorations than the limit of %(limit)d. Photograph one board by itself, on a plain table.",
-            limit=MOST_FINDS,
+            limit=MAX_SPACES,
         )
-    examples = kinds.find_examples(finds)
-    goals, worths = kinds.find_goals(finds, examples), worth(finds, examples)
-    order, is_printed = route.find_route(card, finds.xy, worths, kinds.chances(finds, examples)[:, 0], goals)
-    if len(order) < LEAST_SPACES:
-        return draft
-    track = finds[np.array(order)]
+    is_circle = kinds.chances(finds, examples)[:, 0]
+    stops = Stops(finds.xy, worth(finds, examples), is_circle, goals.candidates(finds, examples))
+    route = find_route(art, stops, _ROUTE_SECONDS)
+    if not LEAST_SPACES <= len(route.order) <= MAX_SPACES:
+        return draft, nothing
+    track = finds[np.array(route.order)]
     examples = kinds.find_examples(track[:-2])
-    return completed(
-        structs.replace(draft, route_unsure=not is_printed), card, spaces_of(card, track, examples), examples
+    spaces = _spaces(art, track, examples)
+    draft = structs.replace(
+        draft,
+        spaces=spaces,
+        route_unsure=not route.is_sure,
+        other_way=as_points(finds.xy[route.rival]),
+        pawns=as_points(_pawns(art, spaces)[:MAX_SPACES]),
     )
+    return completed(draft, art, examples), examples
 
 
-def survey_card(picture: Image, radius: float | None) -> Card:
+def survey_board(picture: Image, radius: float | None) -> Artwork:
     """With no `radius` for its decorations, a few are tried."""
     if radius is None:
         diagonal = float(np.hypot(*picture.shape[:2]))
-        tried = [Survey.of(picture, DETECTOR_RADIUS / (share * diagonal)).decorations(0.5) for share in _SHARES]
+        tried = [Survey.of(picture, DETECTOR_RADIUS / (share * diagonal)).decorations(LIKELY) for share in _SHARES]
         best = max(tried, key=lambda found: found.chance.sum())
         radius = float(np.median(best.radius)) if len(best) else _SHARES[1] * diagonal
-    return Card.of(picture, radius)
+    return Artwork.of(picture, radius)
 
 
 def propose(photo: Image, corners: Array | None = None) -> Draft:
-    """Find the card, unless its `corners` are given, and its track. The draft has no spaces if none were found."""
-    photo_size, found = photo.shape[1::-1], find_card(photo) if corners is None else None
-    outer = found[0] if found else outline.whole(photo_size) if corners is None else corners
-    size = outline.card_size(outer, photo_size)
+    """Find the board, unless its `corners` are given, and its track. The draft has no spaces if none were found."""
+    photo_size, found = photo.shape[1::-1], find_board(photo) if corners is None else None
+    outer = found.corners if found else outline.whole(photo_size) if corners is None else corners
+    size = outline.board_size(outer, photo_size)
     empty = Draft(cast(Corners, as_points(outer)), size, (), as_points(tiers.top_above(np.zeros((0, 2)), 1, size)))
     if found is None and corners is None:
         return empty
-    radius = found[1] * float(np.hypot(*size)) if found else None
-    return _with_track(empty, survey_card(outline.straightened(photo, outer, size), radius))
+    radius = found.radius * float(np.hypot(*size)) if found else None
+    art = survey_board(outline.straightened(photo, outer, size), radius)
+    draft, examples = with_track(empty, art)
+    return structs.replace(draft, deck=find_deck(photo, draft, art.radius, examples)) if draft.spaces else draft
 
 
 def best_proposal(pages: Iterable[Photo]) -> tuple[Photo, Draft]:

@@ -2,11 +2,17 @@
 
 import os
 import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from common.errors import InputError
 
 MAX_BYTES = 320 * 2**20
+_PARTIAL, _ABANDONED_AFTER = "." + "[0-9a-f]" * 8 + ".partial", 60
+"""The names of what is being written, and the seconds after which its writer must have been killed."""
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -24,22 +30,55 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Write all of `data` or leave `path` as it was. Only its owner can read a `private` file."""
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def sweep(folder: Path) -> None:
+    """Remove what a killed program has left half written in this folder."""
+    with suppress(OSError):
+        for partial in folder.glob(_PARTIAL):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER:
+                _remove(partial)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A place to make a file or a new folder, which then takes the place of `path` in one step."""
     partial = path.parent / f".{secrets.token_hex(4)}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.touch(0o600 if private else 0o666)
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        sweep(path.parent)
+        yield partial
+        partial.replace(path)
     except OSError as error:
         raise InputError("%(file)s: cannot be written (%(why)s)", file=path, why=error.strerror) from None
+    finally:
+        _remove(partial)
+
+
+def remove_whole(folder: Path) -> None:
+    """Moving it away either works or changes nothing."""
+    partial = folder.parent / f".{secrets.token_hex(4)}.partial"
+    try:
+        folder.rename(partial)
+    except OSError as error:
+        raise InputError("%(file)s: cannot be written (%(why)s)", file=folder.parent, why=error.strerror) from None
+    _remove(partial)
+
+
+def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Write all of `data` or leave `path` as it was. Only its owner can read a `private` file."""
+    with whole(path) as partial:
+        partial.touch(0o600 if private else 0o666)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def ignoring_case(path: Path) -> Path:

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import cv2
@@ -8,31 +9,27 @@ from PIL import Image
 
 from calibration.board import Board
 from calibration.boardfile import load_board
-from calibration.doubts import doubts
+from calibration.doubts import doubts, to_check
 from calibration.draft import Draft
 from calibration.erase import erase_rings
 from calibration.kinds import find_examples
-from calibration.propose import completed, propose, survey_card
+from calibration.propose import completed, propose, survey_board
 from tests.filming import PAWNS, PLAYERS, set_table
 from tests.test_reading import owners
 from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
 from tools.measure.teaching import compare, photo_scene
 from tools.measure.trial import Trial
-from tools.studio import deck
-from tools.studio.standin import standin, standin_deck
 from vision.pieces.still import StillReader
+
+KINDS = ("flower", "heart")
 
 
 def track(board):
     return [(set(space.kinds), space.tier) for space in board.layout.spaces]
 
 
-def known_fault(case, reason):
-    return pytest.param(case, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
-
-
-@pytest.mark.parametrize("seed", [1, 3, 4, 5, known_fault(10, "crowded goals drawn in outline are misread"), 22])
-def test_invented_cards_are_taught_whole(seed):
+@pytest.mark.parametrize("seed", [1, 3, 4, 5, 10, 22])
+def test_invented_boards_are_taught_whole(seed):
     scene = photo_scene(Trial(seed))
     total = compare(propose(scene.photograph()), scene)
     assert (total["spaces right"], total["false spaces"]) == (total["spaces"], 0)
@@ -64,7 +61,7 @@ def test_a_scan_or_pdf_is_taught(board, tmp_path, form):
     assert track(load_board(tmp_path / "b")) == track(board)
 
 
-@pytest.mark.parametrize("scribbled", [True, known_fault(False, "a ring that touches its decoration partly stays")])
+@pytest.mark.parametrize("scribbled", [True, False])
 def test_rings_are_kept_out_of_the_saved_picture(board, scribbled):
     photo = set_table(pawns={}, size=(1600, 1200), scribbled=scribbled).photograph()
     taught = propose(photo).board(photo, "used")
@@ -73,22 +70,70 @@ def test_rings_are_kept_out_of_the_saved_picture(board, scribbled):
     assert owners(reading.rings) == {}
 
 
-@pytest.mark.parametrize("seed", [2, 3, 12, 13])
-def test_illustrated_cards_are_taught_whole(seed):
-    scene = photo_scene(Trial(1000 + seed, illustrated=True))
-    total = compare(draft := propose(scene.photograph()), scene)
-    assert total["photos wholly right"] or doubts(draft)
-    assert total["spaces right"] + total["wrong order"] >= total["spaces"] - 2
+def test_most_illustrated_boards_are_taught_whole_and_no_wrong_space_goes_unmarked():
+    scenes = [photo_scene(Trial(seed, illustrated=True)) for seed in range(1000, 1006)]
+    total = sum((compare(propose(scene.photograph()), scene) for scene in scenes), Counter())
+    assert total["photos wholly right"] >= 4
+    assert total["spaces right"] >= 0.95 * total["spaces"]
+    assert [name for name in total if "unmarked" in name] == []
 
 
-def test_the_uncut_deck_is_no_part_of_the_track(board):
-    card = standin()
-    sheet = deck.uncut(np.random.default_rng(1), card, standin_deck(0.6))[0]
-    photo = cv2.copyMakeBorder(sheet, *[150] * 4, cv2.BORDER_CONSTANT, value=(60, 90, 130))
-    assert track(propose(photo).board(photo, "uncut")) == track(board)
+def on_a_table(picture):
+    return cv2.copyMakeBorder(picture, *[150] * 4, cv2.BORDER_CONSTANT, value=(60, 90, 130))
 
 
-def test_a_card_in_a_corner_of_an_a4_scan_on_page_two(board, tmp_path):
+def cut_out(board, index):
+    space = board.layout.spaces[index]
+    return cv2.getRectSubPix(board.picture, (96, 96), (space.x, space.y))
+
+
+def wrapping_paper(board):
+    """Flowers and hearts, row upon row."""
+    flower, heart = (
+        next(cut_out(board, i) for i, s in enumerate(board.layout.spaces) if s.kinds == (k,)) for k in KINDS
+    )
+    cells = [cv2.copyMakeBorder(c, *[22] * 4, cv2.BORDER_CONSTANT, value=c[0, 0].tolist()) for c in (flower, heart)]
+    return np.tile(np.vstack([np.hstack(cells), np.hstack(cells[::-1])]), (8, 10, 1))
+
+
+@pytest.mark.parametrize("copies", [(2, 2), (1, 2)])
+def test_of_a_sheet_of_copies_one_is_taught(board, copies):
+    photo = on_a_table(np.tile(board.picture, (*copies, 1)))
+    assert track(propose(photo).board(photo, "one")) == track(board)
+
+
+def test_wrapping_paper_is_no_board_and_does_not_hide_one(board):
+    paper = wrapping_paper(board)
+    assert propose(paper).spaces == ()
+    paper[600:1650, 650:2130] = board.picture
+    assert track(propose(paper).board(paper, "wrapped")) == track(board)
+
+
+def test_look_alikes_beside_the_cake_are_left_out(board):
+    picture, disc = board.picture.copy(), cv2.circle(np.zeros((96, 96), np.uint8), (48, 48), 46, 1, -1) > 0
+    for index, (x, y) in enumerate([(215, 395), (1170, 390), (60, 60), (1300, 70)], 1):
+        cut = cut_out(board, index)
+        drawn = disc & (np.abs(cut.astype(int) - cut[0, 0]).sum(axis=2) > 110)
+        picture[y : y + 96, x : x + 96][drawn] = cut[drawn]
+    photo = on_a_table(picture)
+    assert track(propose(photo).board(photo, "strewn")) == track(board)
+
+
+def test_a_space_that_cannot_be_seen_is_a_gap_and_its_neighbours_are_to_be_checked(board):
+    x, y = board.spaces_xy[12].astype(int)
+    picture = cv2.circle(board.picture.copy(), (x, y), 50, board.picture[y - 50, x - 50].tolist(), -1)
+    draft = propose(on_a_table(picture))
+    assert (len(draft.spaces), "gap" in doubts(draft)) == (len(board.layout.spaces) - 1, True)
+    assert {12, 13} <= set(to_check(draft))
+
+
+@pytest.mark.parametrize(("pawns", "doubted"), [({}, False), ({13: "blue", "top": "red"}, True)])
+def test_pawns_on_the_board_are_a_doubt(pawns, doubted):
+    draft = propose(set_table(rings={}, pawns=pawns, size=(1600, 1200)).photograph())
+    assert ("pawns" in doubts(draft)) == doubted
+
+
+def test_a_board_in_a_corner_of_an_a4_scan_on_page_two(board, tmp_path):
     page = np.full((2970, 2100, 3), 255, np.uint8)
     page[:1050, :1480] = board.picture
     pages = [Image.fromarray(picture[..., ::-1]) for picture in (0 * page + 250, page)]
@@ -131,13 +176,15 @@ def test_a_corner_dragged_in_and_back_moves_nothing_and_a_copy_keeps_its_sizes(b
 
 
 def test_unused_look_alikes_and_a_leap_keep_a_board_from_being_approved(board):
-    draft, card = Draft.of(board), survey_card(Draft.of(board).board(board.picture, "").picture, None)
+    draft, art = Draft.of(board), survey_board(Draft.of(board).board(board.picture, "").picture, None)
     assert doubts(draft) == []
-    short = completed(draft, card, draft.spaces[:12] + draft.spaces[18:], find_examples(card.finds))
+    short = completed(
+        structs.replace(draft, spaces=draft.spaces[:12] + draft.spaces[18:]), art, find_examples(art.finds)
+    )
     assert (doubts(short), len(short.spare)) == (["spare", "leap"], 6)
 
 
-def test_a_picture_with_no_card_is_refused_and_nothing_is_written(tmp_path):
+def test_a_picture_with_no_board_is_refused_and_nothing_is_written(tmp_path):
     cv2.imwrite(str(tmp_path / "table.png"), cv2.imread(str(SAMPLES / "still-1.jpg"))[:, :300])
     assert "table.png: no board" in refusal(cakecam("calibrate", tmp_path / "table.png", "--out", tmp_path / "b"))
     assert not (tmp_path / "b").exists()

@@ -21,7 +21,7 @@ from companion.words.advice import doubt_text, flaw_text, require_playable
 @json_option
 def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) -> None:
     from calibration.boardfile import save_board
-    from calibration.doubts import doubts
+    from calibration.doubts import doubts, to_check
     from vision.frames.images import decode_pages
 
     if out and photo.resolve() == (out / "board.jpg").resolve():
@@ -41,8 +41,7 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
     if out:
         save_board(board, out)
     saved = str(out) if out else open_library().add(board)
-    unsure = [number for number, space in enumerate(draft.spaces, 1) if space.unsure]
-    open_doubts = doubts(draft)
+    unsure, open_doubts = to_check(draft), doubts(draft)
     for text in [*map(flaw_text, flaws), *map(doubt_text, open_doubts)]:
         complain(text)
     if as_json:
@@ -50,7 +49,8 @@ def calibrate(photo: Path, out: Path | None, name: str | None, as_json: bool) ->
         spaces = [
             {"photo_xy": xy, "kinds": s.kinds, "tier": s.tier} for xy, s in zip(points, draft.spaces, strict=True)
         ]
-        emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws, "doubts": open_doubts})
+        deck = board.layout.deck
+        emit({"spaces": spaces, "unsure": unsure, "board": saved, "flaws": flaws, "doubts": open_doubts, "deck": deck})
         return
     click.echo(
         _("Learned %(count)d spaces. Play with: cakecam serve --board %(board)s", count=len(draft.spaces), board=saved)
@@ -99,11 +99,14 @@ def boards(source: Path | None, export: str | None, out: Path | None, delete: st
     default="A5",
     help=_("The board's size; A5 if not given."),
 )
-@click.option("--pieces/--no-pieces", default=None, help=_("Add our own 12 cards and 16 folding pawns."))
+@click.option(
+    "--pieces/--no-pieces", default=None, help=_("Add 12 cards, the board's own if it has them, and 16 folding pawns.")
+)
 def print_kit(out: Path, board: str | None, size: str, pieces: bool | None) -> None:
     from calibration.library import STANDIN
     from companion.record.printing import kit_pdf
 
-    standin = board in (None, STANDIN)
-    write_whole(out, kit_pdf(open_board(board or STANDIN), size, pieces=standin if pieces is None else pieces))
+    chosen = open_board(board or STANDIN)
+    has_cards = board in (None, STANDIN) or chosen.layout.deck is not None
+    write_whole(out, kit_pdf(chosen, size, pieces=has_cards if pieces is None else pieces))
     click.echo(_("Wrote %(file)s. Print it at actual size.", file=out))

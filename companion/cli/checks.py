@@ -109,15 +109,29 @@ def doctor(source: str | None, board: str | None, as_json: bool) -> None:
     raise click.exceptions.Exit(int(any(fine is False for fine, _text in findings)))
 
 
+def _bench_teaching(images: tuple[Path, ...], *, as_json: bool) -> None:
+    from companion.live import bench_teaching
+
+    for result in bench_teaching.run(images):
+        if as_json:
+            emit(result)
+        else:
+            click.echo(_("%(case)s: %(spaces)d spaces in %(seconds).1f s, %(peak_mb)d MB", **result))
+
+
 @click.command(help=_("Measure speed and memory beside a plain SIFT baseline."))
 @click.argument("images", nargs=-1, type=PATH)
 @click.option("--board", metavar="DIR", help=BOARD_HELP)
 @click.option("--long", is_flag=True, help=_("Also referee the sample video ten times over, and watch the memory."))
+@click.option("--teaching", is_flag=True, help=_("Measure teaching instead, on ordinary and on crowded photos."))
 @json_option
-def bench(images: tuple[Path, ...], board: str | None, long: bool, as_json: bool) -> None:
+def bench(images: tuple[Path, ...], board: str | None, long: bool, teaching: bool, as_json: bool) -> None:
     from calibration.library import STANDIN, standin_folder
     from companion.live import bench
 
+    if teaching:
+        _bench_teaching(images, as_json=as_json)
+        return
     pictures = list(images) or sorted(standin_folder().parent.glob("still-*.jpg"))
     results = bench.run(open_board(board or STANDIN), pictures, long=long)
     if as_json:

@@ -1,5 +1,6 @@
 """Taps and keys. Each becomes the same events that the camera would give."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct, field, structs
@@ -10,6 +11,7 @@ from companion.game import events as ev
 from companion.game.game import Game
 from companion.game.history import History
 from companion.game.setup import Drawing, Setup
+from companion.rules.deck import FACES, Face
 from companion.rules.rings import judge_ring
 from companion.rules.terms import SUPPLY, TOP, Cards, Kind, Place, Player, Reason
 
@@ -170,9 +172,9 @@ def _draw(game: Game, card: ev.Card) -> ev.Batch:
     return batch
 
 
-def _turned(history: History, setup: Setup, corner: int) -> ev.Card:
+def _turned(history: History, setup: Setup, faces: Sequence[Face], corner: int) -> ev.Card:
     deck = history.game.deck
-    face = deck.top_face(setup.seed)
+    face = deck.top_face(setup.seed, faces)
     seen = history.turned.get(deck.drawn)
     return structs.replace(seen or ev.Card(face[corner], face, corner), by=ev.By.TABLE)
 
@@ -193,7 +195,7 @@ def _or_top(game: Game, place: Place) -> Place:
     return TOP if place not in (TOP, SUPPLY) and game.position.at(int(place)).is_goal else place
 
 
-def batches_for(action: Action, history: History, setup: Setup) -> list[ev.Batch]:
+def batches_for(action: Action, history: History, setup: Setup, faces: Sequence[Face] = FACES) -> list[ev.Batch]:
     """What the action would record. An answer is not handled here, since it belongs to the referee's question."""
     game = history.game
     if isinstance(action, Say) and (said := _spoken(history).get(action.word)):
@@ -212,7 +214,7 @@ def batches_for(action: Action, history: History, setup: Setup) -> list[ev.Batch
         case NameCard(kind) if racing and paper:
             return [_draw(game, ev.Card(kind, by=ev.By.TABLE))]
         case TurnCard(corner) if racing and not paper:
-            return [_draw(game, _turned(history, setup, corner))]
+            return [_draw(game, _turned(history, setup, faces, corner))]
         case SetCard(index, kind) if racing and paper and index < len(game.row):
             kinds = game.cards.kinds
             told = ev.CardsCorrected((*kinds[:index], *([kind] if kind else []), *kinds[index + 1 :]))

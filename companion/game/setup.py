@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from common.errors import InputError
 from common.names import COLOUR_NAMES
+from companion.rules.deck import FACES, Face
 from companion.rules.terms import HouseRules, Kind, Player, Space, Tier
 
 if TYPE_CHECKING:
@@ -111,3 +112,8 @@ def parse_players(text: str) -> tuple[Seat, ...]:
 
 def track_of(layout: "Layout") -> tuple[Space, ...]:
     return tuple(Space(tuple(map(Kind, space.kinds)), Tier(space.tier)) for space in layout.spaces)
+
+
+def faces_of(layout: "Layout") -> tuple[Face, ...]:
+    """The board's own deck, or else the stand-in's."""
+    return tuple(tuple(map(Kind, face)) for face in layout.deck) if layout.deck else FACES

@@ -57,7 +57,7 @@ def _megabytes() -> int:
 
 
 @contextmanager
-def _sampling_memory() -> Iterator[list[int]]:
+def sampling_memory() -> Iterator[list[int]]:
     samples, done = [_megabytes()], threading.Event()
 
     def sample() -> None:
@@ -88,7 +88,7 @@ def _baseline(board: Board) -> Callable[[Image], object]:
 
 
 def _follow(board: Board, picture: Image) -> tuple[float, float]:
-    """A frame on which the card has moved a little and is read anew, and the mean of a still stretch."""
+    """A frame on which the board has moved a little and is read anew, and the mean of a still stretch."""
     watcher, rng = Watcher(board.reference), np.random.default_rng(0)
     noisy = [cv2.add(picture, rng.integers(0, 5, picture.shape, np.uint8)) for _ in range(2)]
     for i in range(10):
@@ -156,7 +156,7 @@ def run(board: Board, files: list[Path], *, long: bool) -> dict[str, Any]:
         return resized(picture, 1920 / max(picture.shape[:2]))
 
     times: dict[str, list[float]] = {"new": [], "tracked": [], "still": [], "baseline": []}
-    with _sampling_memory() as peak:
+    with sampling_memory() as peak:
         results = _recording() | (_long_video() if long else {})
         reader = StillReader(board.reference, _COLOURS, _COLOURS, 3)
         for file in files:

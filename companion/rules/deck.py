@@ -1,18 +1,29 @@
 """Twelve cards with a kind in each corner."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import permutations
 
+from common.names import DECK_SIZE
 from companion.rules.terms import Kind
 
-DECK_SIZE = 12
 Face = tuple[Kind, ...]
 """A card's corners, clockwise from the top left."""
 FACES: tuple[Face, ...] = tuple(
     face for face in permutations(Kind) if sum(a > b for i, a in enumerate(face) for b in face[i + 1 :]) % 2 == 0
 )
 """Our stand-in deck: the even orders of the four kinds, which put each kind in each corner three times."""
+Shares = tuple[tuple[Kind, float], ...]
+
+
+def shares_of(faces: Sequence[Face]) -> Shares:
+    """The chance of each kind, for a corner that is picked blindly."""
+    corners = [kind for face in faces for kind in face]
+    return tuple((kind, corners.count(kind) / len(corners)) for kind in Kind if kind in corners)
+
+
+EVEN = shares_of(FACES)
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,10 @@ class Deck:
     def shuffled(self) -> "Deck":
         return Deck(-(-self.drawn // DECK_SIZE) * DECK_SIZE)
 
-    def top_face(self, seed: int) -> Face:
+    def top_face(self, seed: int, faces: Sequence[Face] = FACES) -> Face:
         """The next card of the deck on screen. Hashing keeps the order the same on every Python."""
         rounds, index = divmod(self.drawn, DECK_SIZE)
-        return sorted(FACES, key=lambda face: sha256(f"{seed} {rounds} {' '.join(face)}".encode()).digest())[index]
+        # A deck may have one card twice, and the two need not follow each other.
+        names = [" ".join(face) + "'" * faces[:number].count(face) for number, face in enumerate(faces)]
+        order = sorted(range(len(faces)), key=lambda card: sha256(f"{seed} {rounds} {names[card]}".encode()).digest())
+        return faces[order[index]]

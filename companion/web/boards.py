@@ -51,9 +51,9 @@ def kit(key: str) -> Response:
     size = request.args.get("size", "A5")
     if size not in SIZES_MM:
         abort(404)
-    return download(
-        kit_pdf(table().library.get(key), size, pieces=key == STANDIN), f"cakecam-{size}.pdf", "application/pdf"
-    )
+    board = table().library.get(key)
+    pdf = kit_pdf(board, size, pieces=key == STANDIN or board.layout.deck is not None)
+    return download(pdf, f"cakecam-{size}.pdf", "application/pdf")
 
 
 @pages.post("/import")

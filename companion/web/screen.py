@@ -1,5 +1,6 @@
 """What the game's screen shows, worked out for the template."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -7,17 +8,19 @@ from functools import cached_property
 
 from markupsafe import Markup
 
+from calibration.missed import watch_of
 from companion.game import events as ev
 from companion.game import turns
 from companion.game.actions import available_words
 from companion.game.game import Game
-from companion.game.setup import Drawing
+from companion.game.setup import Drawing, faces_of
 from companion.live.pipeline import Pipeline
 from companion.live.table import Table, question_key
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
 from companion.referee.questions import Topic
 from companion.rules import hints
+from companion.rules.deck import Shares, shares_of
 from companion.rules.moves import target
 from companion.rules.rings import ring_order
 from companion.rules.terms import SUPPLY, TOP, Kind, Player, Tier, Verdict
@@ -67,6 +70,8 @@ class Screen:
             self.notes = Notes.of(table, pipeline)
             self.task = pipeline.task if self.notes.filming else None
             self._restoring = self.notes.filming and pipeline.referee.is_restoring
+            look = pipeline.observer.look if self.notes.sees_card else None
+        self.lacks_a_space = not self.history.game.over and watch_of(match.board).has_seen_one(look, time.monotonic())
         self.game, self.names = self.history.game, Names(match.setup)
         self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
         if self.question and self.question.topic is Topic.PUT_BACK:
@@ -181,6 +186,10 @@ class Screen:
         return ""
 
     @property
+    def _shares(self) -> Shares:
+        return shares_of(faces_of(self.match.board.layout))
+
+    @property
     def _hint(self) -> str | None:
         game, gift = self.game, self.game.position.gift
         if not self.settings.hints or self.mode is not Mode.RACE:
@@ -189,7 +198,7 @@ class Screen:
             return _("Hint: bring in a new pawn.") if best.origin == SUPPLY else _("Hint: move the pawn with the star.")
         if not gift or game.row:
             return None
-        ends = hints.outcomes(game.position, gift.space)
+        ends = hints.outcomes(game.position, gift.space, shares=self._shares)
         top, off = (round(100 * ends.get(place, 0)) for place in (TOP, SUPPLY))
         lines = [_("This gift ends on top in %(count)d of 100 cases.", count=top)] if top else []
         lines += [_("The pawn falls off in %(count)d of 100 cases.", count=off)] if off else []
@@ -257,7 +266,8 @@ class Screen:
         game, position = self.game, self.game.position
         if chains := turns.targets(game):
             kinds = [step.kind for step in next(iter(chains.values()))]
-            best = hints.best_pawn(position, *kinds) if self.settings.hints and len(chains) > 1 else None
+            wants_hint = self.settings.hints and len(chains) > 1
+            best = hints.best_pawn(position, *kinds, shares=self._shares) if wants_hint else None
             return tuple(Way.of(position.turn, origin, chain, best=origin == best) for origin, chain in chains.items())
         if game.drawing is Drawing.SCREEN or (game.row and game.row[0].kind):
             return ()

@@ -1,4 +1,4 @@
-"""Teaching a card on the page. The browser edits the draft; the server keeps it, checks it and looks for it."""
+"""Teaching a board on the page. The browser edits the draft; the server keeps it, checks it and looks for it."""
 
 import threading
 from collections.abc import Iterable
@@ -12,10 +12,11 @@ import numpy as np
 from flask import Blueprint, Response, abort, jsonify, render_template, request
 
 from calibration import outline
-from calibration.doubts import Doubt, doubts
-from calibration.draft import Corners, Draft, Point
+from calibration.doubts import doubts
+from calibration.draft import Corners, Draft, Point, as_points
 from calibration.layout import KindName, printable
 from calibration.lessons import Lesson, Lessons
+from calibration.missed import watch_of
 from common.errors import InputError
 from companion.game.setup import track_of
 from companion.rules.survey import survey
@@ -28,10 +29,13 @@ from vision.types import Array
 
 if TYPE_CHECKING:
     from calibration.amend import Amendment
-    from calibration.finds import Card
+    from calibration.finds import Artwork
 
 pages = Blueprint("teach", __name__, url_prefix="/teach")
 _ONE_AT_A_TIME = threading.Lock()
+"""The networks' buffers are large, and no piece of work takes long."""
+_LEAST_RADIUS, _LARGEST_RADIUS, _LEAST_AREA = 12, 1 / 6, 400
+"""Of a decoration, in pixels and in widths of the board; and of the board, in pixels of the photo."""
 
 
 class _Wish(msgspec.Struct):
@@ -58,7 +62,7 @@ def begin_lesson(photos: Iterable[Photo], name: str) -> Response:
 
 def _checked(corners: Corners) -> Array:
     points = np.array(corners, np.float32)
-    if not cv2.isContourConvex(points) or cv2.contourArea(points, oriented=True) < 400:
+    if not cv2.isContourConvex(points) or cv2.contourArea(points, oriented=True) < _LEAST_AREA:
         raise InputError("The corners must go clockwise around the board, without crossing.")
     return points
 
@@ -70,17 +74,18 @@ def _wish() -> _Wish:
 
 
 @lru_cache(maxsize=1)
-def _card(key: str, corners: Corners, size: tuple[int, int], radius: int | None) -> "Card":
-    from calibration.propose import survey_card
+def _artwork(key: str, corners: Corners, size: tuple[int, int], radius: int | None) -> "Artwork":
+    from calibration.propose import survey_board
 
-    return survey_card(outline.straightened(_lessons().photo(key), np.array(corners), size), radius)
+    return survey_board(outline.straightened(_lessons().photo(key), np.array(corners), size), radius)
 
 
 def _amendment(key: str, draft: Draft) -> "Amendment":
     from calibration.amend import Amendment
 
-    radius = max(8, round(float(np.median([space.r for space in draft.spaces])))) if draft.spaces else None
-    return Amendment(_card(key, draft.corners, draft.size, radius and min(radius, min(draft.size) // 6)), draft)
+    radii = [space.r for space in draft.spaces]
+    radius = round(np.clip(np.median(radii), _LEAST_RADIUS, min(draft.size) * _LARGEST_RADIUS)) if radii else None
+    return Amendment(_artwork(key, draft.corners, draft.size, radius), draft)
 
 
 def _answer(draft: Draft | None, say: str | None = None) -> Response:
@@ -112,6 +117,16 @@ def from_board(key: str) -> Response:
     return done(f"/teach/{_lessons().begin(board.picture, Lesson(Draft.of(board), board.layout.name, by_hand=True))}")
 
 
+@pages.post("/missed")
+def from_game() -> Response:
+    """A copy of the game's board, with the places offered where its pawns or rings rest beside the spaces."""
+    pipeline = table().pipeline or abort(404)
+    board, draft = pipeline.match.board, Draft.of(pipeline.match.board)
+    places = watch_of(board).places * draft.size[0] / board.size[0]
+    lesson = Lesson(msgspec.structs.replace(draft, spare=as_points(places)), board.layout.name, by_hand=True)
+    return done(f"/teach/{_lessons().begin(board.picture, lesson)}#kinds")
+
+
 @pages.get("/<key>")
 def steps(key: str) -> str:
     lesson, size = _lessons().get(key), _lessons().photo(key).shape[1::-1]
@@ -123,14 +138,14 @@ def photo(key: str) -> Response:
     return jpeg(encode_jpeg(fitted(_lessons().photo(key), 1600)))
 
 
-@pages.get("/<key>/card.jpg")
-def card(key: str) -> Response:
+@pages.get("/<key>/upright.jpg")
+def upright(key: str) -> Response:
     try:
         corners = _checked(msgspec.json.decode(request.args["corners"], type=Corners))
     except msgspec.DecodeError:
         abort(400)
     picture = _lessons().photo(key)
-    return jpeg(encode_jpeg(outline.straightened(picture, corners, outline.card_size(corners, picture.shape[1::-1]))))
+    return jpeg(encode_jpeg(outline.straightened(picture, corners, outline.board_size(corners, picture.shape[1::-1]))))
 
 
 @pages.get("/<key>/clean.jpg")
@@ -155,6 +170,23 @@ def again(key: str) -> Response:
         return _answer(None, _("I found no track this time, so nothing has changed."))
     say = _("I found %(count)d spaces. Undo brings back what you had.", count=len(new.spaces))
     return _answer(msgspec.structs.replace(new, width_mm=old.width_mm), say)
+
+
+@pages.post("/<key>/prepare")
+def prepare(key: str) -> Response:
+    """Look at the board while the owner does, so that the first tap need not wait for it."""
+    with _ONE_AT_A_TIME:
+        _amendment(key, _wish().draft)
+    return _answer(None)
+
+
+@pages.post("/<key>/top")
+def top(key: str) -> Response:
+    from calibration.tiers import top_above
+
+    draft = _wish().draft
+    box = as_points(top_above(draft.spaces_xy()[draft.is_upper()], draft.pitch, draft.size))
+    return _answer(msgspec.structs.replace(draft, top=box, top_by_hand=False))
 
 
 @pages.post("/<key>/alike")
@@ -186,9 +218,7 @@ def keep(key: str) -> Response:
     wish = _wish()
     _lessons().keep(key, Lesson(wish.draft, wish.name, wish.by_hand))
     flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal} for flaw in survey(track_of(wish.draft.layout("")))]
-    open_doubts = [
-        {"text": doubt_text(doubt), "fatal": doubt is Doubt.OUTSIDE, "doubt": doubt} for doubt in doubts(wish.draft)
-    ]
+    open_doubts = [{"text": doubt_text(doubt), "fatal": doubt.is_fatal, "doubt": doubt} for doubt in doubts(wish.draft)]
     return jsonify(flaws=flaws + open_doubts)
 
 
@@ -199,8 +229,8 @@ def save(key: str) -> Response:
     if not name:
         raise InputError("Give the board a name.")
     require_playable(wish.draft.layout(name))
-    if Doubt.OUTSIDE in doubts(wish.draft):
-        raise InputError("This board cannot be played. %(why)s", why=doubt_text(Doubt.OUTSIDE))
+    if fatal := [doubt for doubt in doubts(wish.draft) if doubt.is_fatal]:
+        raise InputError("This board cannot be played. %(why)s", why=doubt_text(fatal[0]))
     table().suggested = saved = table().library.add(wish.draft.board(_lessons().photo(key), name))
     with suppress(InputError):
         _lessons().drop(key)

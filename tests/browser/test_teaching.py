@@ -1,4 +1,4 @@
-"""The steps for teaching a card."""
+"""The steps for teaching a board."""
 
 import cv2
 import numpy as np
@@ -6,16 +6,22 @@ import pytest
 from msgspec import structs
 from playwright.sync_api import expect
 
-from calibration.draft import Draft
+from calibration.draft import DeckCorner, Draft
 from calibration.lessons import Lesson, Lessons
 from calibration.library import Library
 from tests.browser.conftest import LAPTOP, PHONE, in_view, inspect, press, settle, tap
 from tests.user import STANDIN
 from tools.studio import artwork
 
+SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
+
 
 def track(board):
     return [(set(space.kinds), space.tier) for space in board.layout.spaces]
+
+
+def proposed(board):
+    return structs.replace(Draft.of(board), route_by_hand=False, top_by_hand=False)
 
 
 def from_photo(launch, chromium, photo, device=LAPTOP):
@@ -25,9 +31,9 @@ def from_photo(launch, chromium, photo, device=LAPTOP):
     return page
 
 
-def from_draft(launch, chromium, home, board, draft):
+def from_draft(launch, chromium, home, board, draft, locale="en-GB"):
     key = Lessons(home / "lessons").begin(board.picture, Lesson(draft, "Omas <Karte>", by_hand=True))
-    page = chromium()(f"{launch('serve').address}teach/{key}", PHONE)
+    page = chromium()(f"{launch('serve').address}teach/{key}", PHONE, locale)
     page.wait_for_selector("#canvas .grip")
     return page
 
@@ -40,7 +46,7 @@ def saved(page, home):
 
 
 def stroke(page, *points):
-    """A finger on a phone and the mouse elsewhere, along points of the card. One point is a tap."""
+    """A finger on a phone and the mouse elsewhere, along points of the board. One point is a tap."""
     script = (
         "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
     )
@@ -61,7 +67,7 @@ def stroke(page, *points):
 
 
 def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chromium, home, board):
-    whole = Draft.of(board)
+    whole = proposed(board)
     invented = [
         structs.replace(s, kinds=kinds, unsure=True)
         for s, kinds in zip(whole.spaces[25:27], (("circle", "heart"), ("flower", "butterfly")), strict=True)
@@ -92,7 +98,7 @@ def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chro
 
 
 def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch(launch, chromium, home, board):
-    whole = Draft.of(board)
+    whole = proposed(board)
     page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=())), whole.spaces_xy()
     tap(page, "#next")
     for place in xy[:4]:
@@ -154,11 +160,12 @@ def test_a_swipe_on_a_phone_moves_no_space(launch, chromium, home, board):
 
 
 @pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["mouse", "finger"])
-def test_a_spiral_card_is_marked_by_hand(launch, chromium, home, tmp_path, device):
+def test_a_spiral_board_is_marked_by_hand(launch, chromium, home, tmp_path, device):
     """The photo is blank, so that no proposal can help."""
     layout = artwork.invent(np.random.default_rng(2), spiral=True).layout
     cv2.imwrite(str(tmp_path / "card.png"), np.full((*layout.size[::-1], 3), 230, np.uint8))
     page, xy = from_photo(launch, chromium, tmp_path / "card.png", device), layout.xy * 1400 / max(layout.size)
+    expect(page.locator("#controls")).to_contain_text("I found no cake in this photo", use_inner_text=True)
     tap(page, "[data-do='again']")
     expect(page.locator("#toast")).to_contain_text("nothing has changed")
     tap(page, "[data-do='all']", "[data-tool='add']")
@@ -178,8 +185,56 @@ def test_a_spiral_card_is_marked_by_hand(launch, chromium, home, tmp_path, devic
     stroke(page, xy[0])
     stroke(page, xy[0], xy[0] + (0, 150), xy[0] + (0, 30))
     tap(page, "#next")
+    if page.locator("#flaws .bad").count():
+        tap(page, "#flaws [data-go=route]", "[data-do=top]", "#next")
     taught = saved(page, home)
     xy[0] += (0, 30)
     assert np.abs(taught.spaces_xy - xy).max() < 8
     assert [space.kinds for space in taught.layout.spaces] == layout.kinds
     assert sum(space.tier == "lower" for space in taught.layout.spaces) == layout.lower_count
+
+
+def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, chromium, home, board):
+    whole = proposed(board)
+    wrong = (*whole.spaces[:9], *whole.spaces[9:18][::-1], *whole.spaces[18:])
+    way = tuple(map(tuple, whole.spaces_xy().tolist()))
+    page = from_draft(
+        launch, chromium, home, board, structs.replace(whole, spaces=wrong, route_unsure=True, other_way=way)
+    )
+    tap(page, "#next", "#next", "#next")
+    in_view(page, "#ways button")
+    inspect(page, "teach-ways")
+    tap(page, "[data-do=other-way]")
+    page.go_back()
+    expect(page.locator("h1:visible")).to_have_text("The start and the two goals")
+    expect(page.locator("[data-do=undo]")).to_be_enabled()
+    page.reload()
+    tap(page, "#next", "#next")
+    assert track(saved(page, home)) == track(board)
+
+
+def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, chromium, home, board):
+    places = [(200 + 190 * (i % 6) + 80 * x, 400 + 190 * (i // 6) + 80 * y) for i in range(12) for x, y in SQUARE]
+    deck = tuple(DeckCorner(x, y, "circle", unsure=i == 5) for i, (x, y) in enumerate(places))
+    page = from_draft(launch, chromium, home, board, structs.replace(proposed(board), deck=deck))
+    tap(page, *["#next"] * 4)
+    inspect(page, "teach-deck")
+    stroke(page, places[5])
+    tap(page, "#next")
+    assert saved(page, home).layout.deck[:2] == (("circle",) * 4, ("circle", "flower", "circle", "circle"))
+
+
+def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch, chromium, home, board):
+    page = from_draft(launch, chromium, home, board, structs.replace(proposed(board), pawns=((500, 500),)), "de-DE")
+    expect(page.locator("#controls")).to_contain_text("Nehmt die Spielfiguren herunter", use_inner_text=True)
+    on_top = "e => { const b = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(b.x + b.width / 2, b.y + b.height / 2)) }"  # noqa: E501
+    in_view(page, "#canvas .grip")
+    assert [grip.evaluate(on_top) for grip in page.locator("#canvas .grip").all()] == [True] * 4
+    inspect(page, "teach-german-corners")
+    tap(page, "#next")
+    in_view(page, ".group h2", ".group .cuts button:first-child")
+    inspect(page, "teach-german-kinds")
+    tap(page, "#next")
+    in_view(page, ".pairs button")
+    assert page.locator(".pairs button").evaluate_all("all => all.filter((b) => b.scrollWidth > b.clientWidth)") == []
+    inspect(page, "teach-german-ends")

@@ -12,7 +12,7 @@ from vision.types import Array, Image
 
 _MARGIN = 0.75 * READER_PITCH
 """Canvas pixels around the board, for pawns that lean outwards. Judged."""
-_WIDEST_SPACING = 5
+WIDEST_SPACING = 5
 """Radii of a decoration. A sparser track is scaled by its decorations, which would else be too small. Judged."""
 _AROUND_A_SPACE = 0.8 * READER_PITCH
 """Canvas pixels from a space within which its pawn may stand. Judged."""
@@ -61,7 +61,7 @@ class Reference:
     """
 
     def __init__(self, picture: Image, spaces_xy: Array, radii: Array, top_xy: Array) -> None:
-        self.scale = READER_PITCH / min(spacing(spaces_xy), _WIDEST_SPACING * float(np.median(radii)))
+        self.scale = READER_PITCH / min(spacing(spaces_xy), WIDEST_SPACING * float(np.median(radii)))
         self.radius = self.scale * float(np.median(radii))
         self.picture = light.neutral(picture)
         small = resized(self.picture, self.scale)

@@ -1,4 +1,4 @@
-"""Find circles, flowers, hearts and butterflies in a picture of a card that has never been seen."""
+"""Find circles, flowers, hearts and butterflies in a picture of a board that has never been seen."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,11 @@ from vision.networks import network
 from vision.networks.planes import DETECTOR_RADIUS, STRIDE, detector_input
 from vision.networks.planes import DetectorPlane as Plane
 from vision.types import Array, Image
+
+_PAWN, _SURE_PAWN, _LEAST_PAWN = 0.5, 0.85, 10
+"""The chance that a pawn's cells have, that its best one has, and how many it covers. Judged."""
+_LOOKS, _FEWEST_FANCY = (500, 800, 1200), 12
+"""The picture's longer side in each look, and the hearts, flowers and butterflies that a track has."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,19 @@ class Survey:
         return Decorations((xy + 0.5) / self.zoom - 0.5, chance, radius, values)
 
 
+def pawns_in(survey: Survey) -> list[Array]:
+    """For each pawn, or group of pawns that touch, the points that it hides."""
+    chances = network.chance(survey.planes[Plane.PAWN])
+    count, labels = cv2.connectedComponents((chances > _PAWN).astype(np.uint8))
+    blobs = [np.argwhere(labels == label) for label in range(1, count)]
+    sure = [cells for cells in blobs if len(cells) >= _LEAST_PAWN and chances[*cells.T].max() > _SURE_PAWN]
+    return [(cells[:, ::-1] + 0.5) * STRIDE / survey.zoom - 0.5 for cells in sure]
+
+
 def shows_a_track(picture: Image) -> bool:
     """Whether many hearts, flowers and butterflies are in view, at one of the usual sizes."""
-    for side in (500, 800, 1200):
+    for side in _LOOKS:
         found = Survey.of(picture, side / max(picture.shape[:2])).decorations(0.5)
-        if ((found.kinds[:, 1:].max(axis=1) > 0.5) & (found.values[:, Plane.ON_DECK] < 0)).sum() >= 12:
+        if ((found.kinds[:, 1:].max(axis=1) > 0.5) & (found.values[:, Plane.ON_DECK] < 0)).sum() >= _FEWEST_FANCY:
             return True
     return False

@@ -11,6 +11,10 @@ from vision.types import Array, Image
 
 _DECISIVENESS, _LEAST_APART = 9.0, 0.2
 """The logit of an embedding that is exactly an example, and the gap between two examples below which that shrinks."""
+_BATCH = 128
+"""Patches. A network holds on to the buffers of its largest input."""
+_ALIASING, _OFF_AXIS = 0.8, 20
+"""The zoom below which the picture is shrunk first, and the degrees by which each further turn is no right angle."""
 
 
 def normalised(embeddings: Array) -> Array:
@@ -32,15 +36,19 @@ def describe(picture: Image, xy: Array, radius: float, *, turns: int = 4) -> Arr
     if not len(xy):
         return np.zeros((0, Plane.COUNT), np.float32)
     zoom = PATCH_RADIUS / radius
-    scaled = resized(picture, zoom) if zoom < 0.8 else picture
+    scaled = resized(picture, zoom) if zoom < _ALIASING else picture
     shrink = scaled.shape[1] / picture.shape[1]
     patches = []
     for centre in (xy + 0.5) * shrink - 0.5:
         for turn in range(turns):
-            place = cv2.getRotationMatrix2D(tuple(centre.tolist()), turn * 360 / turns + 20 * turn, zoom / shrink)
+            place = cv2.getRotationMatrix2D(
+                tuple(centre.tolist()), turn * 360 / turns + _OFF_AXIS * turn, zoom / shrink
+            )
             place[:, 2] += (PATCH - 1) / 2 - centre
             patches.append(cv2.warpAffine(scaled, place, (PATCH, PATCH), borderMode=cv2.BORDER_REPLICATE))
-    out = network.run_many("matcher", matcher_input(np.array(patches))).reshape(len(xy), turns, Plane.COUNT)
+    batches = (np.array(patches[first : first + _BATCH]) for first in range(0, len(patches), _BATCH))
+    out = np.vstack([network.run_many("matcher", matcher_input(batch)) for batch in batches])
+    out = out.reshape(len(xy), turns, Plane.COUNT)
     out[..., Plane.EMBEDDING] = normalised(out[..., Plane.EMBEDDING])
     mean = out.mean(axis=1)
     mean[:, Plane.EMBEDDING] = normalised(mean[:, Plane.EMBEDDING])

@@ -13,6 +13,8 @@ from vision.types import Array
 _ONE_AT_A_TIME = threading.Lock()
 _MOST_PIXELS, _SIGHT = 180_000, 64
 """A network holds on to the buffers of its largest input, so more is taken in bands that overlap as far as it sees."""
+_MOST_PEAKS = 800
+"""A photo of patterned paper has some hundreds."""
 
 
 @cache
@@ -67,7 +69,7 @@ def peaks(logits: Array, *, least: float, apart: float) -> tuple[Array, Array]:
     padded, steps = np.pad(heat, 1), np.array([-1, 0, 1])
     kept_xy: list[Array] = []
     kept_chance = []
-    for i in np.argsort(-mass[rows, columns])[:400]:
+    for i in np.argsort(-mass[rows, columns])[:_MOST_PEAKS]:
         window = padded[rows[i] : rows[i] + 3, columns[i] : columns[i] + 3]
         shift = np.array([window.sum(axis=0) @ steps, window.sum(axis=1) @ steps]) / window.sum()
         xy = (np.array([columns[i], rows[i]]) + shift) * STRIDE + (STRIDE - 1) / 2

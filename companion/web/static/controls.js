@@ -1,9 +1,8 @@
-// The controls beside the card, brought in line with the draft.
-import { isGoal, radius } from "./draft.js";
-import { cutOut, describe } from "./sketch.js";
+// The controls beside the board, brought in line with the draft.
+import { isGoal, KINDS, radius } from "./draft.js";
+import { cutOut, describe, showWay } from "./sketch.js";
 
-const KINDS = ["circle", "flower", "heart", "butterfly"];
-const STEP_OF = { outside: "corners", kinds: "kinds", spare: "kinds", goals: "ends", route: "route", leap: "route" };
+const STEP_OF = { outside: "corners", pawns: "corners", kinds: "kinds", gap: "kinds", spare: "kinds", goals: "ends", route: "route", leap: "route", top: "route", deck: "deck" };
 
 export const missingKind = (draft) => KINDS.find((kind) => !draft.spaces.some((space) => space.kinds.join() === kind));
 
@@ -36,7 +35,16 @@ export function showControls(root, lesson, view) {
     return cut(space, size, describe(space, index, words), { select: index }, { unsure: space.unsure, pressed: index === view.selected });
   };
   const space = draft.spaces[view.selected];
-  const doubts = { kinds: draft.spaces.some((s) => s.unsure && !isGoal(s)), goals: draft.spaces.some((s) => s.unsure && isGoal(s)), route: draft.route_unsure };
+  const doubts = {
+    nothing: !draft.spaces.length,
+    pawns: draft.pawns.length,
+    kinds: draft.spaces.some((s) => s.unsure && !isGoal(s)),
+    goals: draft.spaces.some((s) => s.unsure && isGoal(s)),
+    ways: draft.other_way.length,
+    route: draft.route_unsure && !draft.other_way.length,
+    top: draft.top_by_hand || lesson.byHand,
+    deck: draft.deck.some((corner) => corner.unsure),
+  };
   const focused = document.activeElement?.dataset?.select;
 
   root.classList.toggle("steady", ["kinds", "all"].includes(view.step));
@@ -53,6 +61,7 @@ export function showControls(root, lesson, view) {
     const members = view.step === "kinds" ? draft.spaces.filter((s) => s.kinds.join() === group.dataset.group) : [];
     group.replaceChildren(...members.sort((a, b) => Boolean(b.unsure) - Boolean(a.unsure)).map((member) => cutOf(member)));
   }
+  all("#ways svg").forEach((svg, i) => showWay(svg, draft, i ? draft.other_way : draft.spaces.map(({ x, y }) => [x, y])));
   all("#ends .cuts").forEach((box, i) => {
     const end = view.step === "ends" && draft.spaces.at([0, -2, -1][i]);
     box.replaceChildren(...(end ? [cutOf(end, 1.3 * reach)] : []));

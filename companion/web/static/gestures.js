@@ -1,4 +1,4 @@
-// Taps, drags, strokes and keys on the card that is being taught. A swipe that begins on no handle scrolls.
+// Taps, drags, strokes and keys on the board that is being taught. A swipe that begins on no handle scrolls.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const TAP_PIXELS = 8;

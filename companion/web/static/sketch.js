@@ -1,5 +1,5 @@
-// A draft board as SVG: the photo with its corners, or the upright card with what one step is about.
-import { isGoal, radius } from "./draft.js";
+// A draft board as SVG: the photo with its corners, or the upright board with what one step is about.
+import { deckPitch, isGoal, radius } from "./draft.js";
 
 const INK = "#46283c";
 const COLOURS = { circle: "#0b7f90", flower: "#b96a00", heart: "#c2185b", butterfly: "#6a3fc0" };
@@ -19,8 +19,14 @@ const handle = (name, [x, y], text, grip, ...children) =>
 const grip = (name, point, text, size, mark = "") =>
   handle(name, point, text, true, node("circle", { r: size, fill: "#ffffff88", stroke: "#b81f55", "stroke-width": size / 6 }), label(mark, size, { y: size / 3 }));
 
-/** A round or square piece of the upright card. */
+/** A round or square piece of the upright board. */
 export const cutOut = ({ x, y }, reach) => node("svg", { viewBox: `${x - reach} ${y - reach} ${2 * reach} ${2 * reach}`, "aria-hidden": true }, node("use", { href: "#upright" }));
+
+/** A small picture of the board with a way on it. */
+export function showWay(svg, draft, way) {
+  svg.setAttribute("viewBox", `0 0 ${draft.size.join(" ")}`);
+  svg.replaceChildren(node("use", { href: "#upright", opacity: 0.5 }), node("polyline", { points: points(way), fill: "none", stroke: INK, "stroke-width": radius(draft) / 1.5, "stroke-linejoin": "round" }));
+}
 
 export const describe = (space, index, words) =>
   [`${index + 1}: ${space.kinds.map((kind) => words[kind]).join(" ")}`, space.tier === "upper" && words.upper, space.unsure && words.unsure].filter(Boolean).join(", ");
@@ -28,6 +34,27 @@ export const describe = (space, index, words) =>
 function corners(draft, words, unit) {
   const outline = node("polygon", { points: points(draft.corners), fill: "none", stroke: "#b81f55", "stroke-width": unit / 6 });
   return [outline, ...draft.corners.map((point, i) => grip(`corner ${i}`, point, `${words.corner} ${i + 1}`, unit))];
+}
+
+/** Each corner of the uncut deck, with the symbol that it was taken for. */
+function deck(draft, words) {
+  const r = deckPitch(draft) / 5;
+  return draft.deck.map(({ x, y, kind, unsure }, i) =>
+    handle(`deck ${i}`, [x, y], [words[kind], unsure && words.unsure].filter(Boolean).join(", "), false,
+      node("circle", { cx: 1.5 * r, cy: 1.5 * r, r: 1.15 * r, fill: "#fff", stroke: unsure ? "#b81f55" : INK, "stroke-width": r / (unsure ? 3 : 8) }),
+      node("use", { href: `#${kind}`, x: 0.6 * r, y: 0.6 * r, width: 1.8 * r, height: 1.8 * r }),
+      unsure ? label("?", 2.5 * r, { x: -1.6 * r, y: -0.6 * r, fill: "#b81f55" }) : ""));
+}
+
+/** Left, top, width and height of what a step shows. The corners' handles need room beyond the photo. */
+function frame(draft, step, width, height) {
+  if (step === "deck" && draft.deck.length) {
+    const [xs, ys] = ["x", "y"].map((axis) => draft.deck.map((corner) => corner[axis]));
+    const [left, top, margin] = [Math.min(...xs), Math.min(...ys), deckPitch(draft)];
+    return [left - margin, top - margin, Math.max(...xs) - left + 2 * margin, Math.max(...ys) - top + 2 * margin];
+  }
+  const margin = Math.max(width, height) / (step === "corners" ? 12 : 100);
+  return [-margin, -margin, width + 2 * margin, height + 2 * margin];
 }
 
 function route(draft, view, words, unit) {
@@ -64,16 +91,15 @@ function spaces(draft, view, words) {
 
 /** `words` is the page's dataset, and `picture` the address of what lies under the marks. */
 export function sketch(canvas, draft, view, words, picture) {
-  const onPhoto = view.step === "corners";
+  const onPhoto = ["corners", "deck"].includes(view.step);
   const [width, height] = onPhoto ? words.photo.split(" ").map(Number) : draft.size;
-  const margin = Math.max(width, height) / (onPhoto ? 18 : 100);
+  const [left, top, ...box] = frame(draft, view.step, width, height);
   const [image, layer] = canvas.children;
   const room = canvas.parentElement.getBoundingClientRect();
   const focused = document.activeElement?.dataset?.handle;
-  const box = [width + 2 * margin, height + 2 * margin];
   const scale = view.zoom * Math.min(room.width / box[0], room.height / box[1]);
   const unit = 19 / scale;
-  const size = { viewBox: `${-margin} ${-margin} ${box.join(" ")}`, width: Math.max(room.width, box[0] * scale), height: Math.max(room.height, box[1] * scale) };
+  const size = { viewBox: [left, top, ...box].join(" "), width: Math.max(room.width, box[0] * scale), height: Math.max(room.height, box[1] * scale) };
   for (const [key, value] of Object.entries(size)) canvas.setAttribute(key, value);
   for (const [key, value] of Object.entries({ href: picture, width, height })) if (image.getAttribute(key) !== String(value)) image.setAttribute(key, value);
   canvas.classList.toggle("strokes", view.step === "route");
@@ -81,6 +107,6 @@ export function sketch(canvas, draft, view, words, picture) {
     node("circle", { cx, cy, r: 1.4 * radius(draft), fill: "none", stroke: "#b81f55", "stroke-width": unit / 5, "stroke-dasharray": unit / 3 }));
   const drawn = ["route", "all", "name"].includes(view.step) ? route(draft, view, words, unit) : [];
   const [grips, lines] = [true, false].map((wanted) => drawn.filter((part) => part && part.matches(".grip") === wanted));
-  layer.replaceChildren(...(onPhoto ? corners(draft, words, unit) : [...lines, ...spares, ...spaces(draft, view, words), ...grips]));
+  layer.replaceChildren(...(onPhoto ? (view.step === "deck" ? deck : corners)(draft, words, unit) : [...lines, ...spares, ...spaces(draft, view, words), ...grips]));
   if (focused) canvas.querySelector(`[data-handle="${focused}"]`)?.focus({ preventScroll: true });
 }

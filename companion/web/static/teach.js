@@ -3,53 +3,61 @@ import { missingKind, showControls, showFlaws } from "./controls.js";
 import * as edits from "./draft.js";
 import { listen } from "./gestures.js";
 import { Lesson } from "./lesson.js";
-import { busy, post } from "./net.js";
+import { busy, post, request } from "./net.js";
 import { visit } from "./pages.js";
 import { sketch } from "./sketch.js";
 
-const STEPS = ["corners", "kinds", "ends", "route", "ink", "name"];
+const STEPS = ["corners", "kinds", "ends", "route", "ink", "deck", "name"];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const isInked = (space) => space.circled || space.filled;
+const stepIn = ({ hash }) => [...STEPS, "all"].find((step) => hash === `#${step}`) ?? STEPS[0];
 
 class Teacher {
   constructor(root) {
     this.root = root;
     this.canvas = root.querySelector("#canvas");
-    this.view = { step: "corners", zoom: 1, tool: null, selected: null, asked: null, routed: 0, brush: "circle", goals: [], stroke: null };
+    const step = stepIn(location);
+    this.view = { step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, brush: "circle", goals: [], stroke: null };
     this.lesson = new Lesson(root, this.view, (options) => this.draw(options));
     this.lookedAt = this.draft.spaces.length ? this.draft.corners : null;
     this.before = null;
     const number = root.querySelector("#number");
     root.addEventListener("click", (event) => this.press(event.target.closest("button")?.dataset ?? {}));
-    // A tap on the card comes before the field's own change, and would choose another space first.
+    // A tap on the board comes before the field's own change, and would choose another space first.
     this.canvas.addEventListener("pointerdown", () => number.blur());
     number.addEventListener("change", () => this.renumber(number.value));
     root.querySelector("#save").addEventListener("submit", (event) => this.save(event));
     root.querySelector("#save").addEventListener("change", () => this.lesson.keep());
     listen(this.canvas, this);
-    new ResizeObserver(() => this.root.isConnected && this.drawCard()).observe(root.querySelector("#stage"));
+    new ResizeObserver(() => this.root.isConnected && this.drawBoard()).observe(root.querySelector("#stage"));
     this.lesson.keep();
+    this.prepare();
+  }
+
+  prepare() {
+    const body = JSON.stringify(this.lesson.wish);
+    if (this.draft.spaces.length) request(`${this.lesson.url}/prepare`, { method: "POST", body, headers: { "Content-Type": "application/json" } }, 60);
   }
 
   get draft() {
     return this.lesson.draft;
   }
 
-  drawCard() {
+  drawBoard() {
     const { url, kept } = this.lesson;
     const { step } = this.view;
-    const upright = `${url}/card.jpg?corners=${encodeURIComponent(JSON.stringify((this.before ?? this.draft).corners))}`;
+    const upright = `${url}/upright.jpg?corners=${encodeURIComponent(JSON.stringify((this.before ?? this.draft).corners))}`;
     const image = this.root.querySelector("#upright");
     for (const [key, value] of Object.entries({ href: upright, width: this.draft.size[0], height: this.draft.size[1] })) {
       if (image.getAttribute(key) !== String(value)) image.setAttribute(key, value);
     }
-    sketch(this.canvas, this.draft, this.view, this.root.dataset, step === "corners" ? `${url}/photo.jpg` : step === "ink" ? `${url}/clean.jpg?${kept}` : upright);
+    sketch(this.canvas, this.draft, this.view, this.root.dataset, ["corners", "deck"].includes(step) ? `${url}/photo.jpg` : step === "ink" ? `${url}/clean.jpg?${kept}` : upright);
   }
 
   draw({ onlyFlaws = false } = {}) {
     showFlaws(this.root, this.lesson.flaws);
     if (!onlyFlaws) showControls(this.root, this.lesson, this.view);
-    if (!onlyFlaws || this.view.step === "ink") this.drawCard();
+    if (!onlyFlaws || this.view.step === "ink") this.drawBoard();
   }
 
   set(fields) {
@@ -57,15 +65,18 @@ class Teacher {
     this.draw();
   }
 
-  async go(step) {
+  /** Each step is an entry of the browser's history, so that its Back goes back one step. */
+  async go(step, { remember = true } = {}) {
     const { lesson } = this;
+    if (remember) history.pushState(null, "", `#${step}`);
     if (this.view.step === "corners" && !lesson.byHand && this.lookedAt?.join() !== this.draft.corners.join()) await this.lookAgain();
     this.set({ step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, goals: [] });
   }
 
   turnPage(by) {
     const { step } = this.view;
-    const steps = STEPS.filter((name) => name !== "ink" || step === "ink" || this.draft.spaces.some(isInked));
+    const needless = { ink: !this.draft.spaces.some(isInked), deck: !this.draft.deck.length };
+    const steps = STEPS.filter((name) => name === step || !needless[name]);
     const next = step === "all" ? (by > 0 ? "name" : "kinds") : steps[steps.indexOf(step) + by];
     return next ? this.go(next) : visit("/teach");
   }
@@ -96,6 +107,7 @@ class Teacher {
 
   tap(point) {
     const { draft, lesson, view } = this;
+    if (view.step === "deck") return edits.cornerAt(draft, point) >= 0 && lesson.commit(edits.nextKind(draft, edits.cornerAt(draft, point)));
     const index = edits.spaceAt(draft, point);
     const space = draft.spaces[index];
     if (point.x < 0 || point.y < 0 || point.x > draft.size[0] || point.y > draft.size[1]) return;
@@ -116,9 +128,9 @@ class Teacher {
     const slack = what === "corner" ? 0.05 * Math.max(...limits) : 0;
     const [x, y] = [point.x, point.y].map((value, axis) => clamp(value, -slack, limits[axis] + slack));
     const list = what === "corner" ? "corners" : "top";
-    const moved = what === "space" ? edits.change(before, +index, { x, y }) : { ...before, [list]: before[list].with(+index, [x, y]) };
+    const moved = what === "space" ? edits.change(before, +index, { x, y }) : { ...before, [list]: before[list].with(+index, [x, y]), ...(what === "top" && { top_by_hand: true }) };
     this.lesson.draft = done ? before : moved;
-    if (!done) return this.drawCard();
+    if (!done) return this.drawBoard();
     this.before = null;
     return what === "corner" ? this.recut(moved.corners) : this.lesson.commit(moved);
   }
@@ -129,7 +141,7 @@ class Teacher {
     const dense = points.slice(1).flatMap((b, i) => Array.from({ length: 12 }, (_, k) => ({ x: b.x + ((points[i].x - b.x) * (11 - k)) / 11, y: b.y + ((points[i].y - b.y) * (11 - k)) / 11 })));
     const touched = done ? [...new Set(dense.map((point) => edits.spaceAt(this.draft, point, 1.1)))].filter((index) => index >= 0) : [];
     if (touched.length > 1) this.lesson.commit(edits.redraw(this.draft, touched));
-    else this.drawCard();
+    else this.drawBoard();
   }
 
   cancel() {
@@ -198,10 +210,18 @@ class Teacher {
       tier: () => lesson.commit(edits.startUpperTier(draft, index)),
       blank: () => lesson.commit(edits.changeAll(draft, isInked, { circled: false, filled: false })),
       "all-spares": () => lesson.ask("spares"),
-      "no-spares": () => lesson.commit({ ...draft, spare: [] }),
+      "no-spares": () => lesson.commit(edits.dismiss({ ...draft, spare: [] }, draft.spare)),
       "kinds-right": () => lesson.commit(edits.changeAll(draft, (space) => !edits.isGoal(space), { unsure: false })),
       "goals-right": () => lesson.commit(edits.changeAll(draft, edits.isGoal, { unsure: false })),
-      "route-right": () => lesson.commit({ ...draft, route_unsure: false }),
+      "route-right": () => lesson.commit(edits.byHand(draft)),
+      "other-way": () => lesson.commit(edits.takeOtherWay(draft)),
+      top: () => lesson.ask("top"),
+      "no-pawns": () => lesson.commit({ ...draft, pawns: [] }, { byHand: false }),
+      "deck-right": () => lesson.commit({ ...draft, deck: draft.deck.map((corner) => ({ ...corner, unsure: false })) }),
+      "no-deck": () => {
+        lesson.commit({ ...draft, deck: [] });
+        this.turnPage(1);
+      },
     })[data.do]?.();
   }
 
@@ -226,5 +246,11 @@ document.addEventListener("page", () => {
   const root = document.querySelector("main.teach");
   teacher = root && new Teacher(root);
 });
+// Ahead of the listener that loads a page anew, which would lose the steps to undo.
+addEventListener("popstate", (event) => {
+  if (location.pathname !== teacher?.lesson.url) return;
+  event.stopImmediatePropagation();
+  teacher.go(stepIn(location), { remember: false });
+}, true);
 // On the document, since a deleted space takes the focus with it.
 document.addEventListener("keydown", (event) => teacher?.key(event));

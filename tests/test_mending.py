@@ -1,0 +1,160 @@
+"""Routes, the editor's work on the server, and what is left on the disk."""
+
+import errno
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgspec
+import numpy as np
+import pytest
+from msgspec import structs
+
+from calibration.amend import Amendment
+from calibration.board import Board
+from calibration.doubts import doubts
+from calibration.draft import Draft
+from calibration.lessons import Lesson, Lessons
+from calibration.library import Library
+from calibration.missed import MissedSpaces
+from calibration.propose import survey_board
+from calibration.route import Stops, find_route
+from common.errors import InputError
+from common.files import write_whole
+from tests.filming import set_table
+from vision.locating.locate import Locator, Scene
+from vision.pieces.reader import Reader
+
+BARE = SimpleNamespace(
+    along=lambda _plane, start, stop, shares: np.zeros((len(shares), *np.broadcast(start, stop).shape[:-1]))
+)
+
+
+def snake(long, short):
+    """From the bottom left, in rows."""
+    return np.array([(along, -line) for line in range(short) for along in range(long)[:: 1 - 2 * (line % 2)]], float)
+
+
+def route_through(xy, seconds=60):
+    last = len(xy) - 1
+    return find_route(BARE, Stops(50 * xy, np.full(len(xy), 5.0), np.ones(len(xy)), {(last - 1, last): 0}), seconds)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("across", [0.9, 1.2])
+@pytest.mark.parametrize("xy", [snake(7, 3), -snake(3, 7)[:, ::-1]], ids=["rows", "columns"])
+def test_with_no_printed_path_the_goals_tell_rows_from_columns_and_the_other_way_is_offered(xy, across):
+    route = route_through(xy * (1, across))
+    assert (route.order, route.is_sure) == (list(range(21)), False)
+    assert (sorted(route.rival), route.rival != route.order) == (route.order, True)
+
+
+@pytest.mark.quick
+def test_a_solver_with_no_time_gives_a_whole_route_with_a_doubt():
+    route = route_through(snake(12, 10), seconds=0)
+    assert (sorted(route.order), route.order[0], set(route.order[-2:])) == (list(range(120)), 0, {118, 119})
+    assert not route.is_sure
+
+
+@pytest.fixture(scope="module")
+def art(board):
+    draft = Draft.of(board)
+    return survey_board(draft.board(board.picture, "").picture, draft.spaces[0].r)
+
+
+def test_a_tap_on_a_goal_keeps_a_route_and_a_top_that_were_drawn_by_hand(board, art):
+    whole = Draft.of(board)
+    spaces = (*whole.spaces[:3], *whole.spaces[3:7][::-1], *whole.spaces[7:])
+    drawn = structs.replace(whole, spaces=spaces, top=((500.0, 20.0), (900.0, 20.0), (700.0, 200.0)))
+    ends = whole.spaces_xy()[-2:]
+    kept = Amendment(art, drawn).with_ends(None, ends)
+    assert (kept.spaces, kept.top) == (spaces, drawn.top)
+    free = Amendment(art, structs.replace(drawn, route_by_hand=False, top_by_hand=False)).with_ends(None, ends)
+    assert (np.array_equal(free.spaces_xy(), whole.spaces_xy()), len(free.top), doubts(free)) == (True, 4, [])
+
+
+def test_one_tap_adds_one_space_and_what_was_dismissed_is_not_offered_again(board, art):
+    whole = Draft.of(board)
+    hearts = [i for i, space in enumerate(whole.spaces) if space.kinds == ("heart",)][1:4]
+    xy = whole.spaces_xy()[hearts]
+    lacking = tuple(space for i, space in enumerate(whole.spaces) if i not in hearts)
+    draft = Amendment(art, structs.replace(whole, spaces=lacking, dismissed=(tuple(xy[2]),))).with_alike(xy[0], None)
+    assert (len(draft.spaces), draft.spaces[hearts[0]].kinds) == (len(lacking) + 1, ("heart",))
+    assert np.array(draft.spare) == pytest.approx(xy[1:2], abs=10)
+
+
+def test_a_full_draft_refuses_one_more_space_by_naming_the_limit(board, art):
+    whole = Draft.of(board)
+    full = structs.replace(whole, spaces=(whole.spaces[:10] * 20))
+    with pytest.raises(InputError, match="200 spaces at most"):
+        Amendment(art, full).with_alike(whole.spaces_xy()[20], "heart")
+
+
+@pytest.mark.parametrize(
+    "top",
+    [((300, 0), (1100, 0), (1100, 25), (300, 25)), ((300, 500), (1100, 500), (1100, 900), (300, 900))],
+    ids=["a sliver", "on the track"],
+)
+def test_a_board_with_no_room_on_top_is_not_saved_until_that_is_mended(user, home, board, top):
+    draft = structs.replace(Draft.of(board), top=top)
+    url = f"/teach/{Lessons(home / 'lessons').begin(board.picture, Lesson(draft, 'a'))}"
+    wish = {"draft": msgspec.to_builtins(draft), "name": "a"}
+    assert [(f["doubt"], f["fatal"]) for f in user.client.post(f"{url}/keep", json=wish).json["flaws"]] == [
+        ("top", True)
+    ]
+    assert "room for three pawns" in user.client.post(f"{url}/save", json=wish).json["error"]
+    wish["draft"] = user.client.post(f"{url}/top", json=wish).json["draft"]
+    assert user.client.post(f"{url}/save", json=wish).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("rings", "pawns", "noticed"),
+    [({13: "red"}, {}, True), ({}, {13: "blue"}, True), ({12: "red", 22: "blue"}, {14: "red", 5: "blue"}, False)],
+    ids=["a ring", "a pawn", "all on known spaces"],
+)
+def test_what_stays_where_no_space_is_known_offers_one(board, rings, pawns, noticed):
+    spaces = board.layout.spaces
+    lacking = Board(structs.replace(board.layout, spaces=spaces[:12] + spaces[13:]), board.picture)
+    frame = set_table(rings=rings, pawns=pawns).photograph()
+    look, watch = (
+        Reader(lacking.reference).look(frame, Locator(lacking.reference).find(Scene(frame))),
+        MissedSpaces(lacking),
+    )
+    assert [watch.has_seen_one(look, t) for t in (0, 5, 7)] == [False, False, noticed]
+    assert watch.places == pytest.approx(board.spaces_xy[12 : 12 + noticed], abs=45)
+
+
+@pytest.mark.quick
+def test_what_a_killed_program_left_is_swept_away_and_what_is_being_written_is_not(tmp_path):
+    old, folder, fresh, theirs = (
+        tmp_path / n for n in (".0123abcd.partial", ".4567abcd.partial", ".89abcdef.partial", ".my.partial")
+    )
+    folder.mkdir()
+    for file in (old, folder / "board.jpg", fresh, theirs):
+        file.touch()
+    for left in (old, folder, theirs):
+        os.utime(left, (0, 0))
+    assert Library(tmp_path).damaged() == []
+    assert set(tmp_path.iterdir()) == {fresh, theirs}
+    os.utime(fresh, (0, 0))
+    write_whole(tmp_path / "a", b"a")
+    assert set(tmp_path.iterdir()) == {tmp_path / "a", theirs}
+
+
+@pytest.mark.quick
+def test_a_full_disk_leaves_neither_half_a_board_nor_half_a_lesson(board, tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def full(partial, target):
+        if target.suffix == ".json":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(partial, target)
+
+    monkeypatch.setattr(Path, "replace", full)
+    for keep in (
+        lambda: Library(tmp_path).add(board),
+        lambda: Lessons(tmp_path).begin(board.picture, Lesson(Draft.of(board), "")),
+    ):
+        with pytest.raises(InputError, match="No space left"):
+            keep()
+    assert list(tmp_path.iterdir()) == []
