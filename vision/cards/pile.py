@@ -29,6 +29,7 @@ _SIZES = (1.0, 1.6, 0.62)
 """A card's decorations against the board's: the board may be an enlarged copy, or the cards home-made."""
 _SPREAD = 5.0
 """Radii beyond the top card's corners within which the next card is looked for."""
+_HAND_BEYOND = 0.9 * _SPREAD
 _TABLE_REACH = 12 * READER_PITCH
 _SEARCH_STEP, _SURVEY_STEP, _RETRY = 0.25, 1.0, 1.0
 """Seconds between looks: at the table with no pile, at the table around a pile, and at a pile that was not found."""
@@ -163,9 +164,9 @@ class PileWatcher:
         faces = [face for face in faces if not any(map(face.is_same, self._strays))]
         place.has_face = bool(faces)
         known = [face for face in faces if face.is_same(top) or self._is_uncovered(face, place)]
-        news = [face for face in faces if face not in known and self._is_new(face, place, picture)]
-        if news:
-            hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + 0.9 * _SPREAD * top.radius))
+        hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + _HAND_BEYOND * top.radius))
+        others = (face for face in faces if face not in known)
+        if news := [face for face in others if (face.is_clear and not hand) or self._is_new(face, place, picture)]:
             if self._is_ripe(face := min(news, key=lambda face: face.misfit), hand=hand):
                 self._report(face, window, frame, pose)
         elif known or place.bare:

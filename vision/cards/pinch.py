@@ -20,6 +20,8 @@ _SHOWS, _CHANCE = 0.75, 0.45
 """The correlation above which a corner shows, and the one that unrelated patches reach. Measured."""
 _AS_GOOD, _COVERED = 0.85, 0.62
 """A corner's correlation as a share of the best corner's, if it shows too and if it is covered. Measured."""
+_OPEN, _OTHER_CARD = 0.9, 0.12
+"""How far all corners show on a card that lies open, and by what correlation another card matches worse. Judged."""
 _LEAST_FRAMES, _MOST_FRAMES = 3, 5
 """A hand that only sweeps off the card is gone sooner than the first; after the second it is on its way elsewhere."""
 _SHARPNESS = 7.0
@@ -54,7 +56,7 @@ def shows(picture: Image, final: Image, xy: Array, radius: float) -> int:
 
 def pinch(pictures: Sequence[Image], before: Image, xy: Array, radius: float) -> Array:
     """For each corner, the likelihood ratio if the card was held there. The last picture shows it open."""
-    held: list[Array] = []
+    seen: list[tuple[Array, float]] = []
     for picture in pictures[:-1]:
         matches = _likeness(picture, pictures[-1], xy, radius)
         if matches.max() < _SHOWS:
@@ -63,10 +65,13 @@ def pinch(pictures: Sequence[Image], before: Image, xy: Array, radius: float) ->
         old = _correlations(picture, before, xy, radius)
         is_new = matches > old[:, old.shape[1] // 2]
         showing = np.interp(matches / matches.max(), (_COVERED, _AS_GOOD), (0, 1)) * is_new
-        if showing.min() > 0.9 or len(held) == _MOST_FRAMES:
+        if showing.min() > _OPEN:
             break
         if showing.max() == 1:
-            held.append(showing)
+            seen.append((showing, float(matches.max())))
+    # A card that was missed may have lain there in between, and looked a little like this one.
+    best = min(sorted(match for _, match in seen)[-_LEAST_FRAMES:], default=0)
+    held = [showing for showing, match in seen if match > best - _OTHER_CARD][:_MOST_FRAMES]
     if len(held) < _LEAST_FRAMES:
         return np.ones(len(xy))
     odds = np.exp(-_SHARPNESS * np.median(held, axis=0))
