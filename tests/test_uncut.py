@@ -57,7 +57,7 @@ def test_the_deck_is_an_addition_to_format_1_that_travels_and_survives_editing(b
 
 def test_the_deck_on_screen_is_the_boards_own(user, lopsided):
     user.start(board=user.table.library.add(lopsided), drawing="screen")
-    user.tap("turn", corner=2)
+    user.tap("draw", corner=2)
     assert (user.game.row[0].face in LOPSIDED, user.game.row[0].kind) == (True, "heart")
 
 

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from flask import Blueprint, Response, abort, jsonify, render_template, request
 
-from calibration import outline
+from calibration import outline, symbols
 from calibration.doubts import doubts
 from calibration.draft import Corners, Draft, Point, as_points
 from calibration.layout import KindName, printable
@@ -130,7 +130,8 @@ def from_game() -> Response:
 @pages.get("/<key>")
 def steps(key: str) -> str:
     lesson, size = _lessons().get(key), _lessons().photo(key).shape[1::-1]
-    return render_template("steps.html", key=key, lesson=lesson, size=size, draft=msgspec.to_builtins(lesson.draft))
+    draft = msgspec.to_builtins(lesson.draft)
+    return render_template("steps.html", key=key, lesson=lesson, size=size, draft=draft, shapes=symbols.shapes)
 
 
 @pages.get("/<key>/photo.jpg")

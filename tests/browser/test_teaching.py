@@ -236,5 +236,5 @@ def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch
     inspect(page, "teach-german-kinds")
     tap(page, "#next")
     in_view(page, ".pairs button")
-    assert page.locator(".pairs button").evaluate_all("all => all.filter((b) => b.scrollWidth > b.clientWidth)") == []
+    assert min(page.locator(".pairs use").evaluate_all("all => all.map((e) => e.getBoundingClientRect().width)")) > 20
     inspect(page, "teach-german-ends")
