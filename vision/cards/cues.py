@@ -9,11 +9,13 @@ _AIM, _AIM_BLUR = 28.0, 2.5
 _NUDGE_TURN, _NUDGE_SHIFT = 20.0, 0.15
 """The spread of a nudge, in degrees and in the card's diagonals. Judged."""
 _ANY_TURN = 0.1
-"""The share of nudges that turn the card anyhow, as when the pile is squared up."""
+"""The share of nudges that turn the card anyhow, as when the pile is squared up. Judged."""
 _SHIFT_OF_A_NEW_CARD = 0.25
+"""How far a new card usually lands from the one before, in its diagonals. Judged."""
 _DISTURBED, UNDISTURBED, _SURROUNDING_RATIOS = 0.3, 0.7, (15, 0.02)
 """Correlations of the pile around its top card, and the likelihood ratio of a nudge at each. Measured."""
 _LEAST_SURROUNDINGS = 36
+"""Values, three for each pixel, below which a correlation is mostly chance. Judged."""
 _LAID_SQUARE = 0.08
 """The likelihood ratio that a table which points lays a card with no corner to the cake. Judged."""
 _ALIKE_BY_CHANCE = 1 / 24

@@ -16,14 +16,17 @@ from vision.locating.pose import Pose
 from vision.locating.reference import Reference, transformed
 from vision.networks import matcher, network
 from vision.networks.detector import Survey
-from vision.networks.planes import DETECTOR_RADIUS, READER_PITCH, DetectorPlane, MatcherPlane
+from vision.networks.planes import DETECTOR_RADIUS, READER_PITCH, SIDE_MULTIPLE, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
 _LEAST_MIDDLE, _LEAST_DECORATION, _LEAST_ON_TOP = 0.2, 0.2, 0.1
 """The detector's chances below which nothing is there. Measured."""
 _NEAREST, _FURTHEST = 1.0, 6.0
-"""A corner's distance from the card's middle, in radii of a decoration. A card may be twice as long as wide."""
+"""A corner's distance from the card's middle, in radii of a decoration. A card may be twice as long as wide. Judged."""
+_MIDDLES_APART = 3 * DETECTOR_RADIUS
+"""Pixels of the detector's input within which two middles are one card's. Judged."""
 _MOST_CANDIDATES, _MOST_CARDS = 9, 4
+"""Decorations of which every four are tried around one middle, and middles in one look. They bound the work."""
 _SKEW = 0.45
 """By how many radii four decorations usually miss a rectangle around the middle. Measured."""
 _MOST_MISFIT = 7.0
@@ -31,12 +34,14 @@ _MOST_MISFIT = 7.0
 _UNMOVED = 0.45
 """Two looks at one card differ by less than this many radii. Measured."""
 _ALIKE = 0.1
-"""The least chance that two looks at one corner show the same kind."""
+"""The least chance that two looks at one corner show the same kind. Judged."""
+_LEAST_UNMOVED = 3
+"""Corners that must lie as they did. A finger may be on the fourth."""
 _LEAST_MARGIN = 0.09
 """The cosine by which a corner must be nearer to one of the board's drawings than to the others, to serve as an
 example. Paper, icing and hue shift an embedding by less. Measured."""
 _UNCLEAR = 0.1
-"""The doubt that is left about a corner which is unlike its kind on the board, or too small."""
+"""The doubt that is left about a corner which is unlike its kind on the board, or too small. Judged."""
 _LEAST_RADIUS = 4.5
 """Of a decoration, in pixels of the frame. Below it a butterfly can pass for a heart. Measured."""
 _CLEAR_MISFIT, _CLEAR_KIND, _PLAUSIBLE_KIND = 2.5, 0.95, 0.5
@@ -44,9 +49,15 @@ _CLEAR_MISFIT, _CLEAR_KIND, _PLAUSIBLE_KIND = 2.5, 0.95, 0.5
 _MORE_LIKELY_TO_DIFFER, _MOST_ODDS = 4**4 / 24, 10.0
 """Four different kinds, in a deck that always has them against one dealt at random; and a cap on that belief."""
 _LEARNING = 0.2
+"""The weight of each new corner in the running mean of its kind. Judged."""
+_TURNS = 2
+"""Of each decoration, over which the matcher averages. Each costs a run of the network. Judged."""
 _MOST_PIXELS = 1000
+"""The longer side of the detector's input, which bounds its work. From half of that, a rough warp must do. Judged."""
 _PORTRAIT, _MARKED_SIDE = 2.1, 240
 """The side of a card's picture: in diagonals between its decorations, and in pixels once it is marked."""
+_MARK_RADIUS, _MARK_STROKES = _MARKED_SIDE // 7, (((60, 40, 70), 9), ((77, 225, 255), 5))
+"""In pixels, with each stroke's colour: yellow on a dark rim shows on any card."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +95,11 @@ class Face:
         return np.degrees(np.angle(corners / aim))
 
     def is_same(self, other: "Face") -> bool:
-        """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both.
-
-        A finger on one corner does not make another card.
-        """
+        """Whether this is that card, unmoved. The board may have been nudged or the camera bumped, but not both."""
         for ours, theirs in ((self.xy, other.xy), (self.frame_xy, other.frame_xy)):
             gaps = np.linalg.norm(ours[:, None] - theirs, axis=2) * self.diagonal / np.linalg.norm(ours[0] - ours[2])
             alike = (self.kinds * other.kinds[gaps.argmin(axis=1)]).sum(axis=1) > _ALIKE
-            if (alike & (gaps.min(axis=1) < _UNMOVED * self.radius)).sum() >= 3:
+            if (alike & (gaps.min(axis=1) < _UNMOVED * self.radius)).sum() >= _LEAST_UNMOVED:
                 return True
         return False
 
@@ -102,8 +110,8 @@ def marked(picture: Image, xy: Array, corner: int | None) -> Image:
     if corner is not None:
         scale = _MARKED_SIDE / _PORTRAIT / np.linalg.norm(xy[0] - xy[2])
         centre = (_MARKED_SIDE / 2 + scale * (xy[corner] - xy.mean(axis=0))).round().astype(int).tolist()
-        for colour, width in (((60, 40, 70), 9), ((77, 225, 255), 5)):
-            cv2.circle(picture, centre, _MARKED_SIDE // 7, colour, width, cv2.LINE_AA)
+        for colour, width in _MARK_STROKES:
+            cv2.circle(picture, centre, _MARK_RADIUS, colour, width, cv2.LINE_AA)
     return picture
 
 
@@ -140,13 +148,14 @@ class FaceFinder:
             if kind >= 0:
                 self._learned[kind] += _LEARNING * (own - self._learned[kind])
         if face.is_clear:
-            self._all_differ *= _MORE_LIKELY_TO_DIFFER if len(set(face.kinds.argmax(axis=1))) == 4 else 0
+            factor = _MORE_LIKELY_TO_DIFFER if len(set(face.kinds.argmax(axis=1))) == 4 else 0
+            self._all_differ = min(self._all_differ * factor, _MOST_ODDS)
 
     def _with_the_deck(self, kinds: Array) -> Array:
         """Where every card so far has shown all four kinds, three corners say much about the fourth."""
         orders = np.eye(4)[list(permutations(range(4)))]
         differing = np.tensordot((orders * kinds).sum(axis=2).prod(axis=1), orders, axes=1)
-        chances = kinds + min(self._all_differ, _MOST_ODDS) * _MORE_LIKELY_TO_DIFFER * differing
+        chances = kinds + self._all_differ * _MORE_LIKELY_TO_DIFFER * differing
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     def _on_the_board(self, embeddings: Array) -> Array:
@@ -159,23 +168,22 @@ class FaceFinder:
         """The mean embedding of each kind on the board."""
         reference = self._reference
         xy = transformed(reference.spaces_xy, np.linalg.inv(reference.from_picture))
-        described = matcher.describe(reference.picture, xy, reference.radius / reference.scale, turns=2)
+        described = matcher.describe(reference.picture, xy, reference.radius / reference.scale, turns=_TURNS)
         return matcher.normalised((self._kinds == np.arange(4)[:, None]) @ described[:, MatcherPlane.EMBEDDING])
 
     def find(self, frame: Image, pose: Pose, low: Array, high: Array, radius: float) -> list[Face]:
         """The cards between the corners `low` and `high` of the canvas whose decorations are about this `radius`."""
         zoom = min(DETECTOR_RADIUS / radius, _MOST_PIXELS / float((high - low).max()))
-        window = Window.between(low, high, zoom, multiple=16)
+        window = Window.between(low, high, zoom, multiple=2 * SIDE_MULTIPLE)
         picture = window.picture(frame, pose, rough=min(window.size) > _MOST_PIXELS / 2)
         survey = Survey.of(picture, 1)
-        middles, chances = network.peaks(
-            survey.planes[DetectorPlane.FACE], least=_LEAST_MIDDLE, apart=3 * DETECTOR_RADIUS
-        )
+        middles, chances = network.peaks(survey.planes[DetectorPlane.FACE], least=_LEAST_MIDDLE, apart=_MIDDLES_APART)
         if not len(middles):
             return []
         found = survey.decorations(_LEAST_DECORATION)
         on_top = network.chance(found.values[:, DetectorPlane.TOPMOST])
-        found, doubts = found[on_top > _LEAST_ON_TOP], -np.log(found.chance * on_top)[on_top > _LEAST_ON_TOP]
+        may_be_on_top = on_top > _LEAST_ON_TOP
+        found, doubts = found[may_be_on_top], -np.log(found.chance * on_top)[may_be_on_top]
         faces = []
         for middle, chance in zip(middles[:_MOST_CARDS], chances, strict=False):
             off_track = (
@@ -187,7 +195,7 @@ class FaceFinder:
         return faces
 
     def _read(self, picture: Image, xy: Array, radius: float, misfit: float, window: Window, pose: Pose) -> Face:
-        embeddings = matcher.describe(picture, xy, radius, turns=2)[:, MatcherPlane.EMBEDDING]
+        embeddings = matcher.describe(picture, xy, radius, turns=_TURNS)[:, MatcherPlane.EMBEDDING]
         kinds = matcher.chances(embeddings, matcher.normalised(self._examples + self._learned))
         on_canvas = window.on_canvas(xy)
         in_frame = transformed(on_canvas, pose.homography)

@@ -11,9 +11,9 @@ from vision.locating.reference import transformed
 from vision.types import Array, Image
 
 _LOOK_BACK = 40
-"""Frames that are kept: some seconds, since an arm may hide the pile after it has laid a card."""
+"""Frames that are kept: some seconds, since an arm may hide the pile after it has laid a card. Judged."""
 _HORIZON = 0.25
-"""The table is cut off where it is this near to the horizon, as a share of the board's own distance from it."""
+"""The table is cut off where it is this near to the horizon, as a share of the board's own distance from it. Judged."""
 
 
 @dataclass(eq=False)

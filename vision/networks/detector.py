@@ -7,14 +7,18 @@ import numpy as np
 
 from vision.frames.images import resized
 from vision.networks import network
-from vision.networks.planes import DETECTOR_RADIUS, STRIDE, detector_input
+from vision.networks.planes import DETECTOR_RADIUS, SIDE_MULTIPLE, STRIDE, detector_input
 from vision.networks.planes import DetectorPlane as Plane
 from vision.types import Array, Image
 
 _PAWN, _SURE_PAWN, _LEAST_PAWN = 0.5, 0.85, 10
 """The chance that a pawn's cells have, that its best one has, and how many it covers. Judged."""
+_DECORATIONS_APART = 1.6 * DETECTOR_RADIUS
+"""Pixels of the detector's input within which two peaks are one decoration. Judged."""
 _LOOKS, _FEWEST_FANCY = (500, 800, 1200), 12
-"""The picture's longer side in each look, and the hearts, flowers and butterflies that a track has."""
+"""The picture's longer side in each look, and the hearts, flowers and butterflies that a track has. Judged."""
+_LIKELY = 0.5
+"""The chance from which a decoration, and its kind, count towards a track: likelier than not."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Survey:
     def of(cls, picture: Image, zoom: float, *, careful: bool = False) -> "Survey":
         """`careful` averages over the picture's mirror images and colour orders, at four times the cost."""
         small = resized(picture, zoom)
-        extra = [-side % 8 for side in small.shape[:2]]
+        extra = [-side % SIDE_MULTIPLE for side in small.shape[:2]]
         planes = detector_input(cv2.copyMakeBorder(small, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE))
         outs = []
         for turn, (y, x) in enumerate(((1, 1), (1, -1), (-1, 1), (-1, -1))[: 4 if careful else 1]):
@@ -68,7 +72,7 @@ class Survey:
         return cv2.warpAffine(network.chance(self.planes[index]), place, size)
 
     def decorations(self, least: float) -> Decorations:
-        xy, chance = network.peaks(self.planes[Plane.CENTRE], least=least, apart=1.6 * DETECTOR_RADIUS)
+        xy, chance = network.peaks(self.planes[Plane.CENTRE], least=least, apart=_DECORATIONS_APART)
         values = network.at(self.planes, xy)
         radius = DETECTOR_RADIUS * np.exp(values[:, Plane.RADIUS]) / self.zoom
         return Decorations((xy + 0.5) / self.zoom - 0.5, chance, radius, values)
@@ -86,7 +90,8 @@ def pawns_in(survey: Survey) -> list[Array]:
 def shows_a_track(picture: Image) -> bool:
     """Whether many hearts, flowers and butterflies are in view, at one of the usual sizes."""
     for side in _LOOKS:
-        found = Survey.of(picture, side / max(picture.shape[:2])).decorations(0.5)
-        if ((found.kinds[:, 1:].max(axis=1) > 0.5) & (found.values[:, Plane.ON_DECK] < 0)).sum() >= _FEWEST_FANCY:
+        found = Survey.of(picture, side / max(picture.shape[:2])).decorations(_LIKELY)
+        is_fancy = found.kinds[:, 1:].max(axis=1) > _LIKELY
+        if (is_fancy & (found.values[:, Plane.ON_DECK] < 0)).sum() >= _FEWEST_FANCY:
             return True
     return False

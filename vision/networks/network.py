@@ -7,14 +7,17 @@ from importlib import resources
 import cv2
 import numpy as np
 
-from vision.networks.planes import STRIDE
+from vision.networks.planes import SIDE_MULTIPLE, STRIDE
 from vision.types import Array
 
 _ONE_AT_A_TIME = threading.Lock()
 _MOST_PIXELS, _SIGHT = 180_000, 64
-"""A network holds on to the buffers of its largest input, so more is taken in bands that overlap as far as it sees."""
+"""Input pixels: in one run, and how far a network sees. It holds on to the buffers of its largest input, so more is
+taken in bands that overlap by its sight. Judged."""
 _MOST_PEAKS = 800
 """A photo of patterned paper has some hundreds."""
+_MOST_LOGIT = 30
+"""Beyond it a chance is as good as 0 or 1, and the exponential may overflow."""
 
 
 @cache
@@ -25,11 +28,12 @@ def _load(name: str) -> cv2.dnn.Net:
 
 def run(name: str, planes: Array) -> Array:
     """(planes, rows, columns) in; (planes, rows / 4, columns / 4) out, after padding to a multiple of eight."""
-    extra = [-side % 8 for side in planes.shape[1:]]
+    extra = [-side % SIDE_MULTIPLE for side in planes.shape[1:]]
     if any(extra):
         planes = np.pad(planes, ((0, 0), (0, extra[0]), (0, extra[1])))
     rows, columns = planes.shape[1:]
-    band = rows if rows * columns <= _MOST_PIXELS else max(_MOST_PIXELS // columns // 8 * 8 - 2 * _SIGHT, 2 * _SIGHT)
+    most_rows = _MOST_PIXELS // columns // SIDE_MULTIPLE * SIDE_MULTIPLE
+    band = rows if rows * columns <= _MOST_PIXELS else max(most_rows - 2 * _SIGHT, 2 * _SIGHT)
     outs = []
     for top in range(0, rows, band):
         start = max(0, top - _SIGHT)
@@ -49,7 +53,7 @@ def run_many(name: str, batch: Array) -> Array:
 
 
 def chance(logits: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    return 1 / (1 + np.exp(-np.clip(logits, -_MOST_LOGIT, _MOST_LOGIT)))
 
 
 def at(out: Array, xy: Array) -> Array:

@@ -7,12 +7,26 @@ from vision.types import Array, Image
 
 STRIDE = 4
 """Input pixels for each output cell."""
+SIDE_MULTIPLE = 8
+"""The sides of the reader's and the detector's inputs are multiples of it, since they are halved three times."""
 READER_PITCH = 28.0
 """Pixels between neighbouring spaces in the reader's input."""
 DETECTOR_RADIUS = 11.0
 """The radius of a decoration, in pixels, that the detector knows best."""
 PATCH, PATCH_RADIUS = 40, 12.0
 """The side of the matcher's input, and the radius of the decoration in its middle, in pixels."""
+
+# The weights were trained with these, so a change to any of them needs new training.
+_MARK_RADIUS, _MARK_BLUR = 0.25 * READER_PITCH, (5, 5)
+"""Pixels of the dot on a space. Judged."""
+_MID_GREY, _SEEN_UNIT, _DIFFERENCE_UNIT, _MARK_UNIT = 140, 64, 40, 128
+"""Grey levels that are 0 in the reader's input, and that are 1 in each of its planes. Judged."""
+_LEAN_GAIN = 2
+"""Brings the lean to about the range of the other planes. Judged."""
+_PATCH_NOISE, _BLACK_LEVEL = 4, 15
+"""Grey levels added to a divisor, so that noise is not amplified: in a flat patch, and in the dark. Judged."""
+_LIGHT_WINDOW, _CONTRAST_GAIN = (49, 49), 3
+"""Pixels over which the light is averaged, about two decorations; and the gain on what differs from it. Judged."""
 
 
 class ReaderPlane:
@@ -52,18 +66,18 @@ def space_marks(shape: tuple[int, int], spaces_xy: Array) -> Image:
     """A soft dot on each space, which tells the reader where to look."""
     marks = np.zeros(shape, np.uint8)
     for x, y in spaces_xy:
-        cv2.circle(marks, (round(x * 16), round(y * 16)), round(READER_PITCH * 0.25 * 16), 255, -1, cv2.LINE_AA, 4)
-    return cv2.blur(marks, (5, 5))
+        cv2.circle(marks, (round(x * 16), round(y * 16)), round(_MARK_RADIUS * 16), 255, -1, cv2.LINE_AA, 4)
+    return cv2.blur(marks, _MARK_BLUR)
 
 
 def reader_input(seen: Image, blank: Image, marks: Image, lean_xy: Array) -> Array:
     """Stack the reader's planes, (9, rows, columns). `lean_xy` is the shift of a point for each unit of height."""
     planes = np.empty((9, *marks.shape), np.float32)
     planes[0:3], planes[3:6] = seen.transpose(2, 0, 1), blank.transpose(2, 0, 1)
-    planes[3:6] = (planes[0:3] - planes[3:6]) * np.float32(1 / 40)
-    planes[0:3] = (planes[0:3] - 140) * np.float32(1 / 64)
-    planes[6] = marks * np.float32(1 / 128)
-    planes[7:9] = 2 * lean_xy.transpose(2, 0, 1)
+    planes[3:6] = (planes[0:3] - planes[3:6]) * np.float32(1 / _DIFFERENCE_UNIT)
+    planes[0:3] = (planes[0:3] - _MID_GREY) * np.float32(1 / _SEEN_UNIT)
+    planes[6] = marks * np.float32(1 / _MARK_UNIT)
+    planes[7:9] = _LEAN_GAIN * lean_xy.transpose(2, 0, 1)
     return planes
 
 
@@ -71,11 +85,12 @@ def matcher_input(patches: Array) -> Array:
     """(patches, side, side, 3) to the matcher's (patches, 3, side, side), free of exposure and contrast."""
     levels = patches.astype(np.float32).transpose(0, 3, 1, 2)
     levels -= levels.mean(axis=(2, 3), keepdims=True)
-    return np.ascontiguousarray(levels / (levels.std(axis=(1, 2, 3), keepdims=True) + 4))
+    return np.ascontiguousarray(levels / (levels.std(axis=(1, 2, 3), keepdims=True) + _PATCH_NOISE))
 
 
 def detector_input(picture: Image) -> Array:
     """Stack the detector's planes, (3, rows, columns), free of exposure and colour cast."""
     levels = picture.astype(np.float32)
-    local = cv2.blur(cv2.blur(levels, (49, 49)), (49, 49))
-    return np.ascontiguousarray((3 * (levels - local) / (local.mean(axis=2, keepdims=True) + 15)).transpose(2, 0, 1))
+    local = cv2.blur(cv2.blur(levels, _LIGHT_WINDOW), _LIGHT_WINDOW)
+    contrast = _CONTRAST_GAIN * (levels - local) / (local.mean(axis=2, keepdims=True) + _BLACK_LEVEL)
+    return np.ascontiguousarray(contrast.transpose(2, 0, 1))
