@@ -71,11 +71,17 @@ def _verdict(position: Position, query: _Query, kinds: tuple[Kind, ...]) -> dict
     return {"verdict": ruling.verdict, "reason": ruling.reason, **expected}
 
 
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    """People write "Pawns". A key in another case must not be ignored as unknown."""
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
 def answer(track: tuple[Space, ...], line: str) -> dict[str, Any]:
     try:
-        fields = msgspec.json.decode(line, type=dict[str, Any])
-        # People write "Pawns" and "4". A key in another case must not be ignored as unknown.
-        query = msgspec.convert({key.strip().lower(): value for key, value in fields.items()}, _Query, strict=False)
+        fields = _in_lower_case(msgspec.json.decode(line, type=dict[str, Any]))
+        if isinstance(fields.get("house_rules"), dict):
+            fields["house_rules"] = _in_lower_case(fields["house_rules"])
+        query = msgspec.convert(fields, _Query, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError("not a valid question: %(why)s", why=str(error).replace("$.", "")) from None
     position = start = _position(track, query)
