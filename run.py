@@ -3,6 +3,7 @@
 python3 run.py demo       or any other cakecam command
 python3 run.py test       further words go to pytest, such as: -m quick
 python3 run.py heic       adds the reader for HEIC photos
+python3 run.py video      adds a reader for videos and streams, if cakecam asks for it
 """
 
 import hashlib
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 _VERSION = "{}.{}".format(*sys.version_info)
+_EXTRAS = {"heic": "HEIC photos", "video": "Videos and streams"}
 
 
 def _is_usable() -> bool:
@@ -72,16 +74,17 @@ def main(words: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("cakecam needs Python 3.11 or newer.")
     testing = words[:1] == ["test"]
+    extra = words[0] if len(words) == 1 and words[0] in _EXTRAS else None
     try:
-        install("[dev]" if testing else "[heic]" if words == ["heic"] else "")
+        install("[dev]" if testing else f"[{extra}]" if extra else "")
         if testing:
             install_chromium()
     except subprocess.CalledProcessError:
         sys.exit("The set-up failed; the lines above say why.")
     except KeyboardInterrupt:
         sys.exit(130)
-    if words == ["heic"]:
-        print("HEIC photos can now be read. Start cakecam again if it is running.")
+    if extra:
+        print(f"{_EXTRAS[extra]} can now be read. Start cakecam again if it is running.")
         return
     if testing:
         os.chdir(ROOT)

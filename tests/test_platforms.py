@@ -1,12 +1,14 @@
 """Other people's machines, as far as stand-ins for them go."""
 
 import io
+import json
 import mimetypes
 import socket
 import struct
 import subprocess
 import sys
 import threading
+import tomllib
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, islice
@@ -14,16 +16,21 @@ from types import SimpleNamespace
 
 import cv2
 import pytest
+from packaging.requirements import Requirement
 from PIL import Image
 
 import run
 from common.errors import InputError
+from companion.cli.query import answer
+from companion.game.setup import track_of
 from companion.web import phones
 from companion.web.app import create_app
 from tests.test_sources import Capture, flat
 from tests.user import SAMPLES
 from vision.frames import cameras
 from vision.frames.images import decode_photo, encode_jpeg
+
+PROJECT = tomllib.loads((run.ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 def test_a_mac_is_asked_again_while_it_shows_its_permission_prompt(monkeypatch):
@@ -45,10 +52,28 @@ def test_mjpg_is_asked_for_in_each_back_ends_own_order(monkeypatch, platform, pl
     assert asked.index(cv2.CAP_PROP_FOURCC) == place
 
 
-def test_a_missing_video_back_end_is_named(monkeypatch):
+@pytest.mark.parametrize("source", [str(SAMPLES / "game.mp4"), "rtsp://127.0.0.1/live"], ids=["file", "stream"])
+def test_a_missing_video_back_end_is_named_with_its_remedy(monkeypatch, source):
     monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: False)
-    with pytest.raises(InputError, match="cannot read videos or streams"):
-        cameras.open_source(str(SAMPLES / "game.mp4"))
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(InputError, match=r"run\.py video"):
+        cameras.open_source(source)
+
+
+def test_the_remedy_installs_its_extra(monkeypatch):
+    asked = []
+    monkeypatch.setattr(run, "install", asked.append)
+    run.main(["video"])
+    assert (asked, "video" in PROJECT["optional-dependencies"]) == (["[video]"], True)
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "needed"),
+    [("darwin", "x86_64", True), ("win32", "ARM64", True), ("darwin", "arm64", False), ("win32", "AMD64", False)],
+)
+def test_pyav_is_installed_where_opencv_has_no_ffmpeg(platform, machine, needed):
+    markers = [wish.marker for wish in map(Requirement, PROJECT["dependencies"]) if wish.name == "av"]
+    assert any(marker.evaluate({"sys_platform": platform, "platform_machine": machine}) for marker in markers) is needed
 
 
 def test_an_address_that_gives_single_pictures_is_asked_again_at_once(monkeypatch):
@@ -188,3 +213,12 @@ def test_ctrl_c_is_left_to_the_child():
     waiting = f"import run, sys; sys.exit(run.wait_for([sys.executable, '-c', {child!r}]))"
     done = subprocess.run([sys.executable, "-c", waiting], cwd=run.ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (7, "")
+
+
+def test_house_rules_may_be_written_in_any_case(board):
+    question = {"players": ["red", "blue"], "turn": "red", "from": 0, "cards": ["circle"]}
+    usual, changed = (
+        answer(track_of(board.layout), json.dumps(question | more))["path"]
+        for more in ({}, {"House_Rules": {"Start_Is_Space": False}})
+    )
+    assert usual == [1] != changed

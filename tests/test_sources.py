@@ -1,5 +1,7 @@
 """Cameras, streams and files. Cameras are stand-ins for cv2.VideoCapture; the stream is served on loopback."""
 
+import os
+import ssl
 import threading
 import time
 from contextlib import closing, suppress
@@ -7,14 +9,25 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, islice
 
 import av
+import cv2
 import numpy as np
 import pytest
 
 from common.errors import InputError
+from companion.web.certificate import certificate_for
+from tests.user import SAMPLES
 from vision.frames import cameras
 from vision.frames.cameras import LiveCamera, open_source
 from vision.frames.images import encode_jpeg
 from vision.frames.sources import Mailbox, VideoFile
+
+
+@pytest.fixture(params=["OpenCV", "PyAV"])
+def decoder(request, monkeypatch):
+    """The second stands for a wheel of OpenCV that has no FFmpeg."""
+    if request.param == "PyAV":
+        monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: False)
+        monkeypatch.delattr(cv2, "VideoCapture")
 
 
 def flat(level):
@@ -61,7 +74,7 @@ def test_a_busy_camera_is_named():
         LiveCamera("3", lambda: Capture([]))
 
 
-def test_a_stream_url():
+def test_a_stream_url(decoder):
     class Mjpeg(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -83,7 +96,7 @@ def test_a_stream_url():
         server.shutdown()
 
 
-def test_a_phone_video_is_turned_upright_and_keeps_its_own_times(tmp_path):
+def test_a_phone_video_is_turned_upright_and_keeps_its_own_times(tmp_path, decoder):
     picture = flat(0)
     picture[:, 32:] = 255
     with av.open(str(tmp_path / "Übung.mp4"), "w") as container:
@@ -99,3 +112,72 @@ def test_a_phone_video_is_turned_upright_and_keeps_its_own_times(tmp_path):
     assert [frame.t for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.9, 3])
     assert np.abs(frames[0].picture.astype(int) - np.rot90(picture)).mean() < 5
     assert not video.is_cut_off
+
+
+def test_the_sample_game_is_read_alike_without_opencvs_ffmpeg(monkeypatch):
+    def beginning():
+        video = VideoFile(SAMPLES / "game.mp4")
+        with closing(video.frames()) as frames:
+            return video.seconds, list(islice(frames, 8))
+
+    seconds, frames = beginning()
+    monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda _: False)
+    other_seconds, others = beginning()
+    assert [other_seconds, *(frame.t for frame in others)] == pytest.approx([seconds, *(frame.t for frame in frames)])
+    assert cv2.absdiff(frames[-1].picture, others[-1].picture).mean() < 2
+
+
+def test_a_file_that_is_no_video_or_is_cut_off_is_named(tmp_path, decoder):
+    (tmp_path / "a.mp4").write_text("not a video")
+    with pytest.raises(InputError, match="not a video"):
+        VideoFile(tmp_path / "a.mp4")
+    rng = np.random.default_rng(0)
+    with av.open(str(path := tmp_path / "b.mp4"), "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", 10, width=64, height=48)
+        for picture in rng.integers(0, 256, (100, 48, 64, 3), np.uint8):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
+        container.mux(stream.encode())
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    video = VideoFile(path)
+    assert (30 < len(list(video.frames())) < 60, video.is_cut_off) == (True, True)
+
+
+@pytest.fixture
+def own_certificate(tmp_path):
+    """The address of a camera that has signed its own certificate."""
+    levels = count()
+
+    class Snapshot(BaseHTTPRequestHandler):
+        def do_GET(self):
+            jpeg = encode_jpeg(flat(5 * next(levels)))
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(jpeg)))
+            self.end_headers()
+            self.wfile.write(jpeg)
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate_for("127.0.0.1", tmp_path / "camera.pem"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Snapshot) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"https://127.0.0.1:{server.server_port}/shot.jpg"
+        server.shutdown()
+
+
+def test_a_camera_at_home_may_sign_its_own_certificate(own_certificate, decoder):
+    with closing(open_source(own_certificate)) as camera:
+        assert next(filter(None, camera.frames())).picture.shape == (48, 64, 3)
+    assert "OPENCV_FFMPEG_CAPTURE_OPTIONS" not in os.environ
+
+
+def test_a_camera_elsewhere_may_not(own_certificate, decoder, monkeypatch):
+    monkeypatch.setattr(cameras, "_is_at_home", lambda _: False)
+    with pytest.raises(InputError, match="use its address in the home network"):
+        open_source(own_certificate)
+
+
+def test_which_addresses_are_at_home():
+    """They are only looked at, never opened."""
+    at_home = ["192.168.1.20:8080", "me:secret@10.0.0.7", "[fd00::7]", "camera", "Camera.local", "cam.fritz.box"]
+    elsewhere = ["example.org", "192.168.1.20.example.org", "camera.local@example.org", "[broken"]
+    assert [host for host in at_home + elsewhere if cameras._is_at_home(f"https://{host}/video")] == at_home

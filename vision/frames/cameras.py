@@ -6,27 +6,31 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import cv2
 import numpy as np
 
 from common.errors import InputError
-from vision.frames.sources import SILENCE, Mailbox, Source, VideoFile, require_video_back_end
+from vision.frames.decoders import Capture, open_stream, require_video_back_end
+from vision.frames.sources import SILENCE, Mailbox, Source, VideoFile
 from vision.types import Image
 
 _REPEATS = 1.5
 """Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene."""
 _RECONNECT_AFTER, _SNAPSHOT_STEP = 1.0, 0.08
+"""Seconds before a camera that was lost is tried again, and between single pictures: twelve a second."""
 _PERMISSION_TRIES = 20
 """A Mac refuses the camera while it shows its permission prompt, so it is tried once a second for a while."""
 _LOGIN = re.compile(r"(?:(?P<login>(?![^/]*/[^?]*\?).*)@)?(?P<place>.*)", re.DOTALL)
 """An @ after a path and a question mark belongs to the query."""
 _STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
+_HOME_DOMAINS = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain", ".fritz.box")
 
 
-def _picture_of(capture: cv2.VideoCapture) -> Image | None:
+def _picture_of(capture: Capture) -> Image | None:
     """Some drivers raise an error where others return no picture."""
     with suppress(cv2.error):
         ok, picture = capture.read()
@@ -39,7 +43,7 @@ class LiveCamera(Mailbox):
     each connection is simply asked again at once.
     """
 
-    def __init__(self, name: str, connect: Callable[[], cv2.VideoCapture], tries: int = 1) -> None:
+    def __init__(self, name: str, connect: Callable[[], Capture], tries: int = 1) -> None:
         super().__init__(name)
         self._connect = connect
         # The first open happens here, because macOS asks for permission only on the main thread.
@@ -54,7 +58,7 @@ class LiveCamera(Mailbox):
         self._reader = threading.Thread(target=self._read, args=(capture,), daemon=True)
         self._reader.start()
 
-    def _read(self, capture: cv2.VideoCapture) -> None:
+    def _read(self, capture: Capture) -> None:
         last: Image | None = None
         count = 1
         while not self._closed:
@@ -120,13 +124,36 @@ def _addresses(text: str) -> tuple[str, str]:
     return f"{scheme.lower()}://{login}{parts['place']}", f"{scheme.lower()}://{parts['place'].partition('?')[0]}"
 
 
+def _is_at_home(address: str) -> bool:
+    """By its look alone. No authority vouches for such an address, so a camera there signs its own certificate."""
+    try:
+        host = urlsplit(address).hostname or ""
+    except ValueError:
+        return False
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_HOME_DOMAINS)
+
+
+def _stream(address: str, name: str) -> LiveCamera:
+    require_video_back_end()
+    checked = not _is_at_home(address)
+    try:
+        return LiveCamera(name, lambda: open_stream(address, check_certificate=checked))
+    except InputError:
+        if checked and address.startswith(("https:", "rtsps:")):
+            raise InputError(
+                "camera %(name)s gives no picture. If its certificate is its own, use its address in the home network",
+                name=name,
+            ) from None
+        raise
+
+
 def open_source(text: str, *, speed: float | None = None) -> Source:
     """A video file, a stream's URL, or a camera's number or name."""
     if is_stream(text):
-        require_video_back_end()
-        limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 8000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 5000]
-        address, name = _addresses(text)
-        return LiveCamera(name, lambda: cv2.VideoCapture(address, cv2.CAP_FFMPEG, limits))
+        return _stream(*_addresses(text))
     exists = (
         len(text) < 4000
         and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts)

@@ -12,18 +12,21 @@ from typing import Protocol
 import cv2
 
 from common.errors import InputError
+from vision.frames.decoders import open_file
+from vision.frames.decoders import require_video_back_end as require_video_back_end
 from vision.frames.images import fitted
 from vision.types import Image
 
 MAX_SIDE = 1920
+"""Pixels. The networks work at a much smaller scale, so more would only take time."""
 _MOST_PER_SECOND = 12
+"""Frames that are passed on: enough to see a card land under the fingers."""
 SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone."""
 _WORST_DAMAGE = 1.0
 """Seconds after a damaged frame that are skipped, since they are smeared most."""
-_LIGHT_WORK = 15e6
-"""Pixels a second that one thread decodes faster than they are refereed. More threads only take the referee's core."""
 _PIXELS_AHEAD = 7e6
+"""Pixels that are decoded ahead: 21 MB, which keep the decoder busy while the networks read a frame."""
 _MOST_BAD_READS = 300
 """Reads in a row that may fail before a video counts as ended."""
 
@@ -46,11 +49,6 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-def require_video_back_end() -> None:
-    if not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG):
-        raise InputError("This computer's OpenCV cannot read videos or streams. A webcam or a phone still works.")
-
-
 class VideoFile:
     """Decodes ahead in a thread. With a `speed`, it plays like a camera instead of as fast as it can."""
 
@@ -60,15 +58,11 @@ class VideoFile:
         self.damaged_at: float | None = None
         if not path.is_file():
             raise InputError("%(file)s: no such file", file=path)
-        require_video_back_end()
-        self._capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
-        pixels = self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-        if 0 < pixels * self._capture.get(cv2.CAP_PROP_FPS) < _LIGHT_WORK:
-            self._capture.open(self.path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-        self._ahead = int(max(2, _PIXELS_AHEAD // min(max(pixels, 3e5), MAX_SIDE**2)))
-        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        self._capture = open_file(self.path)
         if not self._capture.grab():
             raise InputError("%(file)s: not a video, or a damaged one", file=path)
+        pixels = self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        self._ahead = int(max(2, _PIXELS_AHEAD // min(max(pixels, 3e5), MAX_SIDE**2)))
         self._rate = self._capture.get(cv2.CAP_PROP_FPS) or 25
         self.seconds = max(0.0, self._capture.get(cv2.CAP_PROP_FRAME_COUNT) / self._rate)
         self._closed = threading.Event()
@@ -125,7 +119,7 @@ class VideoFile:
 
 
 class FirstFrame:
-    """A video's first picture as a camera on a table at rest, so that its card can be taught before it plays."""
+    """A video's first picture as a camera on a table at rest, so that its board can be taught before it plays."""
 
     def __init__(self, video: VideoFile) -> None:
         self.name, self._closed = video.name, threading.Event()
