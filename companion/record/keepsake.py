@@ -1,17 +1,17 @@
 """Something to send back after a game: one picture, and a time-lapse. Neither shows a slip."""
 
 import io
-from contextlib import suppress
 from datetime import datetime
-from importlib import resources
 
 import cv2
 import numpy as np
 from babel.dates import format_date
+from msgspec import structs
 from PIL import Image as Pillow
-from PIL import ImageDraw, ImageFont
+from PIL import ImageDraw
 
 from companion.game.history import State
+from companion.record import lettering
 from companion.record.drawing import PAINT
 from companion.record.match import Match
 from companion.record.report import title_of
@@ -21,16 +21,8 @@ from vision.frames.images import decode_photo
 
 MOST_BYTES = 4_800_000
 _MOST_FRAMES = 70
-_FONTS = ("DejaVuSans-Bold.ttf", "segoeuib.ttf", "Arial Unicode.ttf", "Arial Bold.ttf", "NotoSans-Bold.ttf")
+"""Of the time-lapse: small enough to send, and at four frames a second short enough to watch."""
 _INK, _CREAM, _BERRY = "#46283c", "#fff8ec", "#b81f55"
-
-
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    """The system's fonts know more scripts than the one that comes with reportlab."""
-    for name in _FONTS:
-        with suppress(OSError):
-            return ImageFont.truetype(name, size)
-    return ImageFont.truetype(str(resources.files("reportlab") / "fonts" / "VeraBd.ttf"), size)
 
 
 def _drawn(match: Match, state: State) -> Pillow.Image:
@@ -75,24 +67,24 @@ def _states(match: Match) -> list[State]:
 
 
 def picture(match: Match) -> bytes:
-    """The final cake with the result, the names and the date, as JPEG."""
-    cake, margin, names = _cake(match, _states(match)[-1], 1300), 50, Names(match.setup)
-    card = Pillow.new("RGB", (cake.width + 2 * margin, cake.height + 330), _CREAM)
-    card.paste(cake, (margin, 160))
-    draw, game = ImageDraw.Draw(card), match.game
-    result = calls.sentence(game, names) if game.over else title_of(match.setup)
+    """The final cake with the result, the names and the date, as JPEG. A colour stands in for an illegible name."""
+    seats = tuple(structs.replace(seat, name=lettering.legible(seat.name)) for seat in match.setup.seats)
+    setup, game = structs.replace(match.setup, seats=seats), match.game
+    cake, margin = _cake(match, _states(match)[-1], 1300), 50
+    page = Pillow.new("RGB", (cake.width + 2 * margin, cake.height + 330), _CREAM)
+    page.paste(cake, (margin, 160))
+    result = calls.sentence(game, Names(setup)) if game.over else title_of(setup)
     date = format_date(datetime.fromtimestamp(match.info.started), "long", locale=language.get())
     lines = (
         (result, 82, 85, _BERRY),
-        (title_of(match.setup), 50, card.height - 115, _INK),
-        (date, 36, card.height - 50, _INK),
+        (title_of(setup), 50, page.height - 115, _INK),
+        (date, 36, page.height - 50, _INK),
     )
     for text, size, y, colour in lines:
-        plain = text.replace("\u2068", "").replace("\u2069", "")
-        fitting = int(min(size, size * cake.width / max(_font(size).getlength(plain), 1)))
-        draw.text((card.width / 2, y), plain, colour, _font(max(fitting, 8)), anchor="mm")
+        line = lettering.line(text, colour, size, cake.width)
+        page.paste(line, ((page.width - line.width) // 2, y - line.height // 2), line)
     buffer = io.BytesIO()
-    card.save(buffer, "JPEG", quality=90)
+    page.save(buffer, "JPEG", quality=90)
     return buffer.getvalue()
 
 
