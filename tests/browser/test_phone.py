@@ -16,7 +16,8 @@ FAKE_LENSES = """
 const canvas = Object.assign(document.createElement("canvas"), { width: 1280, height: 720 });
 let picture = null;
 window.lenses = [];
-window.locks = 0;
+window.requests = [];
+window.releases = 0;
 window.show = async (jpeg) =>
   (picture = await createImageBitmap(new Blob([Uint8Array.from(atob(jpeg), (c) => c.charCodeAt(0))])));
 setInterval(() => picture && canvas.getContext("2d").drawImage(picture, 0, 0), 100);
@@ -24,15 +25,19 @@ navigator.mediaDevices.getUserMedia = async ({ video }) =>
   (lenses.push(video.deviceId?.exact ?? video.facingMode), canvas.captureStream());
 navigator.mediaDevices.enumerateDevices = async () =>
   ["wide", "main"].map((name) => ({ kind: "videoinput", label: name, deviceId: name }));
-navigator.wakeLock.request = async () => (locks++, { release: async () => locks-- });
+navigator.wakeLock.request = () => new Promise((resolve) => requests.push(resolve));
+window.grant = () => requests.forEach((resolve) => resolve({ released: false, release: async () => releases++ }));
 """
 
 
 def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chromium):
     server, open_page, scene = launch("serve", "--phones-address", "127.0.0.1"), chromium(), set_table(pawns={})
     laptop = open_page(server.address)
-    code = cv2.imdecode(np.frombuffer(laptop.get_by_alt_text("QR code for phones").screenshot(), np.uint8), 0)
-    address = cv2.QRCodeDetector().detectAndDecode(cv2.resize(code, None, fx=3, fy=3))[0]
+    image = laptop.get_by_alt_text("QR code for phones")
+    expect(image).not_to_have_js_property("naturalWidth", 0)
+    code = cv2.resize(cv2.imdecode(np.frombuffer(image.screenshot(), np.uint8), 0), None, fx=3, fy=3)
+    # The secret, and so the pattern, is another each time.
+    address = cv2.QRCodeDetector().detectAndDecode(code)[0] or cv2.QRCodeDetectorAruco().detectAndDecode(code)[0]
     assert address == server.phones_address
     stranger = open_page(address.split("?")[0], PHONE, "de-DE")
     assert stranger.inner_text("h1") == "Zum Mitmachen bitte den QR-Code auf dem Computer scannen."
@@ -54,6 +59,9 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     show()
     phone.get_by_role("button", name="Kamera sein").tap()
     expect(phone.locator("#sentence")).to_contain_text("Rot, deck ein Kärtchen auf.")
+    phone.locator("#sentence").tap()
+    assert phone.evaluate("requests.length") == 1, "asked again while the first request was open"
+    phone.evaluate("grant()")
     phone.context.set_offline(True)
     expect(phone.locator("#offline")).to_be_visible()
     phone.context.set_offline(False)
@@ -66,11 +74,12 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     show("red", 4, 2)
     expect(laptop.locator("#sentence")).to_contain_text("Blue, turn a card.")
     assert [(e["from"], e["to"], e["verdict"]) for e in server.events()[12:]] == [(0, 4, "legal"), (4, 2, "legal")]
-    phone.wait_for_function("() => locks === 1")
+    assert phone.evaluate("[requests.length, releases]") == [1, 0]
     inspect(phone, "filming")
 
     laptop.goto(server.address + "camera")
     tap(laptop, "#phones-renew")
     expect(phone.locator("main")).to_have_text("Zum Mitmachen bitte den QR-Code auf dem Computer scannen.")
     expect(phone.locator("#filming")).to_be_hidden()
+    phone.wait_for_function("() => releases === 1")
     assert phone.locator("[data-live], [data-stream], main img, main svg").count() == 0

@@ -2,25 +2,30 @@
 // and after a reload iOS grants neither the lock nor speech until somebody taps.
 import { isOn } from "./settings.js";
 
-let lock = null;
 let held = null;
+let asking = false;
 let tapped = false;
+
+const isWanted = () => !document.hidden && Boolean(document.querySelector("#filming:not([hidden]), [data-page='play']"));
+const askForTap = (needed) => (document.getElementById("wake-up").hidden = !(needed && isWanted() && !tapped));
 
 async function update(event) {
   tapped ||= event.type === "click";
-  const wanted = !document.hidden && Boolean(document.querySelector("#filming:not([hidden]), [data-page='play']"));
-  const ask = (needed) => (document.getElementById("wake-up").hidden = !(needed && wanted && !tapped));
-  const before = lock;
-  ask(isOn("voice"));
+  askForTap(isOn("voice"));
   // iOS grants the lock only if it is asked for during the tap itself, so nothing may be awaited first.
-  const isHeld = held && !held.released;
-  const asked = wanted && !isHeld ? navigator.wakeLock?.request("screen") : null;
-  lock = (async () => {
-    const fresh = await asked;
-    await before;
-    if (fresh || !wanted) await held?.release();
-    held = wanted ? (fresh ?? held) : null;
-  })().catch(() => ask(isOn("voice") || /iP(hone|ad)|Macintosh/.test(navigator.userAgent)));
+  if (isWanted() && !asking && (!held || held.released)) {
+    asking = true;
+    try {
+      held = await navigator.wakeLock?.request("screen");
+    } catch {
+      askForTap(isOn("voice") || /iP(hone|ad)|Macintosh/.test(navigator.userAgent));
+    }
+    asking = false;
+  }
+  if (held && !isWanted()) {
+    held.release().catch(() => {});
+    held = null;
+  }
 }
 
 document.getElementById("wake-up").addEventListener("click", () => window.speechSynthesis?.speak(new SpeechSynthesisUtterance("")));
