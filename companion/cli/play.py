@@ -12,6 +12,7 @@ import click
 
 from companion.cli import common
 from companion.cli.common import BOARD_HELP, PLAYERS_HELP, open_board, open_library, open_store
+from companion.cli.memory import return_freed_memory
 from companion.game.setup import Drawing, Setup, parse_players
 from companion.words import _, error_text
 
@@ -30,6 +31,7 @@ def _open_table(port: int | None) -> "tuple[Table, Server]":
     from companion.live.table import Table
     from companion.web.server import Server
 
+    return_freed_memory()
     table = Table(open_store(), open_library())
     table.is_laid = False
     return table, Server(table, common.home(), port)

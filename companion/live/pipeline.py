@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from common.names import KIND_NAMES
@@ -173,10 +174,14 @@ class Pipeline:
         self._note(journal.Tapped(self.match.version - len(entries), self.match.version, answered))
         self.referee.told(self.match.game, answered=answered, undone=any(map(undoes, entries)))
 
+    def jpeg(self, view: View, zoom: int = 2) -> bytes | None:
+        """The straightened board. A pose keeps each warp that is made of it, and these take up to 20 MB: use a copy."""
+        return replace(view, pose=view.pose and replace(view.pose)).jpeg(self._reference, zoom)
+
     def _picture(self, view: View) -> bytes | None:
         """One entry's after is mostly the next one's before."""
         if view.look is None or self._pictured[0] is not view.look:
-            self._pictured = view.look, view.jpeg(self._reference)
+            self._pictured = view.look, self.jpeg(view)
         return self._pictured[1]
 
     def _record_telling(self, telling: Telling, t: float) -> Entry:

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import weakref
 from contextlib import suppress
 
 from msgspec import structs
@@ -28,6 +29,10 @@ from vision.frames.cameras import open_source
 from vision.frames.images import encode_jpeg, fitted
 from vision.frames.sources import FirstFrame, Frame, VideoFile
 
+_PREVIEW_SIDE, _PREVIEW_QUALITY, _PREVIEW_ZOOM = 960, 70, 3
+"""Pixels and JPEG quality of the whole picture, and pixels of the straightened one for each of the canvas. They are
+enough to aim by, and few enough to send three times a second."""
+
 
 class Stale(InputError):
     """The tap was meant for a state of the game that has passed."""
@@ -50,7 +55,8 @@ class Table:
         """A video that begins to play when its game does."""
         self._started_by: str | None = None
         self._lock = threading.RLock()
-        self._jpegs: dict[bool, tuple[object, bytes | None]] = {}
+        self._jpegs: dict[bool, tuple[weakref.ref[object], bytes | None]] = {}
+        """The references are weak, so that a preview that was closed keeps no frame alive."""
 
     @property
     def match(self) -> Match | None:
@@ -169,17 +175,19 @@ class Table:
         self.lookout.see(frame, pipeline)
 
     def picture(self, *, straight: bool) -> bytes | None:
-        """The newest frame as JPEG, whole or as the straightened card, encoded once for all screens."""
+        """The newest frame as JPEG, whole or as the straightened board, encoded once for all screens."""
         pipeline, frame = self.pipeline, self.feed.latest
-        subject = (pipeline and pipeline.view) if straight else frame
+        subject = (pipeline.view if pipeline else None) if straight else frame
         if subject is None:
             return None
-        if self._jpegs.get(straight, (None,))[0] is not subject:
-            if straight and pipeline:
-                self._jpegs[True] = subject, pipeline.view.jpeg(pipeline.match.board.reference, zoom=3)
-            elif frame:
-                self._jpegs[False] = subject, encode_jpeg(fitted(frame.picture, 960), 70)
-        return self._jpegs[straight][1]
+        shown, jpeg = self._jpegs.get(straight, (None, None))
+        if shown is None or shown() is not subject:
+            if isinstance(subject, Frame):
+                jpeg = encode_jpeg(fitted(subject.picture, _PREVIEW_SIDE), _PREVIEW_QUALITY)
+            elif pipeline:
+                jpeg = pipeline.jpeg(subject, _PREVIEW_ZOOM)
+            self._jpegs[straight] = weakref.ref(subject), jpeg
+        return jpeg
 
 
 def question_key(question: Question | None) -> str:

@@ -1,0 +1,45 @@
+"""Give memory back to the system while a server runs for hours."""
+
+import ctypes
+import gc
+import platform
+import threading
+import time
+from itertools import count
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+"""The names of mallopt(3)."""
+_LARGE_BLOCK = 2**20
+"""Bytes from which a block is mapped by itself. Frames and SIFT's pyramids are larger, and most scratch is smaller."""
+_SPARE_HEAP = 8 * 2**20
+"""Bytes that may lie free at the heap's end, so that one frame's scratch serves the next."""
+_TRIM_EVERY = 1.0
+"""Seconds. The heap's holes add up to some 30 MB. Measured."""
+_COLLECT_EVERY = 20
+"""Trims between full collections, each of which stops Python for about 60 ms. Measured."""
+
+
+def _tidy(glibc: ctypes.CDLL | None) -> None:
+    """A rendered template and a referee's caches are reference cycles. Left alone, Python collects those that have
+    grown old so seldom that several finished games pile up.
+    """
+    for turn in count(1):
+        time.sleep(_TRIM_EVERY)
+        if turn % _COLLECT_EVERY == 0:
+            gc.collect()
+        if glibc:
+            glibc.malloc_trim(ctypes.c_size_t(0))
+
+
+def return_freed_memory() -> None:
+    """To be called before any thread starts. It costs page faults, so commands that end soon do without.
+
+    Once a frame has been freed, glibc takes blocks of that size from the heap, where small ones pin them, and each
+    of the server's threads grows a heap of its own. More than half of the heap then lies idle. Measured.
+    """
+    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if glibc:
+        glibc.mallopt(_M_ARENA_MAX, 1)
+        glibc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        glibc.mallopt(_M_TRIM_THRESHOLD, _SPARE_HEAP)
+    threading.Thread(target=_tidy, args=(glibc,), daemon=True).start()
