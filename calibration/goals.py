@@ -24,13 +24,14 @@ _USUAL_GAP, _TOO_NEAR, _TOO_FAR = (0.8, 1.6), 25.0, 4.0
 """Each length is free, and each further space costs the logits beside it. Judged."""
 _MIX, _MIX_HANDICAP, _MIX_RANGE = 20.0, 0.02, (-0.15, 0.1)
 """Logits for each cosine by which a find is nearer to a mix of two drawings than to one. Judged."""
-_AS_A_MIX, _BY_SIDES, _BY_NAME = 42.0, 20.0, 0.2
-"""What each kind of evidence on a goal's two kinds weighs. Measured."""
-_ALL_FOUR = 9.0
+_AS_A_MIX, _BY_SIDES, _BY_MIDDLE, _BY_NAME = 18.5, 7.0, 15.6, 0.4
+"""Logits for each kind of evidence on a goal's two kinds. Measured, by logistic regression on the studio's boards."""
+_ALL_FOUR = 4.5
 """The logit by which goals that cover all four kinds are expected. The rules do not promise it."""
-_OVERCONFIDENCE = 2.0
 _SIDE_OFFSET, _SIDE_RADIUS, _SIDES = 0.5, 0.62, 8
 """Where a goal's halves are looked for, in radii of a plain decoration, and in how many directions. Judged."""
+_MIDDLE_RADIUS = 0.5
+"""Of a drawing that lies inside the other, in the same radii. Judged."""
 
 
 def _mixes(examples: Array) -> Array:
@@ -77,11 +78,18 @@ def _side_by_side(art: Artwork, xy: Array, examples: Array) -> Array:
     return np.array([(fits[:, a] + np.roll(fits[:, b], _SIDES // 2)).max() for a, b in _PAIRS])
 
 
+def _one_inside(art: Artwork, xy: Array, examples: Array) -> Array:
+    """(goals, pairs of kinds): how well a goal's middle shows either of them, drawn smaller."""
+    fits = matcher.describe(art.picture, xy, _MIDDLE_RADIUS * art.radius)[:, MatcherPlane.EMBEDDING] @ examples.T
+    return np.asarray(fits[:, _PAIRS].max(axis=2))
+
+
 def kinds_of(art: Artwork, goals: Finds, examples: Array) -> tuple[list[tuple[int, ...]], float]:
     """The kinds of two goals, and the chance that both are right."""
     fits = _AS_A_MIX * goals.embeddings @ _mixes(examples).T
     fits += _BY_NAME * np.array([goals.kinds[:, list(pair)].sum(axis=1) for pair in _PAIRS]).T
     fits += _BY_SIDES * np.array([_side_by_side(art, xy, examples) for xy in goals.xy])
+    fits += _BY_MIDDLE * _one_inside(art, goals.xy, examples)
     scores = fits[0][:, None] + fits[1] + _ALL_FOUR * np.array([[len({*a, *b}) == 4 for b in _PAIRS] for a in _PAIRS])
     first, second = np.unravel_index(scores.argmax(), scores.shape)
-    return [_PAIRS[first], _PAIRS[second]], float(softmax(scores / _OVERCONFIDENCE).max())
+    return [_PAIRS[first], _PAIRS[second]], float(softmax(scores).max())

@@ -12,7 +12,7 @@ from calibration.library import Library
 from common.errors import InputError
 from companion.game import events as ev
 from companion.game.actions import Action, Answer, SetCard, batches_for, not_now
-from companion.game.setup import Drawing, Setup
+from companion.game.setup import Drawing, Setup, faces_of
 from companion.live.errands import Errands
 from companion.live.feed import Feed
 from companion.live.inquiry import Inquiries
@@ -157,7 +157,7 @@ class Table:
             if not still_meant or (isinstance(action, Answer) and question != question_key(asked)):
                 raise Stale("Somebody was quicker. Have another look.")
             if not isinstance(action, Answer):
-                batches = batches_for(action, match.history, match.setup)
+                batches = batches_for(action, match.history, match.setup, faces_of(match.board.layout))
             elif asked and action.index < len(asked.answers) and not match.history.paused:
                 batches = [asked.answers[action.index]]
             else:

@@ -2,14 +2,16 @@
 
 from calibration.board import Board
 from calibration.kit import Pieces, make_kit
-from companion.rules.deck import FACES
+from companion.game.setup import faces_of
 from companion.words import _
 
 
 def kit_pdf(board: Board, size: str, *, pieces: bool) -> bytes:
     extras = Pieces(
-        FACES,
-        _("Twelve stand-in cards. Glue them to cardboard, so that nothing shows through."),
+        faces_of(board.layout),
+        _("Your twelve cards. Glue them to cardboard, so that nothing shows through.")
+        if board.layout.deck
+        else _("Twelve stand-in cards. Glue them to cardboard, so that nothing shows through."),
         _("Sixteen pawns. Fold at the dashes into a tent, colour outside, and glue the ends together."),
     )
     return make_kit(board, size, _("Print at actual size: this line is 10 cm long."), extras if pieces else None)

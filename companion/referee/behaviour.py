@@ -5,6 +5,7 @@ they are put back, or until the table plays on from there. A new habit is one ro
 and were then checked in the simulator against tables whose own rates differ from them severalfold.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,13 +24,20 @@ _UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
 _DECLINED_GIFT = 0.3
 _AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
 """The next move's card is laid: while the board is in view; while a hand hides it; just as the hand leaves."""
-_TIME_TO_MOVE = 1.0
+TIME_TO_MOVE = 1.0
 """Seconds that it takes at least to carry a pawn and take the hand away."""
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
-_TIME_TO_DRAW_AND_MOVE, _TIME_ENOUGH, _HARDLY_TIME = 3.0, 12.0, 0.2
-"""Seconds, and the likelihood ratios of an unseen card if the board was hidden for longer and for less. Judged."""
+_MISSED = 0.3
+"""That a card was laid, if a hand was on the pile and then no other card was seen there."""
+USUAL_REACH = 2.0
+"""Seconds for which a move hides the board, until the table has shown its own pace."""
+_SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
+"""In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
+_LINGERING = 0.5
+"""Usual reaches for which a hand stays after it has laid a card."""
+_OFTEN_UNSEEN = 0.3
 _BEFORE_A_MOVE = 0.2
 """A gift's card is drawn before the pawn has been seen on its ring."""
 _FURTHER_LATE_CARD = 0.3
@@ -74,6 +82,12 @@ class Interval:
     """Seconds, at its end."""
     gap: bool = False
     """The view was lost, so whole turns may have been missed."""
+    last_card: float = -math.inf
+    """When the latest card was seen."""
+    visited: bool = False
+    """Since the pawns last changed, a hand has been on the pile and seemed to leave it as it was."""
+    usual: float = USUAL_REACH
+    """Seconds that one move takes at this table."""
 
 
 @dataclass(frozen=True)
@@ -218,6 +232,8 @@ class Behaviour:
     interval: Interval
     late: bool = False
     """The moves were made before their cards were laid, and the chance of that has been weighed."""
+    moves_before: int = 0
+    """In this interval."""
 
     def _racing(self, state: State) -> float:
         return 1.0 if state.standing.pawns or state.standing.top else self.table.racing
@@ -226,41 +242,56 @@ class Behaviour:
         """That this card was laid in the interval, and is not for its move but for the next."""
         if not self.table.watched:
             return _TAPPED_AMISS
-        if card.seen is None or card.seen.t - self.interval.start < _TIME_TO_MOVE:
+        if card.seen is None or card.seen.t - self.interval.start < TIME_TO_MOVE:
             return _AHEAD_OF_TURN
-        return _STRAIGHT_AFTER if self.interval.end - card.seen.t < _TIME_TO_MOVE else _OVERLAPPING
+        return _STRAIGHT_AFTER if self.interval.end - card.seen.t < TIME_TO_MOVE else _OVERLAPPING
 
     def _unseen(self, state: State) -> float:
         hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
         long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > _TIME_FOR_TWO
-        return 1.0 if self.interval.gap else min(1.0, self.table.unseen_card + _TWO_AT_ONCE * long_hidden)
+        chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + _MISSED * self.interval.visited
+        return 1.0 if self.interval.gap else min(1.0, chance)
 
     def _late(self, player: Player) -> float:
         """That the move's card is yet to be seen."""
-        hidden = self.interval.pile_hidden_for > _TIME_TO_MOVE
+        hidden = self.interval.pile_hidden_for > TIME_TO_MOVE
         return self.table.late_card.get(player, 0.0) + _PILE_HIDDEN * hidden * self.table.watched
 
     def _use_of(self, state: State, cards: tuple[Card | None, ...], player: Player) -> float:
         """That a move which plays these cards leaves the row as it is, and at these times."""
         unseen = cards.count(None)
         chance, used = self._unseen(state) ** unseen if unseen else 1.0, len(cards) - unseen
-        if unseen and used and self.table.watched and not (self.interval.gap or self.late):
-            chance = min(1.0, chance * self._time_for_another(state.row[used - 1]))
+        if unseen and self.table.unseen_card < _OFTEN_UNSEEN and not (self.interval.gap or self.late):
+            chance = min(1.0, chance * self._time_for_unseen((*cards, *state.row[used:])))
         for card in state.row[used : len(state.row) - state.ahead]:
             chance *= self._early(card)
         if not self.late and self._is_late(state.row[:used]):
             chance *= self.table.late_card.get(player, 1.0)
         return chance
 
-    def _time_for_another(self, card: Card) -> float:
-        """A gift's card that was drawn out of sight has kept the hand over the board for longer."""
-        began = max(self.interval.start, card.seen.t if card.seen else self.interval.start)
-        return _TIME_ENOUGH if self.interval.end - began > _TIME_TO_DRAW_AND_MOVE else _HARDLY_TIME
+    def _time_for_unseen(self, cards: tuple[Card | None, ...]) -> float:
+        """A likelihood ratio. To draw a card out of sight and play it keeps the hand over the board for longer.
+
+        The `cards` go on with those that are left for later moves.
+        """
+        interval, index = self.interval, cards.index(None)
+        earlier, later = (
+            [card.seen.t for card in some if card and card.seen] for some in (cards[:index], cards[index:])
+        )
+        if not (index or later or self.moves_before):
+            # It may have been drawn while the board was in view.
+            return 1.0
+        began = max(interval.start, *earlier[-1:], -math.inf if later else interval.last_card)
+        ended = min([interval.end, *later[:1]])
+        accounted_for = 1 + (_LINGERING if began > interval.start else self.moves_before * bool(index or later))
+        spare = (ended - began) / interval.usual - accounted_for
+        share = min(max((spare - _SPARE_TIMES[0]) / (_SPARE_TIMES[1] - _SPARE_TIMES[0]), 0), 1)
+        return float(_SPARE_TIME_RATIOS[0] ** (1 - share) * _SPARE_TIME_RATIOS[1] ** share)
 
     def _is_late(self, cards: tuple[Card | None, ...]) -> bool:
         """Whether the last of them came too late for a move to have followed it in the interval."""
         last = cards[-1].seen if cards and cards[-1] else None
-        return self.late or (last is not None and self.interval.end - last.since < _TIME_TO_MOVE)
+        return self.late or (last is not None and self.interval.end - last.since < TIME_TO_MOVE)
 
     def _landed(self, state: State, step: Step, through: frozenset[int]) -> Iterator[tuple[float, State]]:
         """The state after a step. A pawn that lands on a doubtful ring settles it, one way or the other."""
@@ -461,7 +492,7 @@ class Behaviour:
                 ahead = state._replace(row=(*state.row, card), ahead=state.ahead + 1)
                 unseen_for = card.seen.t - self.interval.start
                 yield start.then(
-                    "card drawn ahead", _OVERLAPPING if unseen_for > _TIME_TO_MOVE else _AHEAD_OF_TURN, ahead
+                    "card drawn ahead", _OVERLAPPING if unseen_for > TIME_TO_MOVE else _AHEAD_OF_TURN, ahead
                 )
 
 

@@ -30,11 +30,17 @@ accusation needs with a chance of at most p / q. Set so in the simulator."""
 _PLAYER_DIFFERS = 0.03
 _SLIP_STANDS = 0.04
 """The share of the record's moves that went to another kind than their card's. Judged."""
-_MEMORY = 24
-"""Samples. Two rounds of the deck, so that a table which changes its ways is soon doubted."""
+_RUNS, _CHANGES = (6, 12, 24, 48, 96), 0.002
+"""The numbers of samples for which a table may have kept its present ways, and the chance that they change with one.
+Judged."""
+_MEMORY = _RUNS[-1]
+_UNREAD_SHARE = 0.3
+"""Of a card whose kind is not said, this share goes evenly to its corners, so that none of them makes a slip."""
+_CONTRADICTED = 0.85
+"""Below this chance of the pointed corner, the other cue speaks against it, and a table's word is not enough."""
 _MISREAD = 3e-4
 """The least chance of any kind, whatever the matcher says. Measured."""
-_NAMED = 0.985
+_NAMED = 0.95
 """The chance from which a card's kind is said. Set in the simulator."""
 _PLAIN_CUES = np.array([[(4, 0, 0, 0), (1, 1, 1, 1)], [(1, 1, 1, 1), (6.4, 0, 0, 0)]])
 """The likelihood ratios of a card that is only pinched, and of one that is only pointed."""
@@ -98,38 +104,69 @@ def _likelihoods(ratios: Array) -> Array:
     return ratios[..., None] * _RELIABILITY + 1 - _RELIABILITY
 
 
+def _posterior(prior: Array, by_player: dict[Player, Array], player: Player | None) -> Array:
+    """(cues, classes), from each player's likelihoods."""
+    table = prior.copy()
+    for other, likelihood in by_player.items():
+        if other != player:
+            table *= _seat_likelihood(prior, likelihood)
+    table /= table.sum(axis=1, keepdims=True)
+    own = ((1 - _PLAYER_DIFFERS) * table + _PLAYER_DIFFERS * prior) * by_player.get(player or "", 1.0)
+    return own / own.sum(axis=1, keepdims=True)
+
+
+def _seat_likelihood(prior: Array, likelihood: Array) -> Array:
+    """Of one player's samples, for each class of the table."""
+    alone = (prior * likelihood).sum(axis=1, keepdims=True)
+    return (1 - _PLAYER_DIFFERS) * likelihood + _PLAYER_DIFFERS * alone
+
+
+def _by_player(samples: Sequence[Sample]) -> dict[Player, Array]:
+    likelihoods = _likelihoods(np.array([(sample.pinch, sample.pointing) for sample in samples], float).reshape(-1, 2))
+    players = np.array([sample.player for sample in samples])
+    return {player: likelihoods[players == player].prod(axis=0) for player in dict.fromkeys(players.tolist())}
+
+
+def _marginal(prior: Array, by_player: dict[Player, Array]) -> Array:
+    """For each cue, the likelihood of all these samples."""
+    seats = [_seat_likelihood(prior, likelihood) for likelihood in by_player.values()]
+    return np.asarray(np.prod([prior, *seats], axis=0).sum(axis=1))
+
+
 class Trust:
+    """Bayesian change-point detection (Adams and MacKay 2007), over a few lengths of the present run."""
+
     def __init__(self, drawing: Drawing, samples: Sequence[Sample]) -> None:
         self._agreed, self._prior, self._count = drawing is Drawing.POINTED, _PRIORS[drawing], len(samples)
-        self._by_player: dict[Player, Array] = {}
-        for sample in samples:
-            so_far = self._by_player.get(sample.player, 1.0)
-            self._by_player[sample.player] = so_far * _likelihoods(np.array([sample.pinch, sample.pointing]))
+        self._runs = [_by_player(samples)]
+        weights = [_marginal(self._prior, self._runs[0])]
+        for length in (length for length in _RUNS if length < len(samples)):
+            before, run = _by_player(samples[:-length]), _by_player(samples[-length:])
+            weights.append(_CHANGES * length / 2 * _marginal(self._prior, before) * _marginal(self._prior, run))
+            self._runs.append(run)
+        self._weights = np.array(weights) / np.sum(weights, axis=0)
 
     def classes(self, player: Player | None) -> Array:
         """(cues, classes): the posterior for this player, or for one who has not drawn yet."""
-        table = self._prior.copy()
-        for other, likelihood in self._by_player.items():
-            if other != player:
-                alone = (self._prior * likelihood).sum(axis=1, keepdims=True)
-                table *= (1 - _PLAYER_DIFFERS) * likelihood + _PLAYER_DIFFERS * alone
-        table /= table.sum(axis=1, keepdims=True)
-        own = ((1 - _PLAYER_DIFFERS) * table + _PLAYER_DIFFERS * self._prior) * self._by_player.get(player or "", 1.0)
-        return own / own.sum(axis=1, keepdims=True)
+        posteriors = np.array([_posterior(self._prior, run, player) for run in self._runs])
+        return np.asarray((self._weights[..., None] * posteriors).sum(axis=0))
 
     def _corners(self, cues: Array, player: Player) -> Array:
         """The chance of each corner. A table that agreed to point is taken at its word while that is the likelier."""
         classes, (pinch, pointing) = self.classes(player), _likelihoods(cues)
         joint = (pinch @ classes[0])[:, None] * pointing * classes[1]
         always_points = joint[:, 0].sum() > joint[:, 1:].sum()
-        corners = joint[:, 0] if self._agreed and always_points else joint.sum(axis=1)
+        is_undisputed = joint[joint[:, 0].argmax()].sum() > _CONTRADICTED * joint.sum()
+        corners = joint[:, 0] if self._agreed and always_points and is_undisputed else joint.sum(axis=1)
         return np.asarray(corners / corners.sum())
 
     def card(self, seen: CardObservation, player: Player) -> Card:
         corners = self._corners(np.array([seen.pinch, seen.pointing]), player)
         chances = np.maximum(corners @ seen.kinds, _MISREAD)
         chances /= chances.sum()
-        return Card(tuple(chances.tolist()), seen, int(corners.argmax()) if chances.max() >= _NAMED else None)
+        if chances.max() >= _NAMED:
+            return Card(tuple(chances.tolist()), seen, int(corners.argmax()))
+        return Card(tuple(((1 - _UNREAD_SHARE) * chances + _UNREAD_SHARE * seen.kinds.mean(axis=0)).tolist()), seen)
 
     def footing(self, players: Sequence[Player]) -> Footing:
         """It is checking once either cue alone, if it is plain, names every player's card."""

@@ -12,12 +12,13 @@ from companion.game import events as ev
 from companion.game.game import Game
 from companion.referee import questions
 from companion.referee.behaviour import ERRAND
-from companion.referee.cues import Card
+from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis, Standing
 from companion.referee.questions import Question
 from companion.referee.telling import Teller, Telling
 from companion.referee.tracker import Tracker
+from companion.referee.ways import Ways
 from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Reason, Verdict
 
 _COMMIT = 0.8
@@ -26,9 +27,11 @@ _ACCUSE, _SUSPECT = 0.9, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
-_PLAIN_PAWN = 0.9
-"""The reader's own chance of the pawn that a call is about."""
-_OFTEN_LATE = 0.2
+_PLAIN_PAWN, _FAINT_PAWN = 0.9, 0.02
+"""The reader's own chance of the pawn that a call is about, and of one that it may rightly have skipped."""
+_OTHER_CARDS = 0.05
+"""Nobody is accused while it is this likely that the move was lawful with other cards than it seems to have: one that
+was not seen, or that is another move's. Those chances are less well known than that of a misreading."""
 _FIRM_AFTER = 3
 """Moves after an unsure one for which nobody is said to be out of turn."""
 _WORTH_OFFERING = 0.04
@@ -45,7 +48,7 @@ class Wait:
 
     MOVE = 0.09
     """A second frame."""
-    ACCUSATION = 0.58
+    ACCUSATION = 0.48
     """A pawn that is parked, or hops along, is gone again by then."""
     BESIDE_A_HAND = 1.0
     CARD = 3.5
@@ -138,7 +141,9 @@ class Policy:
         # Once the table has played on, a call comes too late.
         suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        may_accuse = self._may_accuse(game, best, evidence, now) and self._is_on_firm_ground(game, best, tracker)
+        may_accuse = self._may_accuse(game, best, evidence, now) and self._is_on_firm_ground(game, best)
+        may_accuse = may_accuse and _with_other_cards(alike, slips) < _OTHER_CARDS
+        may_accuse = may_accuse and not _may_have_skipped_a_pawn(best, tracker)
         fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
         ripe = held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
         if may_accuse and suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED) and ripe:
@@ -166,17 +171,17 @@ class Policy:
         plain = carry.to in (TOP, SUPPLY) or evidence.board.pawns[int(carry.to) - 1, 0] < 1 - _PLAIN_PAWN
         return plain and evidence.is_tidy(carry.origin) and evidence.is_tidy(carry.to)
 
-    def _is_on_firm_ground(self, game: Game, best: Hypothesis, tracker: Tracker) -> bool:
+    def _is_on_firm_ground(self, game: Game, best: Hypothesis) -> bool:
         """The beam compares only the histories that it has kept. These are signs that the true one may not be there."""
         step, state = best.history[-1], best.state
         assert step.carry
-        if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
-            doubted = any(played.move.verdict is Verdict.UNSURE for played in game.played[-_FIRM_AFTER:])
-            return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
-        # A card that comes after a move may be the next player's, and the one after a move without any may be its.
-        if step.late and tracker.table.late_card.get(step.carry.player, 1) < _OFTEN_LATE:
+        if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
-        return not (tracker.table.watched and game.played and not game.played[-1].cards and any(step.cards))
+        if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
+            moves = [played.move for played in game.played[-(1 if any(step.cards) else _FIRM_AFTER) :]]
+            doubted = any(move.verdict is Verdict.UNSURE and move.reason is not Reason.NO_CARD for move in moves)
+            return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
+        return True
 
     def _question(
         self, game: Game, rivals: list[tuple[float, Hypothesis]], evidence: Evidence, held: float
@@ -206,6 +211,25 @@ class Policy:
 
 def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:
     return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
+
+
+def _with_other_cards(alike: list[Hypothesis], slips: list[Hypothesis]) -> float:
+    played = slips[0].history[-1][:2] if slips else None
+    return mass(alike, lambda h: not any(step.slip or step[:2] == played for step in h.history[-1:]))
+
+
+def _may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:
+    """Whether something shows, however faintly, where the card would have sent the pawn."""
+    step, state = best.history[-1], best.state
+    if not (step.carry and tracker.rest and step.cards and (card := step.cards[0])):
+        return False
+    origin, direction = int(step.carry.origin), Ways.direction(state.rings, step.carry.player, state.gift)
+    targets = tracker.table.ways.targets(state.standing, origin, origin, direction)
+    target = targets[KINDS.index(card.likeliest)]
+    if not isinstance(target, int) or target == SUPPLY or tracker.rest.evidence.is_hidden(target):
+        return False
+    onward = tracker.table.ways.targets(state.standing, origin, target, direction)[KINDS.index(card.likeliest)]
+    return onward == step.carry.to and bool(tracker.rest.evidence.board.pawns[target - 1, 0] < 1 - _FAINT_PAWN)
 
 
 def _by_outcome(beam: list[Hypothesis]) -> list[tuple[float, Hypothesis]]:

@@ -32,6 +32,8 @@ GAP, SLOW_GAP = 9.0, 3.5
 """Seconds without a view after which whole turns may have been missed; the same for a slow camera. Judged."""
 _PLAIN_INK, _ODD_INK, _INK_QUESTION = 0.14, 0.38, 2.0
 """Seconds for which new rings must show: plain ones, any others, and one that is asked about. Measured."""
+_TIME_TO_LAY = 0.6
+"""Seconds for which a hand hides the pile at least, if it lays a card. Judged."""
 _NEAR = 1.6
 """A sleeve pushes a pawn at most this many spacings."""
 _CLEAR_PAWN, _POSSIBLE_PAWN = 0.92, 0.05
@@ -173,6 +175,8 @@ class Referee:
         if pile.card is not self._card and pile.card and not game.over and self._start is not Start.RESUMED:
             self.top_card = self._weighed(pile.card)
             self._tracker.see_card(self.top_card, t)
+        elif pile.in_view and pile.card and t - self._pile_seen_at > _TIME_TO_LAY:
+            self._tracker.see_visit(t)
         self._card = pile.card
         if pile.in_view or not self._tracker.table.watched:
             self._pile_seen_at = t

@@ -7,6 +7,8 @@ open, and is weighed anew with each reading, until the next begins.
 
 import heapq
 import math
+import statistics
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -15,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from companion.game.carries import Carry
-from companion.referee.behaviour import CARD_TO_COME, Behaviour, Interval, Table
+from companion.referee.behaviour import CARD_TO_COME, TIME_TO_MOVE, USUAL_REACH, Behaviour, Interval, Table
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
@@ -40,6 +42,7 @@ _REPEATED = 0.85
 _FADED = -6.0
 """Nats below which a hypothesis that only loses with time is no longer weighed for each frame."""
 _LONG_REST = 5.0
+_REACHES_KEPT = 15
 _GLIMPSE = 0.15
 """Seconds. A shorter rest is forgotten."""
 
@@ -85,6 +88,7 @@ class _Expansion:
 
     def __init__(self, behaviour: Behaviour, evidence: Evidence) -> None:
         self._behaviour, self._evidence, self._interval = behaviour, evidence, behaviour.interval
+        self._after = [replace(behaviour, moves_before=moves) for moves in range(_MOST_MOVES)]
         self._found: list[Hypothesis] = []
         self._best = -math.inf
         self._open: list[tuple[float, int, _Node]] = []
@@ -148,7 +152,7 @@ class _Expansion:
                     yield carry, gain
 
     def _expand(self, node: _Node) -> None:
-        behaviour, hypothesis, state = self._behaviour, node.hypothesis, node.hypothesis.state
+        behaviour, hypothesis, state = self._after[node.moves], node.hypothesis, node.hypothesis.state
         if node.moves and not self._interval.gap:
             hypothesis = hypothesis.weighed("further move", math.log(_FURTHER_MOVE))
         moved = node._replace(owes_move=False, moves=node.moves + 1)
@@ -194,7 +198,7 @@ class _Expansion:
 
     def _excursions(self, node: _Node, carry: Carry, fit: float, least: float) -> None:
         in_a_chain = node.moves > 1 and bool(node.hypothesis.state.gift)
-        for later in self._behaviour.excursions(node.hypothesis, carry, least):
+        for later in self._after[node.moves - 1].excursions(node.hypothesis, carry, least):
             excursion = later.state.excursion
             # A chain ahead of its cards has been counted as one carry.
             if in_a_chain and excursion and excursion.habit is CARD_TO_COME:
@@ -227,7 +231,9 @@ class Tracker:
         self._settled = self._open = merged(beam)
         """The beam as the rest before left it, and as the open rest and its cards make it."""
         self._earlier: BoardObservation | None = None
-        self._earlier_until = -math.inf
+        self._earlier_until = self._last_card = self._moved_at = -math.inf
+        self._visits: deque[float] = deque(maxlen=_MOST_MOVES)
+        self._reaches = deque([USUAL_REACH], _REACHES_KEPT)
         self._aged: tuple[float, list[Hypothesis]] | None = None
 
     @property
@@ -257,7 +263,9 @@ class Tracker:
             return
         if rest:
             gap = self._close(rest) or gap
-        self.rest = Rest(Interval(min(self._earlier_until, t), t, pile_hidden_for, gap), evidence, t)
+        start, usual = min(self._earlier_until, t), statistics.median_high(self._reaches)
+        visited = any(self._moved_at < visit < t - TIME_TO_MOVE for visit in self._visits)
+        self.rest = Rest(Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual), evidence, t)
         self._weigh(self.rest)
 
     def _close(self, rest: Rest) -> bool:
@@ -265,7 +273,12 @@ class Tracker:
         if rest.seen_until - rest.interval.end < _GLIMPSE and not rest.relied_on:
             self._settled = self._with_cards(self._settled, rest.cards)
             return rest.interval.gap
+        shown, interval = self._settled[0].state.shown, rest.interval
         self._settled = [hypothesis._replace(factors=()) for hypothesis in self._at(rest.seen_until)]
+        if self._settled[0].state.shown != shown:
+            self._moved_at = self._moved_at if self._settled[0].is_fleeting else interval.end + _GLIMPSE
+            if -math.inf < interval.last_card < interval.start:
+                self._reaches.append(max(interval.end - interval.start, _GLIMPSE))
         self._earlier, self._earlier_until = rest.evidence.board, rest.seen_until
         return False
 
@@ -281,10 +294,22 @@ class Tracker:
     def _with_cards(self, beam: list[Hypothesis], cards: list[tuple[Card, Interval]]) -> list[Hypothesis]:
         for card, interval in cards:
             behaviour = Behaviour(self.table, interval)
-            beam = merged(later for hypothesis in beam for later in behaviour.card_laid(hypothesis, card))
+            beam = merged(later for hypothesis in beam for later in self._with_card(hypothesis, card, behaviour))
         return beam
 
+    def _with_card(self, hypothesis: Hypothesis, card: Card, behaviour: Behaviour) -> Iterator[Hypothesis]:
+        """An excursion that the card ends is weighed now by how long it has lasted, since `beam` no longer will."""
+        until = max(behaviour.interval.start, self._earlier_until)
+        lasted = self._survived(hypothesis, until).log_p - hypothesis.log_p
+        for later in behaviour.card_laid(hypothesis, card):
+            yield later if later.state.excursion is hypothesis.state.excursion else later.weighed("has lasted", lasted)
+
+    def see_visit(self, t: float) -> None:
+        """A hand has left the pile, which shows no other card."""
+        self._visits.append(t)
+
     def see_card(self, card: Card, t: float) -> None:
+        self._last_card = t
         if rest := self.rest:
             laid = card, replace(rest.interval, start=rest.seen_until, end=t, gap=False)
             rest.cards.append(laid)

@@ -40,6 +40,8 @@ _LEAST_UNMOVED = 3
 _LEAST_MARGIN = 0.09
 """The cosine by which a corner must be nearer to one of the board's drawings than to the others, to serve as an
 example. Paper, icing and hue shift an embedding by less. Measured."""
+_NO_FINGERTIP = 0.25
+"""The same margin, from which a corner is surely a drawing. A fingertip's stays under 0.16. Measured."""
 _UNCLEAR = 0.1
 """The doubt that is left about a corner which is unlike its kind on the board, or too small. Judged."""
 _LEAST_RADIUS = 4.5
@@ -75,6 +77,8 @@ class Face:
     is_clear: bool
     """Whether all four corners are plainly decorations."""
     picture: Image
+    may_be_held: bool = False
+    """Whether a corner is so unlike the four drawings that it could be a fingertip, if a hand is near."""
 
     @cached_property
     def middle(self) -> Array:
@@ -134,6 +138,11 @@ def _rectangle(xy: Array, doubts: Array, middle: Array) -> tuple[Array, float] |
     return (fours[best], float(misfits[best])) if misfits[best] < _MOST_MISFIT else None
 
 
+def _margins(embeddings: Array, examples: Array) -> Array:
+    """The cosine by which each is nearer to one example than to the next."""
+    return np.ptp(np.sort(embeddings @ examples.T)[:, -2:], axis=1)
+
+
 class FaceFinder:
     def __init__(self, reference: Reference, kinds: list[int | None]) -> None:
         """`kinds` is each space's, or None for a goal."""
@@ -160,8 +169,8 @@ class FaceFinder:
 
     def _on_the_board(self, embeddings: Array) -> Array:
         """The kind that each clearly is by the board alone, or -1. Earlier cards would favour the kinds seen so far."""
-        fits = embeddings @ self._examples.T
-        return np.where(np.ptp(np.sort(fits)[:, -2:], axis=1) > _LEAST_MARGIN, fits.argmax(axis=1), -1)
+        is_clear = _margins(embeddings, self._examples) > _LEAST_MARGIN
+        return np.where(is_clear, (embeddings @ self._examples.T).argmax(axis=1), -1)
 
     @cached_property
     def _examples(self) -> Array:
@@ -184,19 +193,26 @@ class FaceFinder:
         on_top = network.chance(found.values[:, DetectorPlane.TOPMOST])
         may_be_on_top = on_top > _LEAST_ON_TOP
         found, doubts = found[may_be_on_top], -np.log(found.chance * on_top)[may_be_on_top]
-        faces = []
+        fitted = []
         for middle, chance in zip(middles[:_MOST_CARDS], chances, strict=False):
             off_track = (
                 np.linalg.norm(self._reference.spaces_xy - window.on_canvas(middle), axis=1).min() > READER_PITCH
             )
             if off_track and (best := _rectangle(found.xy, doubts, middle)):
-                four, misfit = found[best[0]], best[1] - float(np.log(chance))
+                fitted.append((best[1] - float(np.log(chance)), best[0].tolist()))
+        faces, taken = [], set[int]()
+        # Non-maximum suppression: corners of the cards below may frame a middle together with the top card's.
+        for misfit, corners in sorted(fitted):
+            if taken.isdisjoint(corners):
+                four = found[np.array(corners)]
                 faces.append(self._read(picture, four.xy, float(np.median(four.radius)), misfit, window, pose))
+                taken.update(corners)
         return faces
 
     def _read(self, picture: Image, xy: Array, radius: float, misfit: float, window: Window, pose: Pose) -> Face:
         embeddings = matcher.describe(picture, xy, radius, turns=_TURNS)[:, MatcherPlane.EMBEDDING]
-        kinds = matcher.chances(embeddings, matcher.normalised(self._examples + self._learned))
+        examples = matcher.normalised(self._examples + self._learned)
+        kinds, may_be_held = matcher.chances(embeddings, examples), _margins(embeddings, examples).min() < _NO_FINGERTIP
         on_canvas = window.on_canvas(xy)
         in_frame = transformed(on_canvas, pose.homography)
         pixels = radius * np.linalg.norm(in_frame[:2] - in_frame[2:]) / np.linalg.norm(xy[:2] - xy[2:])
@@ -210,4 +226,5 @@ class FaceFinder:
         is_clear = misfit < _CLEAR_MISFIT and bool(is_plain.all())
         side = round(_PORTRAIT * np.linalg.norm(xy[0] - xy[2]))
         portrait = cv2.getRectSubPix(picture, (side, side), xy.mean(axis=0).tolist())
-        return Face(on_canvas, in_frame, radius / window.zoom, kinds, embeddings, misfit, is_clear, portrait)
+        size = radius / window.zoom
+        return Face(on_canvas, in_frame, size, kinds, embeddings, misfit, is_clear, portrait, bool(may_be_held))

@@ -251,7 +251,9 @@ class PileWatcher:
         if self._doubtful is None or not face.is_same(self._doubtful[0]):
             self._doubtful = face, self._t
         waited = self._t - self._doubtful[1]
-        return face.is_clear or waited >= _PATIENCE or (not hand and waited >= _REFOCUSING)
+        if hand:
+            return (face.is_clear and not face.may_be_held) or waited >= _PATIENCE
+        return face.is_clear or waited >= _REFOCUSING
 
     def _report(self, face: Face, window: Window, frame: Image, pose: Pose) -> None:
         angles, same, place = face.angles(self._cake), 0.0, self._place
