@@ -4,7 +4,7 @@ A board repeats four drawings, so its decorations are sorted into four groups by
 together. That holds even where the networks, which see one at a time, take a butterfly for a flower.
 """
 
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -26,6 +26,10 @@ _USUAL_FIT, _LEAST_CONTRAST = 0.7, 0.1
 """The quantile of the finds that fits as a copy does, and the least cosine between that and a stranger's. Judged."""
 _ONE_DRAWING = 0.93
 """The cosine from which two groups show the same drawing. Judged."""
+_OWN_NAME = 0.5
+"""A group's mean chance of its name, below which it has that name only because the others were taken. Judged."""
+_BEST_NAMING, _ANY_NAME = 0.6, 0.02
+"""The chance from which the four names are dealt out surely, and what any group has of any name. Judged."""
 
 
 def _grouped(names: Array, alike: Array) -> Array:
@@ -73,6 +77,14 @@ def chances(finds: Finds, examples: Array) -> Array:
     named = softmax(finds.kinds, axis=1)
     usual = (groups.T @ named + 1 / 4) / (groups.sum(axis=0) + 1)[:, None]
     return softmax(alike + _NAME * np.log(named @ usual.T), axis=1)
+
+
+def named_surely(finds: Finds, kinds: Array) -> Array:
+    """For each kind, whether its group looks like one. No name is sure if another way to deal them out is as good."""
+    members = (kinds == np.arange(4)[:, None]) & (finds.ink[:, 1] < 1 / 2)
+    looks_like = members @ softmax(finds.kinds, axis=1) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    namings = (looks_like + _ANY_NAME)[np.arange(4), list(permutations(range(4)))].prod(axis=1)
+    return np.asarray((looks_like.diagonal() > _OWN_NAME) & (namings[0] > _BEST_NAMING * namings.sum()))
 
 
 def likeness(finds: Finds, examples: Array) -> Array:

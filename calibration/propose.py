@@ -89,6 +89,7 @@ def _spaces(art: Artwork, track: Finds, examples: Array) -> tuple[DraftSpace, ..
     """The finds, which are in track order and end with the goals, as spaces."""
     chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), goals.kinds_of(art, track[-2:], examples)
     lower, (circled, filled) = tiers.lower_count(art, track.xy), _pen_marks(track).T
+    pitch = spacing(track.xy)
     named = [(int(kind),) for kind in chances.argmax(axis=1)] + pairs
     is_plain = (chances.max(axis=1) > np.where(circled[:-2], _SURE_UNDER_INK, SURE)) & (
         kinds.likeness(track, examples)[:-2] > _LEAST_LIKENESS
@@ -96,7 +97,12 @@ def _spaces(art: Artwork, track: Finds, examples: Array) -> tuple[DraftSpace, ..
     sure = np.append(is_plain, [goals_right > SURE] * 2) & ~filled
     sure[:-2] &= (track.ink[:-2, 1] < _MAYBE_FILLED) | ~(circled | filled).any()
     sure &= (track.chance > _LEAST_CHANCE) & (track.beside < _MAYBE_BESIDE)
-    sure &= (goals.likeness(track, examples) > 0) == (np.arange(len(track)) >= len(track) - 2)
+    is_goal, looks_like_one = np.arange(len(track)) >= len(track) - 2, goals.likeness(track, examples) > 0
+    sure &= looks_like_one == is_goal
+    # A false goal has taken the place of one nearby.
+    sure &= cdist(track.xy, track.xy[is_goal & ~looks_like_one]).min(axis=1, initial=np.inf) > _USUAL_GAP * pitch
+    has_sure_name = kinds.named_surely(track[:-2], chances.argmax(axis=1))
+    sure &= [has_sure_name[list(names)].any() for names in named]
     return tuple(
         DraftSpace(
             x,

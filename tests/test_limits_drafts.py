@@ -42,6 +42,8 @@ class Spot:
     circled: float = 0.001
     filled: float = 0.001
     goal: float | None = None
+    looks_like: tuple[float, ...] | None = None
+    """The chance of each name, if the networks do not know the drawing."""
 
     def outputs(self):
         detected, matched = blank_planes(1, 1).ravel(), np.zeros(MatcherPlane.COUNT, np.float32)
@@ -49,7 +51,8 @@ class Spot:
         detected[[Plane.CENTRE, Plane.BESIDE]] = logit(self.chance), logit(self.beside)
         for out, plane in ((detected, Plane), (matched, MatcherPlane)):
             out[[plane.GOAL, plane.CIRCLED, plane.FILLED]] = goal, logit(self.circled), logit(self.filled)
-            out[plane.KIND] = np.where(np.isin(range(4), self.kinds), 5, -5)
+            known = np.where(np.isin(range(4), self.kinds), 5, -5)
+            out[plane.KIND] = np.log(self.looks_like) if self.looks_like else known
         drawing = matcher.normalised(DRAWINGS[list(self.kinds)].sum(axis=0))
         matched[MatcherPlane.EMBEDDING] = self.fit * drawing + np.sqrt(1 - self.fit**2) * STRANGER
         return detected, matched
@@ -203,6 +206,27 @@ def test_a_space_is_in_doubt_if_faint_or_beside_the_cake_or_unlike_the_others(pr
     assert [draft.spaces[5].unsure for draft in drafts] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("flower", "heart", "sure"),
+    [
+        ((0.16, 0.52, 0.16, 0.16), None, [True, True, True, True]),
+        ((0.17, 0.48, 0.17, 0.18), None, [True, False, True, True]),
+        ((0.001, 0.58, 0.42, 0.001), (0.001, 0.42, 0.58, 0.001), [True, True, True, True]),
+        ((0.001, 0.54, 0.46, 0.001), (0.001, 0.46, 0.54, 0.001), [False, False, False, False]),
+    ],
+)
+def test_a_group_is_in_doubt_if_it_does_not_look_like_its_name_and_all_if_two_could_trade(
+    proposed, flower, heart, sure
+):
+    spots = altered(altered(snake(), range(1, 16, 4), looks_like=flower), range(2, 16, 4), looks_like=heart)
+    assert [not space.unsure for space in proposed(spots).spaces[:16]] == sure * 4
+
+
+def test_the_spaces_around_a_goal_that_looks_like_none_are_in_doubt(proposed):
+    draft = proposed(altered(snake(), [17], kinds=(2,)))
+    assert [index for index, space in enumerate(draft.spaces[:16]) if space.unsure] == [6]
+
+
 @pytest.mark.parametrize(("filled", "unsure"), [(0.09, False), (0.11, True)])
 def test_a_circled_space_is_in_doubt_if_it_may_be_filled(proposed, filled, unsure):
     assert proposed(altered(snake(), [5], circled=0.99, filled=filled)).spaces[5].unsure == unsure
@@ -213,9 +237,13 @@ def test_goals_are_in_doubt_unless_their_kinds_are_sure(proposed, monkeypatch, c
     monkeypatch.setattr(goals, "kinds_of", lambda *_: ([(0, 1), (2, 3)], chance))
     assert proposed(snake()).spaces[-1].unsure == unsure
     spots = altered(snake(), [16, 17], kinds=(0,), goal=5)
-    assert Amendment(art_of(spots), draft_of(spots, route_by_hand=True)).with_ends(
-        None, xy_of(spots[-2:])
-    ).spaces[-1].unsure == unsure
+    assert (
+        Amendment(art_of(spots), draft_of(spots, route_by_hand=True))
+        .with_ends(None, xy_of(spots[-2:]))
+        .spaces[-1]
+        .unsure
+        == unsure
+    )
 
 
 @pytest.mark.parametrize(("rings", "pawns"), [(6, 1), (7, 0)])
@@ -405,7 +433,9 @@ def test_an_order_by_hand_stays_if_it_was_that_of_a_whole_track(count, stays):
     assert (places(with_start(spots, draft))[1:] == places(draft)) == stays
 
 
-@pytest.mark.parametrize(("count", "goal", "joins"), [(18, 2.1, True), (18, 1.9, False), (199, 5, True), (200, 5, False)])
+@pytest.mark.parametrize(
+    ("count", "goal", "joins"), [(18, 2.1, True), (18, 1.9, False), (199, 5, True), (200, 5, False)]
+)
 def test_a_find_that_may_be_a_goal_joins_the_track_if_there_is_room(monkeypatch, count, goal, joins):
     monkeypatch.setattr(goals, "candidates", lambda finds, *_: {(len(finds) - 2, len(finds) - 1): 0})
     spots = altered(snake(count, 16), [count - 1], kinds=(0,), goal=goal)

@@ -86,7 +86,7 @@ def test_what_looks_otherwise_is_none_of_the_pattern(lighter, is_motif):
 def kept_of_two(count=24, gap=2.0, other_kinds=0, moved=0.0):
     """How many decorations are one board's, on a sheet with a copy that is so many spaces away."""
     kinds, copy = np.arange(count) % 4, grid(count, origin=(80, 200 + 40 * gap))
-    copy[[0, 5, 7, 10, 13, 16, 18, -1], 0] += 40 * moved * np.array([1, -1] * 4)
+    copy[[0, 2, 5, 7, 10, 13, 16, 18, 21, -1], 0] += 40 * moved * np.array([1, -1] * 5)
     others = (kinds + (np.arange(count) < other_kinds)) % 4
     found = found_at(grid(count), copy, kinds=np.append(kinds, others))
     first = crowd._first_copy(found, np.array([0, 1]))
@@ -212,7 +212,9 @@ def test_paper_is_whitened_unless_it_is_white(level, shown):
     assert board_of(np.full((40, 40, 3), level, np.uint8), []).bright.max() == shown
 
 
-@pytest.mark.parametrize(("step", "radius", "fits"), [(16, 10, True), (15, 10, False), (99, 30, True), (101, 30, False)])
+@pytest.mark.parametrize(
+    ("step", "radius", "fits"), [(16, 10, True), (15, 10, False), (99, 30, True), (101, 30, False)]
+)
 def test_spaces_are_neither_too_close_nor_too_far_apart_for_the_picture(step, radius, fits):
     board = board_of(BLANK[:100], grid(3, step=step), radius)
     if fits:
@@ -242,7 +244,9 @@ def read_deck(monkeypatch):
     return read_deck
 
 
-@pytest.mark.parametrize(("name", "enough", "too_little"), [("count", 40, 39), ("chance", 0.76, 0.74), ("step", 99, 101)])
+@pytest.mark.parametrize(
+    ("name", "enough", "too_little"), [("count", 40, 39), ("chance", 0.76, 0.74), ("step", 99, 101)]
+)
 def test_a_deck_is_forty_plain_decorations_together_beside_the_board(read_deck, name, enough, too_little):
     assert (len(read_deck(**{name: enough})), len(read_deck(**{name: too_little}))) == (48, 0)
 
@@ -368,7 +372,9 @@ def test_a_stroke_is_as_wide_as_its_faint_edges(edge, is_wide):
     assert (erase._traced(np.where(off < 1, 1, edge * (off < 6)), 20)[1] > 8) == is_wide
 
 
-@pytest.mark.parametrize(("share", "off", "is_ink"), [(0.23, 17, True), (0.21, 17, False), (0, 12, True), (0, 15, False)])
+@pytest.mark.parametrize(
+    ("share", "off", "is_ink"), [(0.23, 17, True), (0.21, 17, False), (0, 12, True), (0, 15, False)]
+)
 def test_a_filling_covers_the_decoration_and_the_faint_ink_around_it(monkeypatch, share, off, is_ink):
     monkeypatch.setattr(erase, "_pen_share", lambda _change, free: np.full(free.shape, share))
     assert erase._ink(*squares(), np.zeros((45, 45, 3)), is_ring=False)[MIDDLE, MIDDLE - off] == is_ink

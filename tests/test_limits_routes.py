@@ -50,7 +50,8 @@ def test_lengths_are_in_steps_between_the_sure_finds(worth, unit):
 
 
 @pytest.mark.parametrize(
-    ("ledge", "worth", "step", "is_climb"), [(0.31, 2.1, 6.9, 1), (0.29, 2.1, 6.9, 0), (0.31, 1.9, 6.9, 0), (0.31, 2.1, 7.1, 0)]
+    ("ledge", "worth", "step", "is_climb"),
+    [(0.31, 2.1, 6.9, 1), (0.29, 2.1, 6.9, 0), (0.31, 1.9, 6.9, 0), (0.31, 2.1, 7.1, 0)],
 )
 def test_a_long_step_between_sure_spaces_is_cheaper_over_the_ledge(ledge, worth, step, is_climb):
     prices = prices_of(line(1, 1, step, 1, 1), np.array([5, 5, 5, worth, 5, 5]), ledge=lambda x, y: ledge + 0 * x)
@@ -59,7 +60,13 @@ def test_a_long_step_between_sure_spaces_is_cheaper_over_the_ledge(ledge, worth,
 
 @pytest.mark.parametrize(
     ("columns", "rise", "link", "worth", "is_grid"),
-    [(6, 59, 0.67, 2.1, 1), (6, 61, 0.67, 2.1, 0), (6, 59, 0.69, 2.1, 0), (6, 59, 0.67, 1.9, 0), (18, 59, 0.67, 2.1, 0)],
+    [
+        (6, 59, 0.67, 2.1, 1),
+        (6, 61, 0.67, 2.1, 0),
+        (6, 59, 0.69, 2.1, 0),
+        (6, 59, 0.67, 1.9, 0),
+        (18, 59, 0.67, 2.1, 0),
+    ],
 )
 def test_a_bare_grid_has_sure_neighbours_all_round_and_no_clear_path(columns, rise, link, worth, is_grid):
     assert prices_of(xy_of(snake(18, columns, rise)), worth, link=link).is_bare_grid == is_grid

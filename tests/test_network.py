@@ -3,12 +3,16 @@
 import http.client
 import socket
 import ssl
+import threading
+import time
 from contextlib import ExitStack, closing
 from datetime import timedelta
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from cryptography import x509
+from limits.storage import memory
 
 from companion.web.server import Server
 
@@ -90,6 +94,26 @@ def test_guessing_is_slowed_down_and_members_still_get_in(server):
     cookie = join(server)
     assert any(ask(server, "/?key=guess")[0] == 429 for _ in range(200))
     assert ask(server, "/rules", Cookie=cookie)[0] == 200
+
+
+def test_two_sweeps_of_old_requests_at_once_do_not_trip_over_each_other(table, home, monkeypatch):
+    sweeps = []
+    timer = SimpleNamespace(start=lambda: None, is_alive=lambda: True)
+    threads = SimpleNamespace(RLock=threading.RLock, Timer=lambda _, sweep: sweeps.append(sweep) or timer)
+    monkeypatch.setattr(memory, "threading", threads)
+    with closing(Server(table, home, 0)) as server:
+        server.phones.open("127.0.0.1")
+        assert [ask(server, "/nowhere", method, phone=False)[0] for method in ("GET", "POST")] == [404, 404]
+
+        def a_minute_later():
+            if sweeps:
+                sweeps.pop()()
+            return time.time() + 60
+
+        monkeypatch.setattr(memory, "time", SimpleNamespace(time=a_minute_later))
+        sweeps[0]()
+        assert not sweeps
+        assert ask(server, "/rules", phone=False)[0] == 200
 
 
 def test_a_stalled_handshake_blocks_nobody(server):

@@ -6,7 +6,7 @@ from flask import Flask, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from limits import RateLimitItem, parse
 from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
+from limits.strategies import MovingWindowRateLimiter
 
 from companion.web.context import over_network, phones
 from companion.words import _
@@ -61,7 +61,8 @@ def _comes_from_our_page() -> bool:
 
 
 def protect(app: Flask) -> None:
-    limiter = FixedWindowRateLimiter(MemoryStorage())
+    # The storage sweeps fixed windows in timer threads that race each other, and moving ones under a lock.
+    limiter = MovingWindowRateLimiter(MemoryStorage())
 
     def too_fast(limit: RateLimitItem) -> Response | None:
         if limiter.hit(limit, request.scheme, request.remote_addr or ""):

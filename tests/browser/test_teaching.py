@@ -238,3 +238,14 @@ def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch
     in_view(page, ".pairs button")
     assert min(page.locator(".pairs use").evaluate_all("all => all.map((e) => e.getBoundingClientRect().width)")) > 20
     inspect(page, "teach-german-ends")
+
+
+def test_two_groups_trade_their_names_in_three_taps(launch, chromium, home, board):
+    whole, other = proposed(board), {"heart": "flower", "flower": "heart"}
+    swapped = tuple(structs.replace(s, kinds=tuple(other.get(k, k) for k in s.kinds)) for s in whole.spaces)
+    page = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=swapped))
+    tap(page, "#next", "[data-group=heart] button:first-child", "#whole-group")
+    in_view(page, "#whole-group", "[data-is=flower]")
+    inspect(page, "teach-whole-group")
+    tap(page, "[data-is=flower]", "#next", "#next", "#next")
+    assert track(saved(page, home)) == track(board)

@@ -53,6 +53,7 @@ export function showControls(root, lesson, view) {
   show("[data-wanted]", (data) => data.wanted === missingKind(draft));
   show("[data-if]", (data) => doubts[data.if]);
   show("#which", () => space || view.asked);
+  show("#whole-group", () => space?.kinds.length === 1);
   show("#selection", () => space);
   show("#spares", () => draft.spare?.length);
   root.querySelector("#beside").setAttribute("viewBox", `0 0 ${draft.size.join(" ")}`);

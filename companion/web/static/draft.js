@@ -33,6 +33,14 @@ export function setKind(draft, index, slot, kind) {
   return change(draft, index, { kinds: [...new Set(kinds.filter(Boolean))], unsure: false });
 }
 
+/** Two drawings trade names, in the goals and on the cards too. */
+export function swapKinds(draft, one, other) {
+  const renamed = (kind) => ({ [one]: other, [other]: one })[kind] ?? kind;
+  const spaces = draft.spaces.map((space) => ({ ...space, kinds: space.kinds.map(renamed) }));
+  const deck = draft.deck.map((corner) => ({ ...corner, kind: renamed(corner.kind) }));
+  return { ...draft, spaces, deck, saved_deck: draft.saved_deck?.map((face) => face.map(renamed)) ?? null };
+}
+
 /** The kind joins the goal, in place of the one that was chosen longest ago. */
 export function pair(draft, index, kind) {
   const { kinds } = draft.spaces[index];

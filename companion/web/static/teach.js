@@ -189,8 +189,12 @@ class Teacher {
     if (data.spare) this.addAlike({ x: draft.spare[data.spare][0], y: draft.spare[data.spare][1] });
     if (data.is && view.asked) this.addAlike(view.asked, data.is);
     else if (data.is) {
+      const box = this.root.querySelector("#whole-group input");
+      const { kinds } = draft.spaces[index];
+      const renamesGroup = box.checked && kinds.length === 1;
+      box.checked = false;
       view.selected = null;
-      lesson.commit(edits.change(draft, index, { kinds: [data.is], unsure: false }));
+      lesson.commit(renamesGroup ? edits.swapKinds(draft, kinds[0], data.is) : edits.change(draft, index, { kinds: [data.is], unsure: false }));
     }
     if (data.kind) lesson.commit(edits.setKind(draft, index, +data.slot, data.kind));
     if (data.pair && draft.spaces.length > 2) lesson.commit(edits.pair(draft, draft.spaces.length + +data.slot, data.pair));
