@@ -56,6 +56,8 @@ class Game:
     """Whether other pawns were corrected since the last move."""
     doubted: bool = False
     """Whether the last move waits for the table's word."""
+    slips: int = field(default=0, compare=False)
+    """How many calls were upheld: the pawn was put back, or the move was let stand."""
 
     @classmethod
     def new(cls, track: tuple[Space, ...], setup: Setup) -> "Game":
@@ -115,6 +117,7 @@ class Game:
             struck=self.struck,
             guessed=self.guessed,
             played=self.played,
+            slips=self.slips,
         )
 
     def _played(self, move: ev.Move, left: int) -> "Game":
@@ -150,9 +153,9 @@ class Game:
             case ev.Move():
                 return self._played(event, event.left)
             case ev.Restored():
-                return replace(self, dispute=None)
+                return replace(self, dispute=None, slips=self.slips + (not event.misread))
             case ev.Accepted() if self.dispute:
-                game = self._played(self.dispute, event.left)
+                game = replace(self._played(self.dispute, event.left), slips=self.slips + 1)
                 if event.keeps_turn:
                     return replace(game, position=replace(game.position, turn=position.turn, gift=position.gift))
                 return game

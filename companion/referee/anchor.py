@@ -19,6 +19,10 @@ _A_HABIT = 3
 """Fewer cards than this that were never seen may be mishaps, and count for less."""
 _CARDS_GIVEN_UP_AFTER = 3
 """Moves running with no card, after which the pile is taken to be out of the picture."""
+_CALLS_A_MOVE, _PRIOR_CALLS = 0.06, 3
+"""How often a table with the usual priors is called, and how many calls that counts for. Measured in the simulator."""
+_CARELESSNESS = (0.5, 2.5)
+"""The least and the most that a table's own record multiplies the priors of its slips by. Judged."""
 _BEFORE_THE_RINGS = 0.02
 """That pawns are moved before all rings are drawn."""
 _GUESSED_RING, _TRACE_OF_A_RING = 0.8, 0.5
@@ -31,6 +35,12 @@ _MENDED = 0.1
 def _rate(prior: float, cases: list[bool]) -> float:
     """The mean of a beta posterior."""
     return (prior * _PRIOR_MOVES + sum(cases)) / (_PRIOR_MOVES + len(cases))
+
+
+def _carelessness(game: Game) -> float:
+    """The mean of a gamma posterior. At a careful table, what looks like a slip is more often a misreading."""
+    factor = (_PRIOR_CALLS + game.slips) / (_PRIOR_CALLS + _CALLS_A_MOVE * len(game.played))
+    return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
 
 
 def learned(table: Table, game: Game) -> Table:
@@ -48,7 +58,9 @@ def learned(table: Table, game: Game) -> Table:
         for player in game.position.players
     }
     unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
-    return replace(table, watched=True, unseen_card=unseen_card, late_card=late, racing=racing)
+    return replace(
+        table, watched=True, unseen_card=unseen_card, late_card=late, racing=racing, carelessness=_carelessness(game)
+    )
 
 
 def doubtful_rings(game: Game, traces: Mapping[int, Player]) -> dict[int, float]:

@@ -70,6 +70,8 @@ class Table:
     late_card: Mapping[Player, float] = field(default_factory=dict)
     racing: float = 1.0
     """That the first pawn is moved; small while the rings are being drawn."""
+    carelessness: float = 1.0
+    """A factor on the prior of each slip."""
 
 
 @dataclass(frozen=True)
@@ -385,7 +387,9 @@ class Behaviour:
                 continue
             if not habit.is_move:
                 yield habit, (), chance, False
-            elif state.row:
+                continue
+            chance *= self.table.carelessness
+            if state.row:
                 # A chain that goes wrong somewhere has played all its cards.
                 cards = state.row if share_of is _onto_the_track else state.row[:1]
                 yield habit, cards, chance * self._use_of(state, cards, player), False

@@ -120,6 +120,10 @@ class Evidence:
             return self.board.top_appearance == UNSEEN
         return place != SUPPLY and bool(self.board.covered[place - 1])
 
+    @cached_property
+    def is_partly_covered(self) -> bool:
+        return bool((self.board.covered & ~self.board.outside).any())
+
     def is_tidy(self, place: Place) -> bool:
         return not self.is_hidden(place) and (place in (TOP, SUPPLY) or not self.board.untidy[int(place) - 1])
 

@@ -19,7 +19,7 @@ from companion.referee.questions import Question
 from companion.referee.telling import Teller, Telling
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
-from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Reason, Verdict
+from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Player, Reason, Verdict
 
 _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
@@ -75,6 +75,8 @@ class Circumstances:
     pile_in_view: bool
     patched: bool
     why_unread: Callable[[Card], str]
+    is_as_sure: Callable[[Card, Player], bool]
+    """Whether a card would have been read the same, had it been known that this player drew it."""
 
 
 @dataclass
@@ -130,7 +132,7 @@ class Policy:
         beam, evidence, history = tracker.beam, tracker.rest.evidence, best.history
         last = history[-1].carry if history else None
         is_new = best.standing != Standing.of(game.standing)
-        if is_new and held < (Wait.BESIDE_A_HAND if _is_partly_covered(evidence) else Wait.MOVE):
+        if is_new and held < (Wait.BESIDE_A_HAND if evidence.is_partly_covered else Wait.MOVE):
             return None
         if is_new and last and evidence.is_hidden(last.to) and not _is_outside(evidence, last.to):
             return None
@@ -165,6 +167,8 @@ class Policy:
         carry = best.history[-1].carry if best.history else None
         if carry is None or self.restoring or len(game.position.rings) < RING_COUNT - _MOST_RINGS_MISSING:
             return False
+        if not all(now.is_as_sure(card, carry.player) for card in best.history[-1].cards if card):
+            return False
         may_be_a_copy = now.patched and carry.origin == SUPPLY
         if may_be_a_copy or evidence.lacks_a_pawn(best.standing, carry.player):
             return False
@@ -189,7 +193,7 @@ class Policy:
         excursion = rivals[0][1].state.excursion
         if excursion and excursion.habit is ERRAND:
             return questions.about_table(questions.Topic.PUT_BACK, game, evidence, ())
-        if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if _is_partly_covered(evidence) else Wait.QUESTION):
+        if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if evidence.is_partly_covered else Wait.QUESTION):
             return None
         return questions.about_change(game, evidence, self.offers(game, rivals))
 
@@ -239,10 +243,6 @@ def _by_outcome(beam: list[Hypothesis]) -> list[tuple[float, Hypothesis]]:
         groups[hypothesis.standing].append(hypothesis)
     outcomes = [(mass(group), group[0]) for group in groups.values()]
     return sorted(outcomes, key=lambda outcome: -outcome[0])
-
-
-def _is_partly_covered(evidence: Evidence) -> bool:
-    return bool((evidence.board.covered & ~evidence.board.outside).any())
 
 
 def _is_outside(evidence: Evidence, place: object) -> bool:

@@ -85,6 +85,7 @@ class Referee:
         self._t = self._board_seen_at = self._pile_seen_at = 0.0
         self._remembered: Evidence | None = None
         self._traced: object = None
+        self._trusted: tuple[Game, Trust] | None = None
         self._anchor(game)
 
     @property
@@ -92,7 +93,10 @@ class Referee:
         return self._policy.restoring
 
     def _trust(self) -> Trust:
-        return Trust(self._game.drawing, samples_of(self._game, self._setup))
+        game = self._game
+        if self._trusted is None or self._trusted[0] is not game:
+            self._trusted = game, Trust(game.drawing, samples_of(game, self._setup))
+        return self._trusted[1]
 
     @property
     def footing(self) -> Footing | None:
@@ -263,12 +267,14 @@ class Referee:
             return Decision(Telling((ev.Shuffled(),), told))
         if self._tracker.table.doubtful_rings and (settled := settled_ring(game, self._tracker)):
             return Decision(Telling(settled, told))
-        decision = self._policy.decide(
-            game, self._tracker, Circumstances(self._t, pile.in_view, observation.patched, self._why_unread)
-        )
+        now = Circumstances(self._t, pile.in_view, observation.patched, self._why_unread, self._is_as_sure)
+        decision = self._policy.decide(game, self._tracker, now)
         if ink.doubtful and game.ring_turn and decision.agrees:
             return Decision(question=questions.about_ring(game, ink.doubtful) if shown_for >= _INK_QUESTION else None)
         return decision
+
+    def _is_as_sure(self, card: Card, player: Player) -> bool:
+        return card.seen is None or card.kind in (None, self._trust().card(card.seen, player).kind)
 
     def _why_unread(self, card: Card) -> str:
         assert card.seen

@@ -41,6 +41,12 @@ def _known(kinds: list[Kind | None], cards: tuple[Card | None, ...]) -> Cards:
     return Cards(tuple(kinds[:seen]), complete=seen == len(cards))
 
 
+def _is_due(game: Game, carry: Carry | None) -> bool:
+    """Whether it is the move that the game waits for. A player who moves another pawn has given up the gift."""
+    gift = game.position.gift
+    return carry is not None and carry.player == game.position.turn and (gift is None or gift.space == carry.origin)
+
+
 class Teller:
     def __init__(self) -> None:
         self.told: tuple[Step, ...] = ()
@@ -85,8 +91,7 @@ class Teller:
             elif len(history) == len(told) + 1:
                 return Telling((), told)
             else:
-                following = history[len(told) + 1].carry
-                keeps_turn = following is not None and following.player == game.position.turn != dispute.player
+                keeps_turn = _is_due(game, history[len(told) + 1].carry) and game.position.turn != dispute.player
                 events = (ev.Accepted(keeps_turn, self._left(game, hypothesis, len(told))),)
                 told, shared = (*told, *disputed), shared + 1
         elif shared == len(told) == len(history) > 0 and self._is_outdated(game, history[-1], accuse):
