@@ -121,6 +121,12 @@ def test_a_wrong_step_onto_the_top_and_a_wrong_fall_are_called(race):
     assert race.game.dispute.expected == 8
 
 
+def test_a_player_whose_gift_was_passed_over_may_go_on_with_another_pawn(race):
+    race.turn("butterfly", "red", 8, 10)
+    assert race.turn("flower", "blue", 7, 8)[-1] == ("blue", 7, 8, "gift_pending")
+    assert race.turn("circle", "red", 0, 1) == [("card", "circle"), "Accepted", ("red", 0, 1, "legal")]
+
+
 def test_the_ruling_after_a_restart_is_right(race):
     race.lay("flower")
     race.referee = Referee(race.setup, race.game, race.xy, Start.RESUMED)

@@ -58,11 +58,24 @@ def test_a_card_is_the_same_while_its_kinds_may_be(chance, same):
 def find(monkeypatch):
     """Looks at one card, whose corners are `half` cells of the detector from its middle."""
 
-    def find(half=6, *, middle=0.999, corner=0.999, on_top=0.999, first=DRAWINGS[0], track=100, stretch=1.0, taught=()):
+    def find(
+        half=6,
+        *,
+        middle=0.999,
+        corner=0.999,
+        on_top=0.999,
+        first=DRAWINGS[0],
+        track=100,
+        stretch=1.0,
+        taught=(),
+        another_middle=False,
+    ):
         planes, (columns, rows) = blank_planes(), (32 + AROUND * half).T
         planes[Plane.FACE, 32, 32], planes[Plane.TOPMOST] = logit(middle), 20
         planes[Plane.CENTRE, rows, columns] = logit(np.array([corner, 0.999, 0.999, 0.999]))
         planes[Plane.TOPMOST, rows[0], columns[0]] = logit(on_top)
+        if another_middle:
+            planes[Plane.FACE, 44, 32], planes[Plane.CENTRE, 50, [26, 38]] = logit(0.9), logit(0.999)
         monkeypatch.setattr(Survey, "of", lambda *_: Survey(planes, 1))
         monkeypatch.setattr(matcher, "describe", lambda *_, turns: matched([first, *DRAWINGS[1:]]))
         finder = FaceFinder(SimpleNamespace(spaces_xy=np.array([(129.5 + track, 129.5)])), [0])
@@ -109,6 +122,16 @@ ANY_DECK = [face_of(kinds=np.eye(4)[[0, 0, 1, 2]])]
 @pytest.mark.parametrize(("lead", "is_doubted"), [(0.1, False), (0.08, True)])
 def test_a_corner_between_two_drawings_may_be_any(find, lead, is_doubted):
     assert (find(first=between(lead), taught=ANY_DECK)[0].kinds[0, 3] > 0.02) == is_doubted
+
+
+@pytest.mark.parametrize(("lead", "may_be_held"), [(0.26, False), (0.24, True)])
+def test_a_corner_that_is_like_no_one_drawing_may_be_a_fingertip(find, lead, may_be_held):
+    assert find(first=between(lead))[0].may_be_held == may_be_held
+
+
+def test_two_middles_that_share_a_corner_are_one_card(find):
+    (face,) = find(another_middle=True)
+    assert face.middle.round().tolist() == [130, 130]
 
 
 @pytest.mark.parametrize(("stretch", "is_doubted"), [(0.42, False), (0.4, True)])

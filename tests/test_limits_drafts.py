@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 import pytest
-from msgspec import structs
 
 from calibration import amend, doubts, goals, kinds, propose
 from calibration.amend import Amendment

@@ -126,6 +126,10 @@ def test_a_circle_is_on_the_track_if_two_other_kinds_are_near(x, count):
     assert len(crowd.on_one_cake(found_at(grid(12), [(x, 100)], kinds=[2] * 12 + [0]))) == count
 
 
+def test_a_circle_beside_just_one_other_kind_is_off_the_track():
+    assert len(crowd.on_one_cake(found_at(grid(12), [(335, 60)], kinds=[2] * 12 + [0]))) == 12
+
+
 @pytest.mark.parametrize(("count", "kept"), [(6, 6), (5, 1)])
 def test_six_decorations_show_how_sparse_a_track_is(count, kept):
     assert len(crowd.on_one_cake(found_at(grid(count, 2, step=100)))) == kept

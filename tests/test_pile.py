@@ -3,6 +3,7 @@
 One pixel of the frame is one of the canvas and of the windows, and a decoration's radius is five of them.
 """
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -142,6 +143,14 @@ def test_a_table_with_no_pile_is_searched_four_times_a_second(first, t, is_repor
     watching = Watching()
     watching.see(0.5, first)
     watching.see(t, first)
+    assert watching.shows(first) == is_reported
+
+
+@pytest.mark.parametrize(("finger", "is_reported"), [(0, True), (60, False)])
+def test_a_first_card_with_an_odd_corner_waits_only_if_something_lies_beside_it(first, finger, is_reported):
+    first.face, frame, watching = replace(first.face, may_be_held=True), table_with(first), Watching()
+    frame[55:65, 180 : 180 + finger] = 0
+    watching.rest(1, first, frame=frame)
     assert watching.shows(first) == is_reported
 
 

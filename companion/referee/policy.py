@@ -129,26 +129,23 @@ class Policy:
     def _moves(self, game: Game, tracker: Tracker, best: Hypothesis, now: Circumstances, held: float) -> Telling | None:
         """The events that bring the record up to the best hypothesis, unless it is too early for them."""
         assert tracker.rest
-        beam, evidence, history = tracker.beam, tracker.rest.evidence, best.history
-        last = history[-1].carry if history else None
-        is_new = best.standing != Standing.of(game.standing)
-        if is_new and held < (Wait.BESIDE_A_HAND if evidence.is_partly_covered else Wait.MOVE):
-            return None
-        if is_new and last and evidence.is_hidden(last.to) and not _is_outside(evidence, last.to):
-            return None
-        if is_new and last and evidence.is_toppled(last):
+        beam, is_new = tracker.beam, best.standing != Standing.of(game.standing)
+        if is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
             return None
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
         # Once the table has played on, a call comes too late.
         suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        may_accuse = self._may_accuse(game, best, evidence, now) and self._is_on_firm_ground(game, best)
-        may_accuse = may_accuse and _with_other_cards(alike, slips) < _OTHER_CARDS
-        may_accuse = may_accuse and not _may_have_skipped_a_pawn(best, tracker)
-        fleeting = mass(beam, lambda h: h.is_fleeting and h.standing != best.standing)
-        ripe = held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
-        if may_accuse and suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED) and ripe:
+        # What is only fleeting may stand in the way of a call now, but will not for long.
+        may_accuse = (
+            self._may_accuse(game, best, tracker.rest.evidence, now)
+            and self._is_on_firm_ground(game, best)
+            and _with_other_cards([h for h in alike if not h.is_fleeting], slips) < _OTHER_CARDS
+            and not _may_have_skipped_a_pawn(best, tracker)
+        )
+        is_sure = suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED)
+        if may_accuse and is_sure and _with_other_cards(alike, slips) < _OTHER_CARDS and _is_ripe(best, tracker, held):
             return self.teller.moves(game, slips[0], accuse=True)
         patience = Wait.SUSPICION if mass(beam, lambda h: h.is_fleeting) < _FLEETING else Wait.IN_THE_HAND
         if is_new and suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
@@ -220,6 +217,27 @@ def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _:
 def _with_other_cards(alike: list[Hypothesis], slips: list[Hypothesis]) -> float:
     played = slips[0].history[-1][:2] if slips else None
     return mass(alike, lambda h: not any(step.slip or step[:2] == played for step in h.history[-1:]))
+
+
+def _has_come_to_rest(best: Hypothesis, evidence: Evidence, held: float) -> bool:
+    """Whether the last pawn that moved has been seen standing where it went."""
+    if held < (Wait.BESIDE_A_HAND if evidence.is_partly_covered else Wait.MOVE):
+        return False
+    if not (best.history and (last := best.history[-1].carry)):
+        return True
+    is_under_a_hand = evidence.is_hidden(last.to) and not _is_outside(evidence, last.to)
+    return not (is_under_a_hand or evidence.is_toppled(last))
+
+
+def _is_ripe(best: Hypothesis, tracker: Tracker, held: float) -> bool:
+    """Whether a slip has stood for long enough to be called."""
+    rest, carry = tracker.rest, best.history[-1].carry
+    assert rest and carry
+    if carry.to == SUPPLY:
+        # The pawn may be under a hand that lies there, or have been lifted again just now.
+        return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
+    fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
+    return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
 
 
 def _may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:

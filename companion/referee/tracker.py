@@ -21,7 +21,7 @@ from companion.referee.behaviour import CARD_TO_COME, TIME_TO_MOVE, USUAL_REACH,
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
-from companion.rules.terms import SUPPLY, Player
+from companion.rules.terms import Player
 from vision.observations import BoardObservation
 
 BEAM_SIZE = 50
@@ -221,7 +221,7 @@ class Rest:
     cards: list[tuple[Card, Interval]] = field(default_factory=list)
     """Those laid since it began."""
     relied_on: bool = False
-    """Whether the record rests on it, so that it must not be forgotten."""
+    """Whether the record rests on it or the next rest bears it out, so that it must not be forgotten."""
 
 
 class Tracker:
@@ -248,22 +248,10 @@ class Tracker:
         return normalised([self._survived(hypothesis, t) for hypothesis in self._open])
 
     def _survived(self, hypothesis: Hypothesis, until: float) -> Hypothesis:
-        if not (excursion := hypothesis.state.excursion) or self._may_be_under_the_hand(excursion):
+        if not (excursion := hypothesis.state.excursion):
             return hypothesis
         before, now = (excursion.habit.log_survival(t - excursion.since) for t in (self._earlier_until, until))
         return hypothesis.weighed("has lasted", now - before)
-
-    def _may_be_under_the_hand(self, excursion: Excursion) -> bool:
-        """A pawn that is missing beside a hand is in no hurry to come back."""
-        carry, rest = excursion.step.carry, self.rest
-        return bool(carry and carry.to == SUPPLY and rest and rest.evidence.is_partly_covered)
-
-    def _anew(self, hypothesis: Hypothesis, t: float) -> Hypothesis:
-        """As the next rest takes it over."""
-        state = hypothesis.state
-        if state.excursion and self._may_be_under_the_hand(state.excursion):
-            state = state._replace(excursion=state.excursion._replace(since=t))
-        return hypothesis._replace(state=state, factors=())
 
     def see_board(self, evidence: Evidence, t: float, pile_hidden_for: float, *, gap: bool) -> None:
         rest = self.rest
@@ -274,6 +262,7 @@ class Tracker:
                 self._weigh(rest)
             return
         if rest:
+            rest.relied_on |= set(rest.evidence.sighted) == set(evidence.sighted)
             gap = self._close(rest) or gap
         start, usual = min(self._earlier_until, t), statistics.median_high(self._reaches)
         visited = any(self._moved_at < visit < t - TIME_TO_MOVE for visit in self._visits)
@@ -286,7 +275,7 @@ class Tracker:
             self._settled = self._with_cards(self._settled, rest.cards)
             return rest.interval.gap
         shown, interval = self._settled[0].state.shown, rest.interval
-        self._settled = [self._anew(hypothesis, rest.seen_until) for hypothesis in self._at(rest.seen_until)]
+        self._settled = [hypothesis._replace(factors=()) for hypothesis in self._at(rest.seen_until)]
         if self._settled[0].state.shown != shown:
             self._moved_at = self._moved_at if self._settled[0].is_fleeting else interval.end + _GLIMPSE
             if -math.inf < interval.last_card < interval.start:

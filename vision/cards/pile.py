@@ -48,6 +48,8 @@ _BARE_SHARE, _BARE_TINT = 0.04, 0.2
 the logarithm, nothing lies there. A flat hand has no more detail than a plain table."""
 _CARD_AREA, _STILL_SHARE = 12 * _RADIUS**2, 0.05
 """Pixels of a window that a card changes at least, and the share of them that may move while it lies still."""
+_BOX_MARGIN = 3
+"""Radii around what has changed on the table, within which a card is looked for. Judged."""
 _MOST_STRAYS = 12
 _CARD_MARGIN = 2.1
 """Radii by which a card and its shadow reach beyond its decorations' middles. Measured."""
@@ -55,6 +57,11 @@ _CARD_MARGIN = 2.1
 
 def _differs(now: Array, then: Array, mask: Image) -> bool:
     return cv2.countNonZero(cv2.bitwise_and(motion.changed(now, then, _CHANGE), mask)) > _CHANGED_AREA
+
+
+def _has_more_than(face: Face, box: Array) -> bool:
+    """Whether a box of this size around what has changed holds more than the card, such as a hand."""
+    return bool(box.max() > face.diagonal + 2 * (_HAND_BEYOND + _BOX_MARGIN) * face.radius)
 
 
 @dataclass
@@ -98,7 +105,7 @@ class _Table:
         changed = changed if known is None else changed & ~known
         if cv2.countNonZero(changed) < _CHANGED_AREA * 4:
             return []
-        moving, boxes, margin = motion.changed(now, previous, _CHANGE) > 0, [], round(3 * _RADIUS)
+        moving, boxes, margin = motion.changed(now, previous, _CHANGE) > 0, [], round(_BOX_MARGIN * _RADIUS)
         count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(changed, np.ones((7, 7))))
         for label in (label for label in range(1, count) if stats[label, cv2.CC_STAT_AREA] > _CARD_AREA):
             x, y, width, height, area = stats[label].tolist()
@@ -234,7 +241,7 @@ class PileWatcher:
                     self._settle(face, frame, pose)
                 elif self._lay_there_before(face, window, picture, pose):
                     continue
-                elif not self._is_ripe(face, hand=True):
+                elif not self._is_ripe(face, hand=not face.is_clear or _has_more_than(face, high - low)):
                     table.again = [(low, high)]
                 else:
                     self._strays.extend([top] if top and place and place.has_face else [])

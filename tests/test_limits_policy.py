@@ -1,0 +1,171 @@
+"""The thresholds of what the referee says, from each side. The test says which histories the beam holds."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from companion.game import events as ev
+from companion.referee.behaviour import CARD_TO_COME, Interval
+from companion.referee.policy import Circumstances, Policy, settled_ring
+from companion.referee.tracker import Rest
+from companion.rules.terms import Reason, Verdict
+from tests.pretend import gist
+from tests.rivals import away, board_of, card_of, evidence_of, game_of, moved, stays, table_of
+from tests.user import RINGS
+
+pytestmark = pytest.mark.quick
+FLOWER = card_of("flower")
+"""It sends red from 8 to 9."""
+CALLED, UNSURE, LEGAL = [("red", 8, 11, "wrong_kind")], [("red", 8, 11, "unsure")], [("red", 8, 9, "legal")]
+
+
+def decided(*beam, after=9.0, rest_began=0.0, game=None, table=None, told=(FLOWER,), is_as_sure=True, **board):
+    """What is decided once the board has shown the first hypothesis for so many seconds."""
+    policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
+    policy.teller._cards.extend(zip(game.row, told, strict=False))
+    evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
+    for t in (0.0, after):
+        rest = Rest(Interval(-2, rest_began), evidence, t)
+        tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of())
+        decision = policy.decide(game, tracker, Circumstances(t, True, False, lambda _: "", lambda *_: is_as_sure))
+    return decision
+
+
+def said(*beam, **how):
+    telling = decided(*beam, **how).telling
+    return [gist(event) for event in telling.events] if telling else []
+
+
+def slip(chance, to=11):
+    return away(chance, "wrong kind", to, FLOWER)
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.81, LEGAL), (0.79, [])])
+def test_a_move_is_recorded_once_it_is_clearly_ahead(chance, events):
+    assert said(moved(chance, 9, FLOWER), stays(1 - chance, row=(FLOWER,))) == events
+
+
+@pytest.mark.parametrize(
+    ("chance", "agrees", "settled"),
+    [(0.98, True, True), (0.96, True, False), (0.81, True, False), (0.79, False, False)],
+)
+def test_the_board_agrees_with_the_game_before_that_is_settled(chance, agrees, settled):
+    decision = decided(stays(chance, row=(FLOWER,)), moved(1 - chance, 9, FLOWER))
+    assert (decision.agrees, decision.settled) == (agrees, settled)
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.91, [("card", "flower")]), (0.89, [])])
+def test_a_card_is_told_once_it_is_surely_a_new_one(chance, events):
+    assert said(stays(chance, row=(FLOWER,)), stays(1 - chance), game=game_of()) == events
+
+
+@pytest.mark.parametrize(("covered", "too_soon", "enough"), [((), 0.08, 0.1), ((30,), 0.9, 1.1)])
+def test_a_move_must_be_seen_twice_and_for_longer_beside_a_hand(covered, too_soon, enough):
+    assert [said(moved(1, 9, FLOWER), after=t, covered=covered) for t in (too_soon, enough)] == [[], LEGAL]
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.91, CALLED), (0.89, UNSURE)])
+def test_a_slip_is_called_only_if_it_is_nearly_sure(chance, events):
+    assert said(slip(chance), moved(1 - chance, 11, FLOWER)) == events
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.04, CALLED), (0.06, UNSURE)])
+def test_nobody_is_accused_if_another_card_may_have_allowed_the_move(chance, events):
+    assert said(slip(1 - chance), moved(chance, 11, None)) == events
+
+
+def test_a_slip_is_not_recorded_as_unsure_while_only_a_card_that_may_yet_come_speaks_for_it():
+    assert said(slip(0.94), away(0.06, CARD_TO_COME, 11, FLOWER, None), after=1) == []
+
+
+def test_nobody_is_accused_by_a_card_that_was_read_with_another_players_trust():
+    assert said(slip(1), is_as_sure=False) == UNSURE
+
+
+@pytest.mark.parametrize(
+    ("parked", "after", "events"),
+    [(0.009, 0.47, []), (0.009, 0.49, CALLED), (0.011, 3.1, []), (0.011, 3.3, CALLED)],
+)
+def test_a_call_waits_longer_while_the_pawn_may_soon_be_put_back(parked, after, events):
+    assert said(slip(1 - parked), away(parked, "parked", 11, FLOWER), after=after) == events
+
+
+@pytest.mark.parametrize(
+    ("parked", "after", "events"), [(0.009, 3.1, []), (0.009, 3.3, UNSURE), (0.011, 5.4, []), (0.011, 5.6, UNSURE)]
+)
+def test_a_suspect_move_is_held_back_and_then_recorded_as_unsure(parked, after, events):
+    beam = slip(0.6), moved(0.4 - parked, 11, FLOWER), away(parked, "parked", 11, FLOWER)
+    assert said(*beam, after=after) == events
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.29, UNSURE), (0.31, [])])
+def test_a_move_that_is_hardly_suspect_is_not_held_back(chance, events):
+    assert said(moved(1 - chance, 11, FLOWER), slip(chance), after=1) == events
+
+
+@pytest.mark.parametrize(
+    ("still_there", "after", "is_called"), [(0.31, 1.9, True), (0.29, 1.9, False), (0.31, 2.1, False)]
+)
+def test_a_slip_that_may_have_been_played_on_from_is_called_only_at_once(still_there, after, is_called):
+    stood = moved(1 - still_there, 11, FLOWER)
+    stood = stood._replace(steps=(stood.steps[0]._replace(slip=True),))
+    assert (said(slip(still_there), stood, after=after) == CALLED) == is_called
+
+
+@pytest.mark.parametrize(
+    ("how", "is_called"), [({"rest_began": 5.7}, True), ({"rest_began": 5.9}, False), ({"covered": (30,)}, False)]
+)
+def test_a_fall_is_called_only_if_the_pawn_stays_away_from_a_clear_board(how, is_called):
+    assert (said(slip(1, 0), **how) != [("red", 8, 0, "unsure")]) == is_called
+
+
+@pytest.mark.parametrize(
+    ("awaited", "unseen", "after", "is_told"),
+    [(0.31, 0.29, 3.4, False), (0.29, 0.29, 3.4, True), (0.31, 0.31, 3.4, True), (0.31, 0.29, 3.6, True)],
+)
+def test_a_move_waits_for_its_card_where_cards_are_usually_seen(awaited, unseen, after, is_told):
+    beam = moved(1 - awaited, 9, None), away(awaited, CARD_TO_COME, 9, None, uncarded=0.1)
+    assert bool(said(*beam, game=game_of(), table=table_of(unseen_card=unseen), after=after)) == is_told
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.31, []), (0.29, ["Restored", *UNSURE])])
+def test_a_call_is_withdrawn_only_once_the_slip_is_unlikely(chance, events):
+    call = ev.Move("red", 8, 11, Verdict.ILLEGAL, None, Reason.WRONG_KIND)
+    game = game_of(row=(ev.Card("flower", by=ev.By.CAMERA),), dispute=call)
+    assert said(moved(1 - chance, 11, FLOWER), slip(chance), game=game) == events
+
+
+@pytest.mark.parametrize(("rings", "events"), [(10, CALLED), (9, UNSURE)])
+def test_with_three_rings_missing_nobody_is_accused(rings, events):
+    game = game_of(rings=list(RINGS.items())[:rings], row=(ev.Card("flower", by=ev.By.CAMERA),))
+    assert said(slip(1), game=game) == events
+
+
+@pytest.mark.parametrize(
+    ("faint", "verdict"), [({9: 0.019}, "skipped_space"), ({9: 0.021}, "unsure"), ({15: 0.89}, "unsure")]
+)
+def test_a_call_needs_a_plain_pawn_and_no_trace_of_one_on_the_skipped_space(faint, verdict):
+    assert said(away(1, "skipped space", 15, FLOWER), faint=faint) == [("red", 8, 15, verdict)]
+
+
+@pytest.mark.parametrize(("covered", "too_soon", "enough"), [((), 1.9, 2.1), ((30,), 11.9, 12.1)])
+def test_a_question_waits_and_much_longer_beside_a_hand(covered, too_soon, enough):
+    beam = moved(0.5, 9, FLOWER), stays(0.5, row=(FLOWER,))
+    assert [bool(decided(*beam, after=t, covered=covered).question) for t in (too_soon, enough)] == [False, True]
+
+
+@pytest.mark.parametrize(("chance", "offers"), [(0.041, 2), (0.039, 1)])
+def test_an_unlikely_move_is_not_offered(chance, offers):
+    beam = moved(0.5, 9, FLOWER), stays(0.5 - chance, row=(FLOWER,)), moved(chance, 11, FLOWER)
+    assert len(decided(*beam).question.offers) == offers
+
+
+@pytest.mark.parametrize(
+    ("there", "events"),
+    [(0.98, (ev.RingCorrected(3, "red"),)), (0.96, ()), (0.04, ()), (0.02, (ev.RingCorrected(3, None),))],
+)
+def test_play_settles_a_guessed_ring_either_way(there, events):
+    beam = [stays(there), stays(1 - there, rings=frozenset(RINGS.items()) - {(3, "red")})]
+    tracker = SimpleNamespace(beam=beam, table=replace(table_of(), doubtful_rings={3: 0.8}))
+    assert settled_ring(game_of(guessed=frozenset({3})), tracker) == events
