@@ -17,12 +17,15 @@ from vision.frames.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"
 _MAX_PICTURE = 64 * 2**20
+_LONGEST_NAME = 255
+"""Bytes of a file's name, on most file systems."""
 
 
 def _assemble(data: bytes, file: str, fallback_name: str, fetch: Callable[[str], bytes]) -> Board:
     layout = parse_layout(data, file)
     image = PurePosixPath(layout.image.replace("\\", "/"))
-    if image.is_absolute() or ".." in image.parts or not 0 < len(image.name.encode()) < 256 or "\0" in layout.image:
+    is_a_name = 0 < len(image.name.encode()) <= _LONGEST_NAME and "\0" not in layout.image
+    if image.is_absolute() or ".." in image.parts or not is_a_name:
         raise InputError("%(file)s: the field image must name a picture in the board's folder", file=file)
     photo = decode_photo(fetch(str(image)), f"{file}: {image}")
     shrink = 1 / photo.scale

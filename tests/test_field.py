@@ -105,14 +105,14 @@ def with_spare(board):
     return lay
 
 
-def test_a_spare_card_in_view_is_not_followed(user, board):
+def test_a_spare_board_in_view_is_not_followed(user, board):
     game = Filming(user, fills=0.7)
     game.shape = with_spare(board)
     plays_as_undisturbed(game)
     assert "two_cards" not in game.pipeline.outlook.troubles
 
 
-def test_two_blank_cards_are_reported_until_one_gets_a_ring(user, board):
+def test_two_blank_boards_are_reported_until_one_gets_a_ring(user, board):
     game = Filming(user, fills=0.7, rings={})
     game.shape = with_spare(board)
     assert (game.rest(3), game.pipeline.outlook.troubles) == ([], ("two_cards",))
@@ -120,7 +120,7 @@ def test_two_blank_cards_are_reported_until_one_gets_a_ring(user, board):
     assert game.pipeline.outlook.troubles == ()
 
 
-def test_a_card_partly_out_of_frame_is_judged_where_it_shows(user):
+def test_a_board_partly_out_of_frame_is_judged_where_it_shows(user):
     game = racing(user, ("red", 0, 2), ("blue", 0, 1), ("red", 2, 8), ("blue", 1, 7), ("red", 8, 11), ("blue", 7, 9))
     left = int(game.scene.spaces_in_picture()[[0, 17, 18], 0].max()) + 20
     game.shape = lambda picture: picture[:, left:]
@@ -163,7 +163,7 @@ def test_a_hand_that_stays_is_named(user):
     assert game.pipeline.outlook.troubles == ("covered",)
 
 
-def test_while_the_card_is_lost_features_are_found_once_a_frame(user, monkeypatch):
+def test_while_the_board_is_lost_features_are_found_once_a_frame(user, monkeypatch):
     game, frames, find = racing(user), [], locate.Features.of
     wood = game.scene.photograph()[:, :200].repeat(6, axis=1)
     game.show([wood] * 60)
@@ -211,7 +211,7 @@ def test_damaged_frames_are_skipped_and_named(tmp_path):
     assert '"hypotheses"' in (tmp_path / "trace.jsonl").read_text()
 
 
-def test_marks_beside_pawns_on_a_card_with_no_ink_are_no_rings(user):
+def test_marks_beside_pawns_on_a_board_with_no_ink_are_no_rings(user):
     game = Filming(user, rings={12: "red", 20: "blue"}, pawns={2: "red", 9: "blue", 14: "red"})
     game.scene.camera = replace(game.scene.camera, tilt=20)
     assert (game.rest(4), user.game.position.rings, len(user.game.position.pawns)) == (["Placed"], {}, 3)

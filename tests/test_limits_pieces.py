@@ -11,7 +11,7 @@ from common.names import COLOUR_NAMES
 from vision.locating.pose import Pose
 from vision.networks import network
 from vision.networks.planes import ReaderPlane as Plane
-from vision.pieces import light, scribble, still
+from vision.pieces import light, pen_sample, still
 from vision.pieces.changes import InkChanges, SpaceAppearances, TopAppearances
 from vision.pieces.palette import Palette, Swatches
 from vision.pieces.reader import Reader
@@ -171,14 +171,14 @@ def bare(reference):
 
 @pytest.mark.parametrize(("side", "darker", "clear"), [(11, 46, False), (11, 45, True), (10, 46, True)])
 def test_the_board_is_clear_of_all_but_specks_and_shades(bare, side, darker, clear):
-    assert scribble.is_clear(bare, paper(bare, (100, 100), side, darker)) == clear
+    assert pen_sample.is_clear(bare, paper(bare, (100, 100), side, darker)) == clear
 
 
 @pytest.mark.parametrize(
     ("side", "darker", "is_ink"), [(11, 72, True), (11, 68, False), (10, 72, False), (55, 72, True), (57, 72, False)]
 )
 def test_a_spot_of_ink_is_dark_and_neither_a_speck_nor_a_hand(bare, side, darker, is_ink):
-    assert (scribble.ink_of(bare, paper(bare, (100, 100), side, darker), bare.blank) is not None) == is_ink
+    assert (pen_sample.ink_of(bare, paper(bare, (100, 100), side, darker), bare.blank) is not None) == is_ink
 
 
 # The network's planes

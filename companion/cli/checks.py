@@ -18,6 +18,8 @@ from companion.words.advice import trouble_text
 
 Finding = tuple[bool | None, str]
 """Fine, wrong, or None for a remark."""
+_LEAST_FREE_MB = 50
+"""Room for a few games. Judged."""
 
 
 def _storage() -> Iterator[Finding]:
@@ -38,7 +40,7 @@ def _storage() -> Iterator[Finding]:
     except OSError as error:
         raise InputError("%(file)s: cannot be written (%(why)s)", file=home(), why=error.strerror) from None
     free = shutil.disk_usage(home()).free // 2**20
-    yield free > 50, _("Free disk space: %(free)d MB; a game needs about 10", free=free)
+    yield free > _LEAST_FREE_MB, _("Free disk space: %(free)d MB; a game needs about 10", free=free)
 
 
 def _surroundings() -> Iterator[Finding]:

@@ -12,11 +12,12 @@ import msgspec
 from calibration.layout import MAX_JSON, layout_file, parse_layout
 from common.errors import InputError
 from common.files import read_bytes
+from common.names import PAWNS_EACH
 from companion.cli.common import board_option, emit, json_option, open_board, parse_kind
 from companion.game.setup import parse_colour, parse_players, track_of
 from companion.rules.moves import target
 from companion.rules.rulings import judge
-from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Cards, HouseRules, Kind, Place, Position, Space
+from companion.rules.terms import SUPPLY, TOP, Cards, HouseRules, Kind, Place, Position, Space
 from companion.words import _, error_text
 from companion.words.names import colour_names, kind_name, place_name, verdict_name
 

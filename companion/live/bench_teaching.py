@@ -27,8 +27,12 @@ _TABLE, _CELL = (70, 100, 140), 100
 """A colour, and the pixels from one decoration of a made-up sheet to the next."""
 
 
+def _framed(picture: Image, width: int, colour: Sequence[float]) -> Image:
+    return cv2.copyMakeBorder(picture, width, width, width, width, cv2.BORDER_CONSTANT, value=colour)
+
+
 def _on_a_table(picture: Image) -> Image:
-    return cv2.copyMakeBorder(picture, *[3 * _CELL // 2] * 4, cv2.BORDER_CONSTANT, value=_TABLE)
+    return _framed(picture, 3 * _CELL // 2, _TABLE)
 
 
 def _grid(board: Board, columns: int, rows: int) -> Image:
@@ -37,7 +41,7 @@ def _grid(board: Board, columns: int, rows: int) -> Image:
     for space in (board.examples[kind] for kind in KIND_NAMES):
         cut = cv2.getRectSubPix(board.picture, (round(2.2 * space.r),) * 2, (space.x, space.y))
         cut = cv2.resize(cut, (2 * _CELL // 3,) * 2, interpolation=cv2.INTER_AREA)
-        cuts.append(cv2.copyMakeBorder(cut, *[_CELL // 6] * 4, cv2.BORDER_CONSTANT, value=cut[0, 0].tolist()))
+        cuts.append(_framed(cut, _CELL // 6, cut[0, 0].tolist()))
     kinds = np.random.default_rng(0).integers(len(cuts), size=(rows, columns))
     return _on_a_table(np.vstack([np.hstack([cuts[kind] for kind in row]) for row in kinds]))
 

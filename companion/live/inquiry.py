@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from calibration.board import Board
 from calibration.library import Library
 from common.errors import InputError
+from common.names import PAWNS_EACH
 from companion.game.setup import Seat, Setup
 from companion.live import photos
 from companion.rules.sightings import Sighting
-from companion.rules.terms import PAWNS_EACH, Player
+from companion.rules.terms import Player
 from vision.frames.images import fitted
 from vision.locating.locate import Scene
 from vision.locating.watcher import View, Visibility

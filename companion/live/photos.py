@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibration.board import Board
-from common.names import COLOUR_NAMES
+from common.names import COLOUR_NAMES, PAWNS_EACH
 from companion.game import events as ev
 from companion.game.carries import carries
 from companion.game.setup import Seat, track_of
 from companion.rules.rings import ring_limits
 from companion.rules.sightings import Sighting, ruling_between, with_rings_of
-from companion.rules.terms import PAWNS_EACH, RING_COUNT, TOP, Kind, Player, Position
+from companion.rules.terms import RING_COUNT, TOP, Kind, Player, Position
 from vision.pieces.palette import NEIGHBOURS
 from vision.pieces.reading import SURE, Look, Reading, Things
 from vision.pieces.still import StillReader

@@ -7,7 +7,7 @@ from companion.game.setup import Setup
 from companion.rules.terms import Player
 from vision.locating.reference import Reference
 from vision.observations import CardObservation, PileObservation
-from vision.pieces import scribble
+from vision.pieces import pen_sample
 from vision.pieces.palette import Palette
 from vision.pieces.reading import SURE, Look
 
@@ -56,10 +56,10 @@ class Rehearsal:
     def _is_done(self, task: Task, look: Look) -> bool:
         pawns = {index for index, chance in enumerate(look.pawns.present) if chance > SURE}
         if task.player is None:
-            return task.prop is Prop.NOTHING and not pawns and scribble.is_clear(self._reference, look.canvas)
+            return task.prop is Prop.NOTHING and not pawns and pen_sample.is_clear(self._reference, look.canvas)
         seat = self._players.index(task.player)
         if task.prop is Prop.PEN:
-            ink = scribble.ink_of(self._reference, look.canvas, self._canvas)
+            ink = pen_sample.ink_of(self._reference, look.canvas, self._canvas)
             if ink:
                 self._palette.pens.learn(ink, {0: seat})
             return ink is not None

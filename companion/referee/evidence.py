@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from common.names import PAWNS_EACH
 from companion.game.carries import Carry
 from companion.referee.hypothesis import Standing
-from companion.rules.terms import PAWNS_EACH, SUPPLY, TOP, Place, Player, Position
+from companion.rules.terms import SUPPLY, TOP, Place, Player, Position
 from vision.observations import UNSEEN, BoardObservation
 from vision.pieces.counts import count_distribution
 from vision.types import Array
@@ -198,7 +199,7 @@ class Memory:
         spaces, one_hot = np.arange(len(labels)), np.eye(pawns.shape[1])
         pawns[:, 1:] = np.maximum(pawns[:, 1:], _OTHER_COLOUR * (1 - pawns[:, :1]))
         # A pawn behind a taller one, lying on its side or half off its space may well still be there.
-        masked = ((labels > 0) & (board.occluded > _MASKING) & (pawns[:, 0] > 0.5)) | board.untidy
+        masked = ((labels > 0) & (board.occluded > _MASKING) & (pawns[:, 0] > 1 / 2)) | board.untidy
         pawns[masked] = (1 - _MASKED) * pawns[masked] + _MASKED * one_hot[labels[masked]]
         matches = self._looks == board.appearance[:, None]
         known, remembered = matches.any(axis=1), self._labels[spaces, matches.argmax(axis=1)]
@@ -218,7 +219,7 @@ class Memory:
         if self._top_clutter is None:
             return counts
         grown, top = board.top_clutter > self._top_clutter, counts / 2
-        on_goal = board.pawns[self._goals, 1:].sum(axis=0) > 0.5
+        on_goal = board.pawns[self._goals, 1:].sum(axis=0) > 1 / 2
         for seat, (row, player) in enumerate(zip(top, self._position.players, strict=True)):
             np.add.at(row, np.clip(np.arange(_COUNTS) + self._top_bias[seat], 0, PAWNS_EACH), counts[seat] / 2)
             if grown or not on_goal[seat]:

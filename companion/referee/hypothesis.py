@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from common.names import PAWNS_EACH
 from companion.game.carries import Carry
 from companion.referee.cues import Card
-from companion.rules.terms import PAWNS_EACH, PAWNS_TO_WIN, SUPPLY, TOP, Player, Position
+from companion.rules.terms import PAWNS_TO_WIN, SUPPLY, TOP, Player, Position
 
 _WEIBULL_SHAPE = 3
 

@@ -4,6 +4,9 @@ from enum import StrEnum
 
 from companion.rules.terms import Kind, Space, Tier
 
+_LOWER_RINGS, _UPPER_RINGS = 9, 4
+"""The most rings that any number of players draws on each tier."""
+
 
 class Flaw(StrEnum):
     GOALS = "goals"
@@ -25,7 +28,7 @@ def survey(track: tuple[Space, ...]) -> list[Flaw]:
     found = {
         Flaw.GOALS: len(track) - len(plain) != 2 or any(space.is_goal for space in track[:-2]),
         Flaw.TIER_ORDER: any(space.tier is Tier.UPPER for space in track[: len(lower)]),
-        Flaw.TOO_FEW: len(lower) < 9 or len(plain) - len(lower) < 4,
+        Flaw.TOO_FEW: len(lower) < _LOWER_RINGS or len(plain) - len(lower) < _UPPER_RINGS,
         Flaw.START: not track or track[0].kinds != (Kind.CIRCLE,),
         Flaw.GOAL_KINDS: {kind for space in track if space.is_goal for kind in space.kinds} != set(Kind),
         Flaw.KIND_MISSING: {space.kinds[0] for space in lower} != set(Kind),

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Final, Literal
 
-PAWNS_EACH, PAWNS_TO_WIN, RING_COUNT = 4, 3, 12
+from common.names import PAWNS_EACH
+
+PAWNS_TO_WIN, RING_COUNT = 3, 12
 SUPPLY: Final = 0
 TOP: Final = "top"
 

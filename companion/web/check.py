@@ -9,6 +9,7 @@ import msgspec
 from flask import Blueprint, Response, abort, render_template, request
 from markupsafe import Markup
 
+from common.names import PAWNS_EACH
 from companion.game import events as ev
 from companion.game.game import Game
 from companion.game.setup import Drawing
@@ -17,7 +18,7 @@ from companion.live.inquiry import Inquiry
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
 from companion.rules import sightings
-from companion.rules.terms import PAWNS_EACH, TOP, Kind, Place, Reason, Verdict
+from companion.rules.terms import TOP, Kind, Place, Reason, Verdict
 from companion.web import teach
 from companion.web.context import body, done, jpeg, kinds_in_query, seats_in_form, table, upload
 from companion.words.advice import require_playable

@@ -50,6 +50,8 @@ _CARD_AREA, _STILL_SHARE = 12 * _RADIUS**2, 0.05
 """Pixels of a window that a card changes at least, and the share of them that may move while it lies still."""
 _BOX_MARGIN = 3
 """Radii around what has changed on the table, within which a card is looked for. Judged."""
+_MOST_CORNERS = 3
+"""So many corners that showed before are a card that lay there. A finger may have been on the fourth."""
 _MOST_STRAYS = 12
 _CARD_MARGIN = 2.1
 """Radii by which a card and its shadow reach beyond its decorations' middles. Measured."""
@@ -201,7 +203,7 @@ class PileWatcher:
         window, top = place.window, self._faces[-1]
         old = pinch.shows(place.open_picture, picture, window.within(face.xy), face.radius * window.zoom)
         misshapen = np.abs(face.sides - top.sides).max() > _OTHER_SHAPE * top.radius and face.misfit > top.misfit
-        return old < 3 and not misshapen
+        return old < _MOST_CORNERS and not misshapen
 
     def _before(self, window: Window, pose: Pose) -> list[Image]:
         """The window at first, if the camera has moved since or if the board has."""
@@ -251,7 +253,9 @@ class PileWatcher:
 
     def _lay_there_before(self, face: Face, window: Window, picture: Image, pose: Pose) -> bool:
         xy, radius = window.within(face.xy), face.radius * window.zoom
-        at_first = any(pinch.shows(before, picture, xy, radius) >= 3 for before in self._before(window, pose))
+        at_first = any(
+            pinch.shows(before, picture, xy, radius) >= _MOST_CORNERS for before in self._before(window, pose)
+        )
         return at_first or any(map(face.is_same, (*self._strays, *self._faces)))
 
     def _is_ripe(self, face: Face, *, hand: bool) -> bool:

@@ -1,5 +1,6 @@
 """Webcams, streams and snapshot addresses."""
 
+import os
 import re
 import sys
 import threading
@@ -154,13 +155,10 @@ def open_source(text: str, *, speed: float | None = None) -> Source:
     """A video file, a stream's URL, or a camera's number or name."""
     if is_stream(text):
         return _stream(*_addresses(text))
-    exists = (
-        len(text) < 4000
-        and all(len(part.encode(errors="replace")) < 256 for part in Path(text).parts)
-        and Path(text).exists()
-    )
-    if text.removeprefix("/dev/video").isdecimal() and len(text) < 14 and not Path(text).is_file():
-        number = int(text.removeprefix("/dev/video")) % 10000
+    # Unlike Path's, this takes a name that is too long for the system as one that does not exist.
+    exists = os.path.exists(text)  # noqa: PTH110
+    if (numbered := re.fullmatch(r"(?:/dev/video)?([0-9]{1,4})", text)) and not Path(text).is_file():
+        number = int(numbered[1])
         may_be_asking = sys.platform == "darwin" and number in list_cameras()
         return LiveCamera(text, lambda: _open_webcam(number), _PERMISSION_TRIES if may_be_asking else 1)
     if not exists:

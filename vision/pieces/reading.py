@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from common.names import PAWNS_EACH
 from vision.locating.pose import Pose
 from vision.pieces.counts import count_distribution
 from vision.types import Array, Image
@@ -12,7 +13,6 @@ SURE = 0.9
 """A space whose likeliest ring or pawn falls below this chance is listed as unsure. Judged."""
 LIKELIER_THAN_NOT = 0.5
 """The chance at which a plain yes or no is decided."""
-PAWNS_EACH = 4
 _DOUBTFUL = 0.5
 """The most confidence in a space that is covered, or that a pawn lies or stands askew on. Judged."""
 

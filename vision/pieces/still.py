@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from common.names import PAWNS_EACH
 from vision.locating.locate import Locator, Scene
 from vision.locating.reference import Reference
 from vision.pieces.counts import count_distribution
 from vision.pieces.palette import Palette, Swatches
 from vision.pieces.reader import Reader
-from vision.pieces.reading import LIKELIER_THAN_NOT, PAWNS_EACH, SURE, Look, Reading, Things
+from vision.pieces.reading import LIKELIER_THAN_NOT, SURE, Look, Reading, Things
 from vision.types import Array, Image
 
 _ONE_TOO_MANY, _A_FIFTH_PAWN = 0.02, 0.005
