@@ -40,7 +40,12 @@ def two_games(user, home):
 
 def test_games_open_on_a_read_only_disk_and_a_failed_delete_changes_nothing(two_games, monkeypatch, board):
     connect, before = sqlite3.connect, two_games.read_bytes()
-    monkeypatch.setattr(sqlite3, "connect", lambda path, **more: connect(f"file:{path}?mode=ro", uri=True, **more))
+
+    def read_only(path, **more):
+        """A nameless database is made in memory, whatever the disk."""
+        return connect(path and f"file:{path}?mode=ro", uri=True, **more)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
     with closing(Store(two_games)) as store:
         table = Table(store, None)
         lay_table(table, None, None, None, new=False)

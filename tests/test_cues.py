@@ -62,7 +62,7 @@ def test_no_cue_is_trusted_at_first(table):
 
 @pytest.mark.parametrize("cue", [pinching, pointing])
 def test_a_cue_that_has_held_checks_the_move(table, cue):
-    game = plays(table, 14, cue)
+    game = plays(table, 12, cue)
     assert table.referee.footing == "checking"
     assert slips(table, game, **cue(np.random.default_rng(0)))
 

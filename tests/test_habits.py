@@ -127,6 +127,11 @@ def test_a_player_whose_gift_was_passed_over_may_go_on_with_another_pawn(race):
     assert race.turn("circle", "red", 0, 1) == [("card", "circle"), "Accepted", ("red", 0, 1, "legal")]
 
 
+def test_a_move_that_passed_and_is_changed_to_a_wrong_one_is_only_unsure(race):
+    race.turn("flower", "red", 8, 9)
+    assert race.play(("red", 9, 13), seconds=6) == ["TakenBack", ("red", 8, 13, "unsure")]
+
+
 def test_the_ruling_after_a_restart_is_right(race):
     race.lay("flower")
     race.referee = Referee(race.setup, race.game, race.xy, Start.RESUMED)

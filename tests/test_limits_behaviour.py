@@ -14,6 +14,7 @@ from companion.rules.terms import Reason, Verdict
 from tests.rivals import (
     PAWNS,
     PLAYERS,
+    away,
     board_of,
     card_of,
     evidence_of,
@@ -83,6 +84,19 @@ def test_a_second_card_is_a_gifts_if_the_first_may_lead_to_a_ring_and_else_the_n
     hypothesis = stays(1, pawns={}, row=(card_of("circle", first),))
     later = next(Behaviour(table_of(), Interval(0, t)).card_laid(hypothesis, card_of("heart", t=t)))
     assert later.factors == ((why, pytest.approx(np.log(chance))),)
+
+
+@pytest.mark.parametrize(("before", "is_named"), [(0.37, True), (0.43, False)])
+def test_an_unread_card_that_is_turned_is_named_unless_it_was_held_elsewhere(before, is_named):
+    hypothesis = stays(1, row=(card_of("circle", before),))
+    nudged = next(Behaviour(table_of(), Interval(0, 2)).card_laid(hypothesis, card_of("heart", same=5.0)))
+    assert (nudged.state.row[0].kind == "heart") == is_named
+
+
+@pytest.mark.parametrize(("called", "chance"), [(Carry("red", 8, 10), 1), (None, 0.003)])
+def test_with_no_deck_a_pawn_that_leaves_its_ring_against_the_gift_is_put_back_only_if_it_was_called(called, chance):
+    slip = away(1, "wrong kind", 10).state.excursion
+    assert Behaviour(table_of(watched=False, called=called), Interval(0, 2)).instead(slip, state_of()) == chance
 
 
 def test_a_chain_of_gifts_is_not_followed_once_it_is_too_unlikely():

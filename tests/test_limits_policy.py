@@ -75,8 +75,20 @@ def test_nobody_is_accused_if_another_card_may_have_allowed_the_move(chance, eve
     assert said(slip(1 - chance), moved(chance, 11, None)) == events
 
 
-def test_a_slip_is_not_recorded_as_unsure_while_only_a_card_that_may_yet_come_speaks_for_it():
-    assert said(slip(0.94), away(0.06, CARD_TO_COME, 11, FLOWER, None), after=1) == []
+@pytest.mark.parametrize(("chance", "events"), [(0.014, CALLED), (0.016, []), (0.06, [])])
+def test_a_call_waits_for_a_card_that_may_yet_come(chance, events):
+    assert said(slip(1 - chance), away(chance, CARD_TO_COME, 11, FLOWER, None), after=1) == events
+
+
+@pytest.mark.parametrize(("after", "is_called"), [(1.5, False), (1.7, True)])
+def test_a_slip_by_one_space_may_be_a_knock_and_is_called_later(after, is_called):
+    heart = card_of("heart")
+    events = said(away(1, "wrong kind", 9, heart), told=(heart,), after=after)
+    assert events == [("red", 8, 9, "wrong_kind")] * is_called
+
+
+def test_a_move_with_no_card_is_not_called_where_cards_are_seen():
+    assert said(away(1, "any other slip", 2, None), game=game_of()) == [("red", 8, 2, "unsure")]
 
 
 def test_nobody_is_accused_by_a_card_that_was_read_with_another_players_trust():
@@ -153,6 +165,11 @@ def test_a_call_needs_a_plain_pawn_and_no_trace_of_one_on_the_skipped_space(fain
 def test_a_question_waits_and_much_longer_beside_a_hand(covered, too_soon, enough):
     beam = moved(0.5, 9, FLOWER), stays(0.5, row=(FLOWER,))
     assert [bool(decided(*beam, after=t, covered=covered).question) for t in (too_soon, enough)] == [False, True]
+
+
+@pytest.mark.parametrize(("after", "asks"), [(3.1, False), (3.3, True)])
+def test_a_brushed_pawn_has_time_to_be_put_back_before_it_is_asked_about(after, asks):
+    assert bool(decided(away(1, "brushed by a sleeve", 9), game=game_of(), after=after).question) == asks
 
 
 @pytest.mark.parametrize(("chance", "offers"), [(0.041, 2), (0.039, 1)])

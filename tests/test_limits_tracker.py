@@ -15,6 +15,7 @@ from companion.referee.cues import Card
 from companion.referee.policy import Decision
 from companion.referee.referee import Referee, Start, _neighbours
 from companion.referee.rings import RingWatch
+from companion.referee.telling import Telling
 from companion.referee.trace import traced
 from companion.referee.tracker import Tracker, _Expansion, _Node, normalised
 from tests.rivals import (
@@ -272,3 +273,10 @@ def test_the_trace_leaves_out_spaces_that_are_surely_empty():
     faint = {1: 0.021, 2: 0.019}
     line = traced(Observation(0, board_of({}, {}, faint, faint)), [stays(1)], Decision())
     assert (list(line["board"]["pawns"]), list(line["board"]["rings"])) == (["1"], ["1"])
+
+
+def test_rival_histories_outlive_a_telling_that_has_no_events():
+    table = Seen()
+    before = table.referee._tracker
+    table.referee.recorded(Telling(), table.game)
+    assert table.referee._tracker is before

@@ -46,8 +46,10 @@ def _carelessness(game: Game) -> float:
 def learned(table: Table, game: Game) -> Table:
     """The table, with the habits that its record shows."""
     racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
+    called = Carry(move.player, move.origin, move.to) if (move := game.dispute) else None
+    table = replace(table, racing=racing, called=called)
     if not game.drawing.by_camera:
-        return replace(table, watched=False, unseen_card=1.0, late_card={}, racing=racing)
+        return replace(table, watched=False, unseen_card=1.0, late_card={})
     recent = game.played[-_RECENT_MOVES:]
     unseen = [not played.cards for played in recent]
     given_up = sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER
@@ -58,9 +60,7 @@ def learned(table: Table, game: Game) -> Table:
         for player in game.position.players
     }
     unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
-    return replace(
-        table, watched=True, unseen_card=unseen_card, late_card=late, racing=racing, carelessness=_carelessness(game)
-    )
+    return replace(table, watched=True, unseen_card=unseen_card, late_card=late, carelessness=_carelessness(game))
 
 
 def doubtful_rings(game: Game, traces: Mapping[int, Player]) -> dict[int, float]:

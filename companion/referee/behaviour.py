@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from companion.game.carries import Carry
-from companion.referee.cues import Card
+from companion.referee.cues import KINDS, Card
 from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
 from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
@@ -37,7 +37,11 @@ _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
 """In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
 _LINGERING = 0.5
 """Usual reaches for which a hand stays after it has laid a card."""
+_DRAWN_BEFORE = 0.7
+"""Usual reaches that a chain saves whose unseen card is its first: that was drawn while the board was in view."""
 _OFTEN_UNSEEN = 0.3
+_NOT_RULED_OUT = 0.2
+"""The chance that an unread card must have given a kind, to be named so once it has been turned. Judged."""
 _BEFORE_A_MOVE = 0.2
 """A gift's card is drawn before the pawn has been seen on its ring."""
 _FURTHER_LATE_CARD = 0.3
@@ -72,6 +76,8 @@ class Table:
     """That the first pawn is moved; small while the rings are being drawn."""
     carelessness: float = 1.0
     """A factor on the prior of each slip."""
+    called: Carry | None = None
+    """The move that the table has been told is a slip."""
 
 
 @dataclass(frozen=True)
@@ -264,19 +270,16 @@ class Behaviour:
         unseen = cards.count(None)
         chance, used = self._unseen(state) ** unseen if unseen else 1.0, len(cards) - unseen
         if unseen and self.table.unseen_card < _OFTEN_UNSEEN and not (self.interval.gap or self.late):
-            chance = min(1.0, chance * self._time_for_unseen((*cards, *state.row[used:])))
+            chance = min(1.0, chance * self._time_for_unseen(cards, state.row[used:]))
         for card in state.row[used : len(state.row) - state.ahead]:
             chance *= self._early(card)
         if not self.late and self._is_late(state.row[:used]):
             chance *= self.table.late_card.get(player, 1.0)
         return chance
 
-    def _time_for_unseen(self, cards: tuple[Card | None, ...]) -> float:
-        """A likelihood ratio. To draw a card out of sight and play it keeps the hand over the board for longer.
-
-        The `cards` go on with those that are left for later moves.
-        """
-        interval, index = self.interval, cards.index(None)
+    def _time_for_unseen(self, played: tuple[Card | None, ...], left: tuple[Card, ...]) -> float:
+        """A likelihood ratio. To draw a card out of sight and play it keeps the hand over the board for longer."""
+        interval, index, cards = self.interval, played.index(None), (*played, *left)
         earlier, later = (
             [card.seen.t for card in some if card and card.seen] for some in (cards[:index], cards[index:])
         )
@@ -286,6 +289,8 @@ class Behaviour:
         began = max(interval.start, *earlier[-1:], -math.inf if later else interval.last_card)
         ended = min([interval.end, *later[:1]])
         accounted_for = 1 + (_LINGERING if began > interval.start else self.moves_before * bool(index or later))
+        if any(played) and not (index or self.moves_before):
+            accounted_for -= _DRAWN_BEFORE
         spare = (ended - began) / interval.usual - accounted_for
         share = min(max((spare - _SPARE_TIMES[0]) / (_SPARE_TIMES[1] - _SPARE_TIMES[0]), 0), 1)
         return float(_SPARE_TIME_RATIOS[0] ** (1 - share) * _SPARE_TIME_RATIOS[1] ** share)
@@ -388,7 +393,8 @@ class Behaviour:
             if not habit.is_move:
                 yield habit, (), chance, False
                 continue
-            chance *= self.table.carelessness
+            # The slip that goes anywhere only keeps a plain picture from being disbelieved, at any table.
+            chance *= 1 if share_of is _onto_the_track else self.table.carelessness
             if state.row:
                 # A chain that goes wrong somewhere has played all its cards.
                 cards = state.row if share_of is _onto_the_track else state.row[:1]
@@ -417,7 +423,7 @@ class Behaviour:
         chance = _SLIP_AGAIN if again and again.habit.is_slip and excursion.habit.is_slip else 1.0
         if self.table.watched or not excursion.habit.is_move or carry is None or carry.to == TOP:
             return chance
-        if not any(space == carry.to for space, _ in later.rings) or excursion.habit is DISPUTED:
+        if not any(space == carry.to for space, _ in later.rings) or carry == self.table.called:
             return chance
         arrived = {space for space, owner in later.shown.pawns - excursion.standing.pawns if owner == carry.player}
         forward = max(arrived, default=SUPPLY) > carry.to or later.shown.top != excursion.standing.top
@@ -471,7 +477,7 @@ class Behaviour:
         assert card.seen
         if card.seen.same:
             # A card that could not be read may have been turned so that it can.
-            improves = bool(state.row) and state.row[-1].kind is None and card.kind is not None and not excursion
+            improves = bool(state.row) and not excursion and _is_clearer(card, state.row[-1])
             nudged = state._replace(row=(*state.row[:-1], card)) if improves else state
             yield hypothesis.then("nudged card", _NUDGE * card.seen.same, nudged)
         if not card.seen.is_clear:
@@ -498,6 +504,11 @@ class Behaviour:
                 yield start.then(
                     "card drawn ahead", _OVERLAPPING if unseen_for > TIME_TO_MOVE else _AHEAD_OF_TURN, ahead
                 )
+
+
+def _is_clearer(card: Card, before: Card) -> bool:
+    """A pile that is straightened may point anywhere, so the card must not contradict what was seen of it before."""
+    return before.kind is None and card.kind is not None and before.chances[KINDS.index(card.kind)] > _NOT_RULED_OUT
 
 
 def _distance(one: Standing, other: Standing) -> int:

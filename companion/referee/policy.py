@@ -32,6 +32,8 @@ _PLAIN_PAWN, _FAINT_PAWN = 0.9, 0.02
 _OTHER_CARDS = 0.05
 """Nobody is accused while it is this likely that the move was lawful with other cards than it seems to have: one that
 was not seen, or that is another move's. Those chances are less well known than that of a misreading."""
+_CARD_TO_COME = 0.015
+"""A call waits while it is this likely that the move's own card is yet to be laid."""
 _FIRM_AFTER = 3
 """Moves after an unsure one for which nobody is said to be out of turn."""
 _WORTH_OFFERING = 0.04
@@ -50,6 +52,8 @@ class Wait:
     """A second frame."""
     ACCUSATION = 0.48
     """A pawn that is parked, or hops along, is gone again by then."""
+    ONE_SPACE = 1.6
+    """A player who knocks their own pawn on by a space has set it back by then."""
     BESIDE_A_HAND = 1.0
     CARD = 3.5
     """For a card that is laid after its move; this one runs while the board is hidden too."""
@@ -137,20 +141,21 @@ class Policy:
         # Once the table has played on, a call comes too late.
         suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        # What is only fleeting may stand in the way of a call now, but will not for long.
+        expects_cards = tracker.table.watched and tracker.table.unseen_card < _SUSPECT
         may_accuse = (
             self._may_accuse(game, best, tracker.rest.evidence, now)
             and self._is_on_firm_ground(game, best)
             and _with_other_cards([h for h in alike if not h.is_fleeting], slips) < _OTHER_CARDS
             and not _may_have_skipped_a_pawn(best, tracker)
+            and not (expects_cards and _lacks_a_card(best))
         )
         is_sure = suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED)
-        if may_accuse and is_sure and _with_other_cards(alike, slips) < _OTHER_CARDS and _is_ripe(best, tracker, held):
+        may_be_late = _with_other_cards([h for h in alike if h.is_fleeting], slips) >= _CARD_TO_COME
+        if may_accuse and is_sure and not may_be_late and _is_ripe(best, tracker, held):
             return self.teller.moves(game, slips[0], accuse=True)
         patience = Wait.SUSPICION if mass(beam, lambda h: h.is_fleeting) < _FLEETING else Wait.IN_THE_HAND
         if is_new and suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
             return None
-        expects_cards = tracker.table.watched and tracker.table.unseen_card < _SUSPECT
         awaited = mass(beam, lambda h: bool(h.state.excursion and h.state.excursion.uncarded))
         if is_new and expects_cards and awaited > _SUSPECT and now.t - self._since < Wait.CARD:
             return None
@@ -178,6 +183,10 @@ class Policy:
         assert step.carry
         if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
+        told = self.teller.told[-1].carry if len(self.teller.told) == len(best.history) else None
+        if told and told != step.carry and (told.player, told.origin) == (step.carry.player, step.carry.origin):
+            # Who changes a move that passed knows something against it, and so against the record.
+            return False
         if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
             moves = [played.move for played in game.played[-(1 if any(step.cards) else _FIRM_AFTER) :]]
             doubted = any(move.verdict is Verdict.UNSURE and move.reason is not Reason.NO_CARD for move in moves)
@@ -190,7 +199,8 @@ class Policy:
         excursion = rivals[0][1].state.excursion
         if excursion and excursion.habit is ERRAND:
             return questions.about_table(questions.Topic.PUT_BACK, game, evidence, ())
-        if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if evidence.is_partly_covered else Wait.QUESTION):
+        patience = Wait.SUSPICION if rivals[0][1].is_fleeting else Wait.QUESTION
+        if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if evidence.is_partly_covered else patience):
             return None
         return questions.about_change(game, evidence, self.offers(game, rivals))
 
@@ -236,8 +246,20 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float) -> bool:
     if carry.to == SUPPLY:
         # The pawn may be under a hand that lies there, or have been lifted again just now.
         return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
+    if carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1 and held < Wait.ONE_SPACE:
+        return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
+
+
+def _lacks_a_card(best: Hypothesis) -> bool:
+    """Whether the player who is due has moved with no card, which may be a mend; or the move before had none, so that
+    this card may be that one's, laid late.
+    """
+    step, state = best.history[-1], best.state
+    if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
+        return False
+    return any(one.carry and not any(one.cards) for one in best.history[-2:])
 
 
 def _may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:

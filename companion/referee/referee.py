@@ -288,7 +288,8 @@ class Referee:
         """The proposal is in the record, and has made the game this."""
         teller, tracker, self._game = self._policy.teller, self._tracker, game
         teller.recorded(telling)
-        if telling.events is self._ink.events or any(isinstance(e, ev.Ring | ev.RingCorrected) for e in telling.events):
+        is_ink = bool(telling.events) and telling.events is self._ink.events
+        if is_ink or any(isinstance(e, ev.Ring | ev.RingCorrected) for e in telling.events):
             self._ink_recorded(telling, game)
             return
         tracker.table = anchor.learned(tracker.table, game)
