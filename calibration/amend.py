@@ -34,7 +34,7 @@ _MAY_BE_A_GOAL, _SURELY_A_GOAL = -1.0, 1.0
 """Logits."""
 _KEPT, _OPTIONAL = 50.0, 0.5
 """The worth of a space that the route must not leave out, and of a find that it may end on."""
-_ROUTE_SECONDS = 0.5
+_ROUTE_SECONDS = 0.4
 
 
 def _edges(picture: Image) -> Array:

@@ -41,7 +41,7 @@ _DETOUR, _IN_COLUMNS, _LENGTH_IN_A_GRID = 2.0, 1.0, 0.1
 _CLEAR_LEAD = 2.0
 _TOO_CLOSE, _IN_LINE = 0.66, 0.3
 """Of two finds nearer than the first, one is a part of the other. A detour below the second is none."""
-_BATCH, _MOST_CHANGES, _MOST_ROUNDS = 200_000, 500_000, 2_000
+_BATCH, _MOST_CHANGES, _MOST_ROUNDS = 200_000, 500_000, 1_200
 """Spaces of all the routes that are priced at once, of all that are tried for one kind of change, and of all that
 improve on each other."""
 

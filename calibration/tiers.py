@@ -55,9 +55,9 @@ def below_the_ledge(art: Artwork, xy: Array, spaces_xy: Array) -> Array | None:
     return xy[:, 1] > curve(xy[:, 0].clip(x[0], x[-1])) if _LOWER_SHARES[0] < share < _LOWER_SHARES[1] else None
 
 
-def _signs(art: Artwork, xy: Array, icing: Array, cut: int) -> dict[str, float] | None:
+def _signs(art: Artwork, xy: Array, pitch: float, icing: Array, cut: int) -> dict[str, float] | None:
     """That the upper tier begins at `cut`; None if it would not be above the lower."""
-    lower, upper, pitch = xy[:cut], xy[cut:], spacing(xy)
+    lower, upper = xy[:cut], xy[cut:]
     above = np.abs(lower[:, None, 0] - upper[:, 0]) < _IN_ONE_COLUMN * pitch
     rise = np.where(above, lower[:, None, 1] - upper[:, 1], np.inf) / pitch
     if not above.any() or rise.min() < _LEAST_RISE:
@@ -77,11 +77,11 @@ def _signs(art: Artwork, xy: Array, icing: Array, cut: int) -> dict[str, float] 
 
 def lower_count(art: Artwork, xy: Array) -> int:
     """How many of the spaces, which are in track order, are on the lower tier."""
-    shade = np.log(cv2.blur(art.picture, (7, 7)) + _BLACK_LEVEL)
-    icing = np.median([align.patches(shade, xy + offset * spacing(xy), 0)[:, 0, 0] for offset in _ICING_AT], axis=0)
+    shade, pitch = np.log(cv2.blur(art.picture, (7, 7)) + _BLACK_LEVEL), spacing(xy)
+    icing = np.median([align.patches(shade, xy + offset * pitch, 0)[:, 0, 0] for offset in _ICING_AT], axis=0)
     scores = {}
     for cut in range(min(_FEWEST_LOWER, len(xy) // 2), max(len(xy) - _FEWEST_UPPER, len(xy) // 2) + 1):
-        if signs := _signs(art, xy, icing, cut):
+        if signs := _signs(art, xy, pitch, icing, cut):
             scores[cut] = sum(min(weight * signs[name], most) for name, (weight, most) in _SIGNS.items())
     return max(scores, key=lambda cut: scores[cut], default=round(_USUAL_LOWER_SHARE * len(xy)))
 

@@ -33,6 +33,13 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def no_hurry(monkeypatch):
+    """The route that is found must not depend on the machine's pace."""
+    for module in ("amend", "propose"):
+        monkeypatch.setattr(f"calibration.{module}._ROUTE_SECONDS", 600)
+
+
 @pytest.fixture(scope="session")
 def board():
     return load_board(standin_folder())

@@ -107,9 +107,8 @@ def strangers(_picture, xy, _radius, turns=4):
 
 
 @pytest.fixture(autouse=True)
-def no_networks_and_no_hurry(monkeypatch):
+def no_networks(monkeypatch):
     monkeypatch.setattr(matcher, "describe", strangers)
-    monkeypatch.setattr(amend, "_ROUTE_SECONDS", 600)
 
 
 # Finds and kinds

@@ -12,6 +12,7 @@ from calibration import route, tiers
 from calibration.route import Stops, find_route
 from calibration.tour import Tour
 from tests.test_limits_drafts import BLANK, snake, xy_of
+from vision.locating.reference import spacing
 from vision.networks.planes import DetectorPlane
 
 pytestmark = pytest.mark.quick
@@ -153,7 +154,7 @@ def test_a_weaker_band_belongs_to_the_ledge_only_if_it_is_near(off, is_followed)
 def signs(*upper):
     """Of a border between a row of eight spaces and these, which are so many spaces to the right and higher."""
     xy = np.vstack([line(*[1] * 7), np.multiply(upper, (40, -40))])
-    return tiers._signs(seeing(), xy, np.zeros((len(xy), 3)), 8)
+    return tiers._signs(seeing(), xy, spacing(xy), np.zeros((len(xy), 3)), 8)
 
 
 @pytest.mark.parametrize(("upper", "is_above"), [((7.7, 1), 1), ((7.8, 1), 0), ((7, 0.32), 1), ((7, 0.28), 0)])

@@ -89,11 +89,11 @@ class Watcher:
         self.reference = reference
         self.locator, self.reader = Locator(reference), Reader(reference)
         # A pawn leans out of the play area. What moves further away, such as a hand on the board's edge, is no matter.
-        middles = slice(_SHRINK // 2, None, _SHRINK)
-        self._watched = cv2.dilate(reference.play_area[middles, middles], np.ones((3, 3)))
+        middles, (columns, rows) = slice(_SHRINK // 2, None, _SHRINK), np.array(reference.size) // _SHRINK
+        self._watched = cv2.dilate(reference.play_area[middles, middles][:rows, :columns], np.ones((3, 3)))
         self._pose: Pose | None = None
         self._focus = Focus()
-        self._anchors = (reference.anchors_xy // _SHRINK).astype(int).T[::-1]
+        self._anchors = np.minimum(reference.anchors_xy // _SHRINK, (columns - 1, rows - 1)).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
         self._failed_searches = self._readings = 0
@@ -201,7 +201,9 @@ class Watcher:
         if self._pose is None:
             return None
         glimpse = self._pose.warp(frame.shape, _GLIMPSE, rough=True)(frame)
-        small = cv2.resize(glimpse, self._watched.shape[::-1], interpolation=cv2.INTER_AREA)
+        # OpenCV shrinks by a whole factor fifteen times as fast as by any other. Measured.
+        (rows, columns), factor = self._watched.shape, round(_GLIMPSE * _SHRINK)
+        small = cv2.resize(glimpse[: factor * rows, : factor * columns], (columns, rows), interpolation=cv2.INTER_AREA)
         return motion.detail(small, _SMOOTH)
 
     def _differs(self, thumbnail: Array | None, other: Array | None) -> bool:
