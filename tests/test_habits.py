@@ -132,6 +132,13 @@ def test_a_move_that_passed_and_is_changed_to_a_wrong_one_is_only_unsure(race):
     assert race.play(("red", 9, 13), seconds=6) == ["TakenBack", ("red", 8, 13, "unsure")]
 
 
+@pytest.mark.parametrize(("seconds", "verdict"), [(0.5, "unsure"), (0.9, "wrong_direction")])
+def test_with_no_deck_a_pawn_that_only_hops_over_a_ring_is_not_called_for_its_gift(board, seconds, verdict):
+    table = Pretend(board)
+    table.play(("red", 0, 4), seconds=seconds)
+    assert table.play(("red", 4, 13), seconds=6)[-1] == ("red", 4, 13, verdict)
+
+
 def test_the_ruling_after_a_restart_is_right(race):
     race.lay("flower")
     race.referee = Referee(race.setup, race.game, race.xy, Start.RESUMED)

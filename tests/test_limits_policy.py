@@ -87,6 +87,13 @@ def test_a_slip_by_one_space_may_be_a_knock_and_is_called_later(after, is_called
     assert events == [("red", 8, 9, "wrong_kind")] * is_called
 
 
+def test_nobody_is_accused_while_two_cards_lie_unplayed():
+    heart, hypothesis = card_of("heart"), slip(1)
+    hypothesis = hypothesis._replace(state=hypothesis.state._replace(row=(FLOWER, heart)))
+    game = game_of(row=(ev.Card("flower", by=ev.By.CAMERA), ev.Card("heart", by=ev.By.CAMERA)))
+    assert said(hypothesis, game=game, told=(FLOWER, heart)) == UNSURE
+
+
 def test_a_move_with_no_card_is_not_called_where_cards_are_seen():
     assert said(away(1, "any other slip", 2, None), game=game_of()) == [("red", 8, 2, "unsure")]
 

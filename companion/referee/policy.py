@@ -52,6 +52,8 @@ class Wait:
     """A second frame."""
     ACCUSATION = 0.48
     """A pawn that is parked, or hops along, is gone again by then."""
+    HOP = 0.6
+    """A pawn that stood on a ring for less may only have been counting the spaces, and then owes no gift."""
     ONE_SPACE = 1.6
     """A player who knocks their own pawn on by a space has set it back by then."""
     BESIDE_A_HAND = 1.0
@@ -90,17 +92,29 @@ class Policy:
     """A tap took the game back, and the pawns have yet to follow."""
     _outcome: tuple[Standing, Standing] | None = None
     _since: float = 0.0
+    _shown: tuple[Standing, float, float] | None = None
+    """Where the pawns are seen, from when and until when."""
+    _shown_before: float = math.inf
+    """Seconds for which they were seen as they stood before that."""
     _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
     """A beam and a game that agree, and so need no further thought."""
 
     def decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam = tracker.beam
+        if tracker.rest:
+            self._note_shown(beam[0].state.shown, tracker.rest.seen_until)
         if self._at_ease and self._at_ease[0] is beam and self._at_ease[1] is game:
             return self._at_ease[2]
         decision = self._decide(game, tracker, now)
         if decision.agrees and not beam[0].slip:
             self._at_ease = beam, game, decision
         return decision
+
+    def _note_shown(self, shown: Standing, t: float) -> None:
+        before, began, ended = self._shown or (shown, -math.inf, t)
+        if shown != before:
+            self._shown_before, began = ended - began, t
+        self._shown = shown, began, t
 
     def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam, rest = tracker.beam, tracker.rest
@@ -183,9 +197,13 @@ class Policy:
         assert step.carry
         if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
-        told = self.teller.told[-1].carry if len(self.teller.told) == len(best.history) else None
-        if told and told != step.carry and (told.player, told.origin) == (step.carry.player, step.carry.origin):
+        if len(self.teller.told) == len(best.history) and self.teller.told[-1].carry != step.carry:
             # Who changes a move that passed knows something against it, and so against the record.
+            return False
+        if len(state.row) > 1:
+            # More has happened than shows: turns that left no trace, or a chain.
+            return False
+        if state.gift == step.carry.origin and not any(step.cards) and self._shown_before < Wait.HOP:
             return False
         if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
             moves = [played.move for played in game.played[-(1 if any(step.cards) else _FIRM_AFTER) :]]
