@@ -29,6 +29,7 @@ from tests.rivals import (
     moved,
     seen_card,
     standin,
+    standing_of,
     stays,
     table_of,
 )
@@ -102,6 +103,13 @@ def test_a_slip_is_played_on_from_if_it_leaves_something_unexplained(fit, goes_o
     search = expansion(pawns={11: "red", 8: "blue"})
     search._excursions(_Node(stays(1, row=(FLOWER,)), moves=1), Carry("red", 8, 11), fit, 1e-3)
     assert bool(search._open) == goes_on
+
+
+def test_a_misreading_that_repeats_is_excused_only_for_a_history_that_keeps_to_it():
+    board = board_of(ON_9)
+    found = _Expansion(Behaviour(table_of(), Interval(0, 2)), evidence_of(board), board).of([stays(1, row=(FLOWER,))])
+    best = {shown: max(h.log_p for h in found if h.state.shown == shown) for shown in map(standing_of, (PAWNS, ON_9))}
+    assert list(best.values()) == pytest.approx([0.15 * -26, math.log(1 / 2)], abs=0.05)
 
 
 @pytest.mark.parametrize(("nats", "is_fading"), [(-5.9, True), (-6.1, False)])

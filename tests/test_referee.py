@@ -328,8 +328,8 @@ def test_lifting_a_pawn_for_a_while_excuses_no_cheat(board):
     table = Pretend(board, pawns={22: "red"})
     table.tell(ev.Placed({22: "red"}, {}, "red"))
     table.play(("red", 22, 0))
-    # The pawn may only be parked there, so nobody is accused.
-    assert table.play(("red", 0, 2), seconds=8) == [("red", 22, 2, "unsure")]
+    # It may have been mislaid, and another brought on, so nobody is accused.
+    assert table.play(("red", 0, 2), seconds=8) == ["Placed", ("red", 0, 2, "unsure")]
 
 
 def test_a_pawn_that_is_only_taken_on_trust_gets_nobody_accused(race):

@@ -140,7 +140,9 @@ class Teller:
         if step.is_pass:
             return ev.Passed(step.carry.player, len(step.cards), left)
         move = _ruled(game, step, called=called)
-        if move.verdict is Verdict.ILLEGAL and not called:
+        # A pawn that went missing and one that comes on may be the same, moved wrongly.
+        after_a_loss = index > 0 and hypothesis.history[index - 1].placed and index > len(self.told)
+        if (move.verdict is Verdict.ILLEGAL or after_a_loss) and not called:
             move = turns.unchecked(game.position, move)
         elif move.verdict is Verdict.LEGAL and no_card and not any(step.cards):
             move = structs.replace(move, verdict=Verdict.UNSURE, reason=Reason.NO_CARD)

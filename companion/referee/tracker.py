@@ -81,12 +81,16 @@ class _Node(NamedTuple):
     moves: int = 0
     finished: frozenset[Player] = frozenset()
     """The players whose turns have ended in it."""
+    excused: float = 0.0
+    """Nats that it was let off at its start, for misreadings that only repeat."""
 
 
 class _Expansion:
     """Everything that may have happened in one interval, by branch and bound: no fit is above 0."""
 
-    def __init__(self, behaviour: Behaviour, evidence: Evidence) -> None:
+    def __init__(self, behaviour: Behaviour, evidence: Evidence, earlier: BoardObservation | None = None) -> None:
+        self._earlier = earlier
+        self._excuses: dict[Standing, float] = {}
         self._behaviour, self._evidence, self._interval = behaviour, evidence, behaviour.interval
         self._after = [replace(behaviour, moves_before=moves) for moves in range(_MOST_MOVES)]
         self._found: list[Hypothesis] = []
@@ -105,19 +109,27 @@ class _Expansion:
         return self._found
 
     def _begin(self, hypothesis: Hypothesis) -> None:
-        state, excursion = hypothesis.state, hypothesis.state.excursion
-        self._offer(_Node(hypothesis))
+        state, excursion, excused = hypothesis.state, hypothesis.state.excursion, self._excuse(hypothesis.state.shown)
+        hypothesis = hypothesis.weighed("seen before", excused)
+        self._offer(node := _Node(hypothesis, excused=excused))
         if self._evidence.fit(state.shown) > _EXPLAINED:
             return
         seen = self._evidence.as_seen(state.shown)
         if seen not in (state.standing, state.shown):
-            self._offer(_Node(self._behaviour.disorder(hypothesis, seen)))
+            self._offer(node._replace(hypothesis=self._behaviour.disorder(hypothesis, seen)))
         if excursion:
-            self._push(_Node(self._behaviour.put_back(hypothesis), undone=excursion))
+            self._push(node._replace(hypothesis=self._behaviour.put_back(hypothesis), undone=excursion))
             for later in self._behaviour.plays_on(hypothesis):
-                self._push(_Node(later, owes_move=True))
+                self._push(node._replace(hypothesis=later, owes_move=True))
         else:
-            heapq.heappush(self._open, (-hypothesis.log_p, next(self._order), _Node(hypothesis)))
+            heapq.heappush(self._open, (-hypothesis.log_p, next(self._order), node))
+
+    def _excuse(self, shown: Standing) -> float:
+        """The part of its misfit that was already counted at the rest before."""
+        if self._earlier and shown not in self._excuses:
+            unchanged = self._evidence.fit_where_unchanged(shown, self._earlier, self._behaviour.table.position)
+            self._excuses[shown] = -_REPEATED * unchanged
+        return self._excuses.get(shown, 0.0)
 
     def _offer(self, node: _Node) -> None:
         """The interval may have ended here."""
@@ -127,6 +139,9 @@ class _Expansion:
         fit = self._evidence.fit(shown)
         if hypothesis.log_p + fit < self._best - _BEAM_WIDTH:
             return
+        if node.excused:
+            # A history that comes round to the reading has no misreading to be excused for.
+            hypothesis = hypothesis.weighed("not misread after all", min(self._excuse(shown) - node.excused, 0))
         if node.undone:
             hypothesis = hypothesis.weighed("instead", math.log(self._behaviour.instead(node.undone, hypothesis.state)))
         self._found.append(hypothesis.weighed("picture", fit))
@@ -284,12 +299,7 @@ class Tracker:
         return False
 
     def _weigh(self, rest: Rest) -> None:
-        beam, evidence, earlier = self._settled, rest.evidence, self._earlier
-        if earlier:
-            shown = {hypothesis.state.shown for hypothesis in beam}
-            repeated = {s: -_REPEATED * evidence.fit_where_unchanged(s, earlier, self.table.position) for s in shown}
-            beam = [hypothesis.weighed("seen before", repeated[hypothesis.state.shown]) for hypothesis in beam]
-        expanded = _Expansion(Behaviour(self.table, rest.interval), evidence).of(beam)
+        expanded = _Expansion(Behaviour(self.table, rest.interval), rest.evidence, self._earlier).of(self._settled)
         self._open, self._aged = self._with_cards(merged(expanded), rest.cards), None
 
     def _with_cards(self, beam: list[Hypothesis], cards: list[tuple[Card, Interval]]) -> list[Hypothesis]:
