@@ -11,7 +11,7 @@ from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.referee.cues import Card, cues_of
 from companion.referee.hypothesis import Hypothesis, Standing, Step
-from companion.rules.terms import Cards, Kind, Reason, Verdict
+from companion.rules.terms import SUPPLY, Cards, Kind, Reason, Verdict
 
 _CARDS_KEPT = 40
 
@@ -45,6 +45,13 @@ def _is_due(game: Game, carry: Carry | None) -> bool:
     """Whether it is the move that the game waits for. A player who moves another pawn has given up the gift."""
     gift = game.position.gift
     return carry is not None and carry.player == game.position.turn and (gift is None or gift.space == carry.origin)
+
+
+def _follows_a_loss(game: Game, events: ev.Batch, move: ev.Move) -> bool:
+    """A pawn that went missing and one that comes on may be the same, moved wrongly."""
+    if not (events and isinstance(events[-1], ev.Placed) and move.origin == SUPPLY):
+        return False
+    return game.after(events).position.in_supply(move.player) > game.position.in_supply(move.player)
 
 
 class Teller:
@@ -103,7 +110,10 @@ class Teller:
             events += turns.taking_back(now)
         for index in range(shared, len(history)):
             called = accuse and index == len(history) - 1
-            events += (self._event(game.after(events), hypothesis, index, called, no_card),)
+            event = self._event(now := game.after(events), hypothesis, index, called, no_card)
+            if isinstance(event, ev.Move) and not called and _follows_a_loss(game, events, event):
+                event = structs.replace(turns.unchecked(now.position, event), left=event.left)
+            events += (event,)
         return Telling(events, history[:-1] if events and game.after(events).dispute else history)
 
     def _is_outdated(self, game: Game, step: Step, accuse: bool) -> bool:
@@ -140,9 +150,7 @@ class Teller:
         if step.is_pass:
             return ev.Passed(step.carry.player, len(step.cards), left)
         move = _ruled(game, step, called=called)
-        # A pawn that went missing and one that comes on may be the same, moved wrongly.
-        after_a_loss = index > 0 and hypothesis.history[index - 1].placed and index > len(self.told)
-        if (move.verdict is Verdict.ILLEGAL or after_a_loss) and not called:
+        if move.verdict is Verdict.ILLEGAL and not called:
             move = turns.unchecked(game.position, move)
         elif move.verdict is Verdict.LEGAL and no_card and not any(step.cards):
             move = structs.replace(move, verdict=Verdict.UNSURE, reason=Reason.NO_CARD)
