@@ -1,6 +1,7 @@
 """Invented birthday cards, with the truth about them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -175,6 +176,19 @@ def link(rng: Rng, picture: Array, layout: layouts.Layout, radius: float) -> boo
                     width + 1,
                 )
     return bool(look != "none")
+
+
+def strew_look_alikes(rng: Rng, card: Card, radius: float, on_the_cake: Callable[[Array, float], bool]) -> None:
+    """The track's own decorations, beside the cake. `on_the_cake` is asked about a place and a radius."""
+    layout, largest = card.layout, rng.uniform(1, 1.7)
+    for xy in rng.uniform(0, layout.size, (rng.integers(15, 70), 2)):
+        kind, size = str(rng.choice(glyphs.KINDS, p=[0.1, 0.3, 0.3, 0.3])), radius * rng.uniform(0.75, 1) * largest
+        others = np.vstack([layout.xy, *(at for at, _, _ in card.look_alikes)])
+        is_free = np.linalg.norm(others - xy, axis=1).min() > max(layout.pitch, 2.3 * size)
+        on_the_paper = (np.minimum(xy, layout.size - xy) > size).all()
+        if is_free and on_the_paper and not on_the_cake(xy, size):
+            stamp(card.picture, card.sprite(rng, kind), xy, size, rng.normal(0, 0.4))
+            card.look_alikes.append((xy, size, kind))
 
 
 def invent(

@@ -110,19 +110,6 @@ def _decorate(rng: Rng, card: Card, radius: float, drums: tuple[Drum, Drum]) -> 
             stamp(picture, sprite, xy + offset * (narrowed, 1), reach, tilt, narrowed)
 
 
-def _look_alikes(rng: Rng, card: Card, radius: float, drums: tuple[Drum, Drum]) -> None:
-    """The track's own decorations, strewn beside the cake."""
-    layout, largest = card.layout, rng.uniform(1, 1.7)
-    for xy in rng.uniform(0, layout.size, (rng.integers(15, 70), 2)):
-        kind, size = str(rng.choice(KINDS, p=[0.1, 0.3, 0.3, 0.3])), radius * rng.uniform(0.75, 1) * largest
-        others = np.vstack([layout.xy, *(at for at, _, _ in card.look_alikes)])
-        is_free = np.linalg.norm(others - xy, axis=1).min() > max(layout.pitch, 2.3 * size)
-        on_the_paper = (np.minimum(xy, layout.size - xy) > size).all()
-        if is_free and on_the_paper and not any(drum.covers(xy, size) for drum in drums):
-            stamp(card.picture, card.sprite(rng, kind), xy, size, rng.normal(0, 0.4))
-            card.look_alikes.append((xy, size, kind))
-
-
 def illustrate(
     rng: Rng, pitch: float = 64, *, shelf: IconShelf | None = None, fonts: Path | None = None, odd: str | None = None
 ) -> Card:
@@ -151,6 +138,6 @@ def illustrate(
     card = Card(picture, layout, radii, tilts, linked, style, hues, bool(is_plain or rng.random() < 0.5), ledge)
     card.wobble = rng.uniform(0.01, 0.055) * (rng.random() < (0.6 if is_plain else 0.25))
     if rng.random() < 0.5:
-        _look_alikes(rng, card, radius, drums)
+        artwork.strew_look_alikes(rng, card, radius, lambda xy, size: any(drum.covers(xy, size) for drum in drums))
     _decorate(rng, card, radius, drums)
     return card

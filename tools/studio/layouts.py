@@ -21,6 +21,11 @@ class Layout:
     tiers: tuple[Box, Box]
     top: Box
 
+    def covers(self, xy: Array, margin: float) -> bool:
+        """Whether the box of a tier or of the top lies within `margin` of a point."""
+        boxes = np.array([*self.tiers, self.top])
+        return bool(((boxes[:, :2] - margin < xy) & (xy < boxes[:, 2:] + margin)).all(axis=1).any())
+
 
 def deal_kinds(rng: Rng, count: int) -> list[tuple[str, ...]]:
     run: list[str] = ["circle"]

@@ -51,8 +51,11 @@ class Sheet:
 
 
 def any_card(rng: Rng, pitch: float, shelf: IconShelf | None, fonts: Path | None) -> tuple[artwork.Card, str | None]:
-    if rng.random() < 0.18:
-        return artwork.invent(rng, pitch, shelf=shelf, fonts=fonts, spiral=rng.random() < 0.2), None
+    if rng.random() < 0.25:
+        card = artwork.invent(rng, pitch, shelf=shelf, fonts=fonts, spiral=rng.random() < 0.2)
+        if rng.random() < 0.5:
+            artwork.strew_look_alikes(rng, card, card.radii[0], card.layout.covers)
+        return card, None
     odd = str(rng.choice(KINDS[1:], p=[0.25, 0.1, 0.65])) if shelf and rng.random() < 0.25 else None
     return illustration.illustrate(rng, pitch, shelf=shelf, fonts=fonts, odd=odd), odd
 
