@@ -69,19 +69,20 @@ def test_an_old_card_is_never_used_again(user, game):
 
 
 @pytest.mark.parametrize("linger", [0, 26])
-def test_a_move_that_was_over_before_a_card_came_is_not_judged_by_it(game, linger):
+@pytest.mark.parametrize(("kind", "verdict"), [("flower", "legal"), ("butterfly", "wrong_kind")])
+def test_a_card_that_comes_as_the_hand_leaves_the_pawn_belongs_to_that_move(game, linger, kind, verdict):
     game.draw("circle")
     game.do("red", 0, 1)
     scene, before = game.scene, game.scene.photograph()
     way, moved = film.enact(scene, Deed("blue", 0, 2)), scene.photograph()
-    film.enact(scene, Draw("butterfly"))
+    film.enact(scene, Draw(kind))
     films = []
     for after in (moved, scene.photograph()):
         scene.rng = np.random.default_rng(1)
         films.append(list(film.reach(scene, before, after, *way, linger=linger)))
-    said = game.show(films[0][:-5] + films[1][-5:]) + game.rest()
-    assert said == [("card", "butterfly"), ("blue", 0, 2, "unsure")]
-    assert game.do("red", 1, 4) == [("red", 1, 4, "legal")]
+    said = game.show(films[0][:-5] + films[1][-5:]) + game.rest(3)
+    assert said == [("card", kind), ("blue", 0, 2, verdict)]
+    assert (game.draw("butterfly") + game.do("red", 1, 4))[-1] == ("red", 1, 4, "legal")
 
 
 def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
@@ -91,6 +92,15 @@ def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
     game.do("blue", 0, 2)
     game.scene.pile.pop()
     assert game.rest(3) == []
+
+
+def test_after_a_shuffle_the_last_card_may_come_again_in_the_same_spot(game):
+    game.draw("circle")
+    game.do("red", 0, 1)
+    last = game.scene.pile.pop()
+    assert game.rest(3) == ["Shuffled"]
+    game.scene.pile.append(last)
+    assert game.rest() == [("card", "circle")]
 
 
 def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):

@@ -16,8 +16,8 @@ from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing,
 from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
 
-_NUDGE = 0.06
-"""The top card is moved, against a card being drawn."""
+_NUDGE, _TURNED_AS_ASKED = 0.06, 0.6
+"""The top card is moved, against a card being drawn; the same for one that the page has said it cannot read."""
 _NO_CARD_AT_ALL = 0.02
 """An unclear card is fingers and corners of old cards, against a card being drawn."""
 _UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
@@ -479,7 +479,7 @@ class Behaviour:
             # A card that could not be read may have been turned so that it can.
             improves = bool(state.row) and not excursion and _is_clearer(card, state.row[-1])
             nudged = state._replace(row=(*state.row[:-1], card)) if improves else state
-            yield hypothesis.then("nudged card", _NUDGE * card.seen.same, nudged)
+            yield hypothesis.then("nudged card", (_TURNED_AS_ASKED if improves else _NUDGE) * card.seen.same, nudged)
         if not card.seen.is_clear:
             yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
         if excursion and excursion.uncarded and (carry := excursion.step.carry):

@@ -158,7 +158,7 @@ class Policy:
         expects_cards = tracker.table.watched and tracker.table.unseen_card < _SUSPECT
         may_accuse = (
             self._may_accuse(game, best, tracker.rest.evidence, now)
-            and self._is_on_firm_ground(game, best)
+            and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in alike if not h.is_fleeting], slips) < _OTHER_CARDS
             and not _may_have_skipped_a_pawn(best, tracker)
             and not (expects_cards and _lacks_a_card(best))
@@ -191,7 +191,7 @@ class Policy:
         plain = carry.to in (TOP, SUPPLY) or evidence.board.pawns[int(carry.to) - 1, 0] < 1 - _PLAIN_PAWN
         return plain and evidence.is_tidy(carry.origin) and evidence.is_tidy(carry.to)
 
-    def _is_on_firm_ground(self, game: Game, best: Hypothesis) -> bool:
+    def _is_on_firm_ground(self, game: Game, best: Hypothesis, ways: Ways) -> bool:
         """The beam compares only the histories that it has kept. These are signs that the true one may not be there."""
         step, state = best.history[-1], best.state
         assert step.carry
@@ -200,8 +200,8 @@ class Policy:
         if len(self.teller.told) == len(best.history) and self.teller.told[-1].carry != step.carry:
             # Who changes a move that passed knows something against it, and so against the record.
             return False
-        if len(state.row) > 1:
-            # More has happened than shows: turns that left no trace, or a chain.
+        if len(state.row) > 1 and not _plays_a_chain(best, ways):
+            # More has happened than shows, such as turns that left no trace.
             return False
         if state.gift == step.carry.origin and not any(step.cards) and self._shown_before < Wait.HOP:
             return False
@@ -268,6 +268,15 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float) -> bool:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
+
+
+def _plays_a_chain(best: Hypothesis, ways: Ways) -> bool:
+    """Whether the cards that lie unplayed would take this very pawn from gift to gift."""
+    step, state = best.history[-1], best.state
+    if step.carry is None or step.carry.player != state.turn or step.cards != state.row:
+        return False
+    lawful = (way for options in ways.of(state, int(step.carry.origin)).values() for way in options)
+    return any(way.cards == state.row and way.chance > _WORTH_OFFERING for way in lawful)
 
 
 def _lacks_a_card(best: Hypothesis) -> bool:

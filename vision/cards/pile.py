@@ -172,7 +172,9 @@ class PileWatcher:
         faces = [] if place.bare else self._finder.find(frame, pose, low, high, top.radius)
         faces = [face for face in faces if not any(map(face.is_same, self._strays))]
         place.has_face = bool(faces)
-        known = [face for face in faces if face.is_same(top) or self._is_uncovered(face, place)]
+        # After a shuffle, an old card may come to lie just where it lay before.
+        may_be_known = [] if place.was_bare else faces
+        known = [face for face in may_be_known if face.is_same(top) or self._is_uncovered(face, place)]
         hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + _HAND_BEYOND * top.radius))
         others = (face for face in faces if face not in known)
         if news := [face for face in others if (face.is_clear and not hand) or self._is_new(face, place, picture)]:
