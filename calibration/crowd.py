@@ -72,7 +72,7 @@ def in_a_pattern(found: Decorations, picture: Image) -> Array:
     looks = align.patches(cv2.blur(picture, (radius, radius)), found.xy, 2 * (radius // 2) + 2, radius // 2 + 1)
     looks = looks.reshape(len(found), -1)
     differences = np.sort(cdist(looks, looks[pattern]), axis=1)[:, 2]
-    return differences < _SAME_MOTIF * np.median(differences[pattern]) + 1
+    return np.asarray(pattern | (differences < _SAME_MOTIF * np.median(differences[pattern]) + 1))
 
 
 def _repeats(one: Decorations, other: Decorations, pitch: float) -> bool:
