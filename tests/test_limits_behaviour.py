@@ -93,6 +93,12 @@ def test_an_unread_card_that_is_turned_is_named_unless_it_was_held_elsewhere(bef
     assert (nudged.state.row[0].kind == "heart") == is_named
 
 
+def test_an_unread_card_that_pointed_already_is_not_named_by_being_straightened():
+    hypothesis = stays(1, row=(card_of("heart", 0.7, pointing=np.array([0, 0, 6.4, 0])),))
+    nudged = next(Behaviour(table_of(), Interval(0, 2)).card_laid(hypothesis, card_of("heart", same=5.0)))
+    assert nudged.state.row[0].kind is None
+
+
 @pytest.mark.parametrize(("called", "chance"), [(Carry("red", 8, 10), 1), (None, 0.003)])
 def test_with_no_deck_a_pawn_that_leaves_its_ring_against_the_gift_is_put_back_only_if_it_was_called(called, chance):
     slip = away(1, "wrong kind", 10).state.excursion

@@ -17,16 +17,17 @@ from tests.user import RINGS
 pytestmark = pytest.mark.quick
 FLOWER = card_of("flower")
 """It sends red from 8 to 9."""
+USUAL = Interval(-2, 0)
 CALLED, UNSURE, LEGAL = [("red", 8, 11, "wrong_kind")], [("red", 8, 11, "unsure")], [("red", 8, 9, "legal")]
 
 
-def decided(*beam, after=9.0, rest_began=0.0, game=None, table=None, told=(FLOWER,), is_as_sure=True, **board):
+def decided(*beam, after=9.0, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, **board):
     """What is decided once the board has shown the first hypothesis for so many seconds."""
     policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
     policy.teller._cards.extend(zip(game.row, told, strict=False))
     evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
     for t in (0.0, after):
-        rest = Rest(Interval(-2, rest_began), evidence, t)
+        rest = Rest(interval, evidence, t)
         tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of())
         decision = policy.decide(game, tracker, Circumstances(t, True, False, lambda _: "", lambda *_: is_as_sure))
     return decision
@@ -94,6 +95,11 @@ def test_nobody_is_accused_while_two_cards_lie_unplayed():
     assert said(hypothesis, game=game, told=(FLOWER, heart)) == UNSURE
 
 
+@pytest.mark.parametrize(("seconds", "events"), [(8.9, CALLED), (9.1, UNSURE)])
+def test_a_card_that_was_taken_for_a_nudge_while_the_board_was_long_hidden_may_have_had_its_turn(seconds, events):
+    assert said(slip(1), interval=Interval(-seconds, 0, cards=(card_of("heart"), FLOWER))) == events
+
+
 def test_a_move_with_no_card_is_not_called_where_cards_are_seen():
     assert said(away(1, "any other slip", 2, None), game=game_of()) == [("red", 8, 2, "unsure")]
 
@@ -133,7 +139,8 @@ def test_a_slip_that_may_have_been_played_on_from_is_called_only_at_once(still_t
 
 
 @pytest.mark.parametrize(
-    ("how", "is_called"), [({"rest_began": 5.7}, True), ({"rest_began": 5.9}, False), ({"covered": (30,)}, False)]
+    ("how", "is_called"),
+    [({"interval": Interval(4, 5.7)}, True), ({"interval": Interval(4, 5.9)}, False), ({"covered": (30,)}, False)],
 )
 def test_a_fall_is_called_only_if_the_pawn_stays_away_from_a_clear_board(how, is_called):
     assert (said(slip(1, 0), **how) != [("red", 8, 0, "unsure")]) == is_called

@@ -105,6 +105,22 @@ def test_a_slip_is_played_on_from_if_it_leaves_something_unexplained(fit, goes_o
     assert bool(search._open) == goes_on
 
 
+def test_a_history_that_was_excused_much_is_not_searched_first(monkeypatch):
+    board, expanded = board_of(ON_9), []
+    astray = stays(0.1, standing=standing_of({8: "red", 20: "blue"}))
+    monkeypatch.setattr(_Expansion, "_expand", lambda _, node: expanded.append(node.hypothesis.state))
+    _Expansion(Behaviour(table_of(), Interval(0, 2)), evidence_of(board), board_of()).of([stays(0.9), astray])
+    assert expanded == [stays(1).state, astray.state]
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(8.9, 150), (9.1, 200)])
+def test_the_search_goes_further_after_the_board_was_hidden_for_long(monkeypatch, seconds, count):
+    expanded = []
+    monkeypatch.setattr(_Expansion, "_expand", lambda _, node: expanded.append(node))
+    _Expansion(Behaviour(table_of(), Interval(0, seconds)), evidence_of(board_of(ON_9))).of([stays(1)] * 200)
+    assert len(expanded) == count
+
+
 def test_a_misreading_that_repeats_is_excused_only_for_a_history_that_keeps_to_it():
     board = board_of(ON_9)
     found = _Expansion(Behaviour(table_of(), Interval(0, 2)), evidence_of(board), board).of([stays(1, row=(FLOWER,))])

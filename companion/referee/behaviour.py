@@ -33,6 +33,8 @@ _MISSED = 0.3
 """That a card was laid, if a hand was on the pile and then no other card was seen there."""
 USUAL_REACH = 2.0
 """Seconds for which a move hides the board, until the table has shown its own pace."""
+_LONG = 4.5
+"""Usual reaches. Judged."""
 _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
 """In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
 _LINGERING = 0.5
@@ -96,6 +98,13 @@ class Interval:
     """Since the pawns last changed, a hand has been on the pile and seemed to leave it as it was."""
     usual: float = USUAL_REACH
     """Seconds that one move takes at this table."""
+    cards: tuple[Card, ...] = ()
+    """Those that were seen while the board was hidden."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether there was time for several cards and their moves."""
+        return self.end - self.start > _LONG * self.usual
 
 
 @dataclass(frozen=True)
@@ -508,7 +517,9 @@ class Behaviour:
 
 def _is_clearer(card: Card, before: Card) -> bool:
     """A pile that is straightened may point anywhere, so the card must not contradict what was seen of it before."""
-    return before.kind is None and card.kind is not None and before.chances[KINDS.index(card.kind)] > _NOT_RULED_OUT
+    if before.kind or not card.kind or (before.seen and before.seen.is_clear and before.seen.pointing.max() > 1):
+        return False
+    return before.chances[KINDS.index(card.kind)] > _NOT_RULED_OUT
 
 
 def _distance(one: Standing, other: Standing) -> int:

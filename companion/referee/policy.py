@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from companion.game import events as ev
 from companion.game.game import Game
 from companion.referee import questions
-from companion.referee.behaviour import ERRAND
+from companion.referee.behaviour import ERRAND, Interval
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis, Standing
@@ -92,6 +92,8 @@ class Policy:
     """A tap took the game back, and the pawns have yet to follow."""
     _outcome: tuple[Standing, Standing] | None = None
     _since: float = 0.0
+    _came_in: Interval = field(default_factory=lambda: Interval(0, 0))
+    """The interval that led to that outcome."""
     _shown: tuple[Standing, float, float] | None = None
     """Where the pawns are seen, from when and until when."""
     _shown_before: float = math.inf
@@ -123,7 +125,7 @@ class Policy:
         if rest is None or evidence is None:
             return Decision(self._card(game, beam, best, now))
         if self._outcome != (outcome := (best.standing, best.state.shown)):
-            self._outcome, self._since = outcome, rest.seen_until
+            self._outcome, self._since, self._came_in = outcome, rest.seen_until, rest.interval
         held = rest.seen_until - self._since
         telling = self._moves(game, tracker, best, now, held) if chance >= _COMMIT else None
         if telling and (telling.events or telling.told != self.teller.told):
@@ -161,6 +163,7 @@ class Policy:
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in alike if not h.is_fleeting], slips) < _OTHER_CARDS
             and not _may_have_skipped_a_pawn(best, tracker)
+            and not _may_have_missed_a_turn(best, self._came_in)
             and not (expects_cards and _lacks_a_card(best))
         )
         is_sure = suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED)
@@ -287,6 +290,11 @@ def _lacks_a_card(best: Hypothesis) -> bool:
     if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
         return False
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
+
+
+def _may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
+    """Whether there was time for one, and a card came meanwhile that is taken for the old one, nudged."""
+    return interval.is_long and len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
 
 
 def _may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:

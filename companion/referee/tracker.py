@@ -84,6 +84,11 @@ class _Node(NamedTuple):
     excused: float = 0.0
     """Nats that it was let off at its start, for misreadings that only repeat."""
 
+    @property
+    def bound(self) -> float:
+        """Nothing that follows from it is likelier, since an excuse only cancels a misfit."""
+        return self.hypothesis.log_p - self.excused
+
 
 class _Expansion:
     """Everything that may have happened in one interval, by branch and bound: no fit is above 0."""
@@ -102,7 +107,7 @@ class _Expansion:
     def of(self, beam: list[Hypothesis]) -> list[Hypothesis]:
         for hypothesis in beam:
             self._begin(hypothesis)
-        for _ in range(_MOST_EXPANDED_AFTER_GAP if self._interval.gap else _MOST_EXPANDED):
+        for _ in range(_MOST_EXPANDED_AFTER_GAP if self._interval.gap or self._interval.is_long else _MOST_EXPANDED):
             if not self._open or -self._open[0][0] + _CHEAPEST_MOVE / 2 < self._best - _BEAM_WIDTH:
                 break
             self._expand(heapq.heappop(self._open)[2])
@@ -122,7 +127,7 @@ class _Expansion:
             for later in self._behaviour.plays_on(hypothesis):
                 self._push(node._replace(hypothesis=later, owes_move=True))
         else:
-            heapq.heappush(self._open, (-hypothesis.log_p, next(self._order), node))
+            heapq.heappush(self._open, (-node.bound, next(self._order), node))
 
     def _excuse(self, shown: Standing) -> float:
         """The part of its misfit that was already counted at the rest before."""
@@ -151,11 +156,11 @@ class _Expansion:
         self._best = max(self._best, self._found[-1].log_p + fades)
 
     def _push(self, node: _Node) -> None:
-        if node.hypothesis.log_p < self._best - _BEAM_WIDTH:
+        if node.bound < self._best - _BEAM_WIDTH:
             return
         self._offer(node)
         if node.moves < _MOST_MOVES and self._evidence.fit(node.hypothesis.state.standing) <= _EXPLAINED:
-            heapq.heappush(self._open, (-node.hypothesis.log_p, next(self._order), node))
+            heapq.heappush(self._open, (-node.bound, next(self._order), node))
 
     def _lawful_carries(self, state: State) -> Iterator[tuple[Carry, float]]:
         """Each with its gain in fit."""
@@ -281,7 +286,8 @@ class Tracker:
             gap = self._close(rest) or gap
         start, usual = min(self._earlier_until, t), statistics.median_high(self._reaches)
         visited = any(self._moved_at < visit < t - TIME_TO_MOVE for visit in self._visits)
-        self.rest = Rest(Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual), evidence, t)
+        cards = tuple(card for card, laid in (rest.cards if rest else ()) if laid.end > start)
+        self.rest = Rest(Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual, cards), evidence, t)
         self._weigh(self.rest)
 
     def _close(self, rest: Rest) -> bool:
