@@ -23,6 +23,8 @@ _NEIGHBOURHOOD, _FEWEST_KINDS = 10, 3
 _FEWEST_IN_A_PATTERN = 40
 _SAME_MOTIF = 3.0
 """How many times the usual difference between a pattern's motifs still makes a thing one of them. Judged."""
+_SAMPLING = 15.0
+"""The difference, in levels over a patch, that whole pixels alone make between two prints of one motif. Measured."""
 _COPIES_IN_A_ROW = (2, 3, 4)
 _BETWEEN_COPIES, _COINCIDES = 0.9, 0.35
 """Spaces: the least bare strip between two copies, and how near two decorations lie that are the same. Judged."""
@@ -72,7 +74,7 @@ def in_a_pattern(found: Decorations, picture: Image) -> Array:
     looks = align.patches(cv2.blur(picture, (radius, radius)), found.xy, 2 * (radius // 2) + 2, radius // 2 + 1)
     looks = looks.reshape(len(found), -1)
     differences = np.sort(cdist(looks, looks[pattern]), axis=1)[:, 2]
-    return np.asarray(pattern | (differences < _SAME_MOTIF * np.median(differences[pattern]) + 1))
+    return differences < _SAME_MOTIF * max(float(np.median(differences[pattern])), _SAMPLING)
 
 
 def _repeats(one: Decorations, other: Decorations, pitch: float) -> bool:

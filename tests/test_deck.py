@@ -97,10 +97,13 @@ def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
 def test_after_a_shuffle_the_last_card_may_come_again_in_the_same_spot(game):
     game.draw("circle")
     game.do("red", 0, 1)
-    last = game.scene.pile.pop()
+    game.draw("flower")
+    game.do("blue", 0, 2)
+    last = game.scene.pile[-1]
+    game.scene.pile.clear()
     assert game.rest(3) == ["Shuffled"]
     game.scene.pile.append(last)
-    assert game.rest() == [("card", "circle")]
+    assert game.rest() == [("card", "flower")]
 
 
 def test_a_chain_in_one_go_is_checked_by_both_its_cards(game):

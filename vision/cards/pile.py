@@ -75,6 +75,8 @@ class _Place:
     open: Array
     """When the top card last lay open, or the place bare."""
     open_picture: Image
+    piled: Array
+    """When the top card last lay open."""
     scanned: Array
     previous: Array
     scanned_at: float
@@ -172,8 +174,8 @@ class PileWatcher:
         faces = [] if place.bare else self._finder.find(frame, pose, low, high, top.radius)
         faces = [face for face in faces if not any(map(face.is_same, self._strays))]
         place.has_face = bool(faces)
-        # After a shuffle, an old card may come to lie just where it lay before.
-        may_be_known = [] if place.was_bare else faces
+        # After a shuffle, an old card may come to lie just where it lay before. But then it has none under it.
+        may_be_known = [] if place.was_bare and _differs(now, place.piled, place.mask) else faces
         known = [face for face in may_be_known if face.is_same(top) or self._is_uncovered(face, place)]
         hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + _HAND_BEYOND * top.radius))
         others = (face for face in faces if face not in known)
@@ -182,6 +184,7 @@ class PileWatcher:
                 self._report(face, window, frame, pose)
         elif known or place.bare:
             place.open, place.open_picture, place.was_bare = now, picture, place.bare
+            place.piled = place.piled if place.bare else now
             self._seen_at, self._doubtful = t, None
         else:
             self._doubtful = None
@@ -292,5 +295,5 @@ class PileWatcher:
         window = Window.between(face.middle - reach, face.middle + reach, _RADIUS / face.radius)
         now = motion.detail(picture := window.picture(frame, pose), _SMOOTH)
         mask = window.disc(face.middle, face.diagonal / 2 + _SPREAD / 2 * face.radius)
-        self._place = _Place(window, mask, now, picture, now, now, self._t, self._t)
+        self._place = _Place(window, mask, now, picture, now, now, now, self._t, self._t)
         self._seen_at, self._doubtful = self._t, None
