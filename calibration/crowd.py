@@ -74,7 +74,9 @@ def in_a_pattern(found: Decorations, picture: Image) -> Array:
     looks = align.patches(cv2.blur(picture, (radius, radius)), found.xy, 2 * (radius // 2) + 2, radius // 2 + 1)
     looks = looks.reshape(len(found), -1)
     differences = np.sort(cdist(looks, looks[pattern]), axis=1)[:, 2]
-    return differences < _SAME_MOTIF * max(float(np.median(differences[pattern])), _SAMPLING)
+    is_motif = differences < _SAME_MOTIF * max(float(np.median(differences[pattern])), _SAMPLING)
+    # One that the board's edge cuts looks otherwise, but still lies among the others.
+    return np.asarray(is_motif | is_motif[nearest[:, 1:3]].all(axis=1))
 
 
 def _repeats(one: Decorations, other: Decorations, pitch: float) -> bool:

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from calibration.crowd import on_the_deck
 from calibration.layout import MAX_SPACES
+from calibration.paper import on_the_paper
 from vision.networks import matcher, network
 from vision.networks.detector import Survey
 from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane, MatcherPlane
@@ -89,6 +90,7 @@ class Artwork:
         likely = found[found.chance > LIKELY]
         found = found[: min(len(likely), MAX_SPACES) + _MOST_FAINT]
         radius = float(np.median(likely.radius)) if len(likely) > 3 else radius
+        found.values[on_the_paper(picture, found.xy, likely.xy, radius), DetectorPlane.BESIDE] = _MOST_LOGIT
         matched = matcher.describe(picture, found.xy, radius)
         return cls(picture, survey, radius, Finds(found.xy, found.chance, found.radius / radius, found.values, matched))
 

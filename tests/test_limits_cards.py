@@ -218,7 +218,7 @@ def test_earlier_frames_that_match_worse_showed_another_card(match, corner):
 
 @pytest.mark.parametrize(
     ("cells", "usual", "best", "pawns"),
-    [(10, 0.51, 0.86, 1), (9, 0.51, 0.86, 0), (10, 0.49, 0.86, 0), (10, 0.51, 0.84, 0)],
+    [(10, 0.51, 0.76, 1), (9, 0.51, 0.76, 0), (10, 0.49, 0.76, 0), (10, 0.51, 0.74, 0)],
 )
 def test_a_pawn_covers_ten_cells_and_one_of_them_surely(cells, usual, best, pawns):
     planes = blank_planes()

@@ -13,6 +13,7 @@ import pytest
 from calibration import cake, crowd, deck, erase, missed, outline
 from calibration.board import Board
 from calibration.layout import Layout, Space, parse_layout
+from calibration.paper import on_the_paper
 from common.errors import InputError
 from tests.test_limits_cards import DRAWINGS, blank_planes, logit, matched
 from tests.test_limits_drafts import BLANK, draft_of
@@ -76,11 +77,21 @@ def test_a_pattern_has_forty_decorations_of_one_or_two_kinds(count, motifs, is_p
     assert crowd.in_a_pattern(found, BLANK).tolist() == [is_pattern] * count
 
 
-@pytest.mark.parametrize(("lighter", "is_motif"), [(0, True), (30, False)])
-def test_what_looks_otherwise_is_none_of_the_pattern(lighter, is_motif):
+@pytest.mark.parametrize(("lighter", "count", "is_motif"), [(3, 2, True), (30, 2, False), (30, 1, True)])
+def test_what_looks_otherwise_is_none_of_the_pattern_unless_it_is_alone_in_it(lighter, count, is_motif):
     picture = BLANK.copy()
-    picture[60:100, 60:100] += lighter
+    picture[60:100, 60 : 60 + 40 * count] += lighter
     assert crowd.in_a_pattern(found_at(grid(42)), picture)[0] == is_motif
+
+
+@pytest.mark.parametrize(
+    ("ground", "icing", "is_beside"), [(136, 180, True), (150, 200, False), (128, 150, False), (128, 165, True)]
+)
+def test_a_decoration_is_on_the_paper_if_its_ground_is_the_margins_colour_and_not_the_icings(ground, icing, is_beside):
+    picture, track = np.full((400, 500, 3), 128, np.uint8), grid(18)
+    picture[55:185, 55:305], picture[260:340, 360:440] = icing, ground
+    found = on_the_paper(picture, np.vstack([track, (400, 300)]), track, 10)
+    assert found.tolist() == [False] * 18 + [is_beside]
 
 
 def kept_of_two(count=24, gap=2.0, other_kinds=0, moved=0.0):

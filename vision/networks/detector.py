@@ -11,7 +11,7 @@ from vision.networks.planes import DETECTOR_RADIUS, SIDE_MULTIPLE, STRIDE, detec
 from vision.networks.planes import DetectorPlane as Plane
 from vision.types import Array, Image
 
-_PAWN, _SURE_PAWN, _LEAST_PAWN = 0.5, 0.85, 10
+_PAWN, _SURE_PAWN, _LEAST_PAWN = 0.5, 0.75, 10
 """The chance that a pawn's cells have, that its best one has, and how many it covers. Judged."""
 _DECORATIONS_APART = 1.6 * DETECTOR_RADIUS
 """Pixels of the detector's input within which two peaks are one decoration. Judged."""
