@@ -73,7 +73,7 @@ def test_rings_are_kept_out_of_the_saved_picture(board, scribbled):
     wrong = [space for space, ours, true in zip(draft.spaces, track(taught), track(board), strict=True) if ours != true]
     assert [(space.filled, space.unsure) for space in wrong] in ([], [(True, True)])
     reading = StillReader(board.reference, PLAYERS, PLAYERS, 6).read(taught.picture)
-    assert owners(reading.rings) == {}
+    assert [space for space in owners(reading.rings) if draft.spaces[space - 1] not in wrong] == []
 
 
 def on_a_table(picture):

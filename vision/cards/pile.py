@@ -66,6 +66,13 @@ def _has_more_than(face: Face, box: Array) -> bool:
     return bool(box.max() > face.diagonal + 2 * (_HAND_BEYOND + _BOX_MARGIN) * face.radius)
 
 
+def _without(face: Face, mask: Image, window: Window) -> Image:
+    """The mask, less the card and its shadow."""
+    corners = window.within(face.xy).round().astype(np.int32)
+    rest = cv2.fillConvexPoly(mask.copy(), corners, 0)
+    return cv2.polylines(rest, [corners], True, 0, round(2 * _CARD_MARGIN * face.radius * window.zoom))
+
+
 @dataclass
 class _Place:
     """Where the pile is. Its pictures are results of `motion.detail`."""
@@ -85,6 +92,8 @@ class _Place:
     bare: bool = False
     was_bare: bool = False
     """When it was last `open`."""
+    emptied: bool = False
+    """It has lain bare for long enough to count as a shuffle, and no card has lain open there since."""
 
 
 class _Table:
@@ -152,6 +161,7 @@ class PileWatcher:
             self._seen_at = t - _FINDING
             return PileObservation(self._card, in_view=hands_off)
         gone = not place.has_face and t - place.moved_at > _GONE
+        place.emptied = place.was_bare and (place.emptied or gone)
         return PileObservation(self._card, self._seen_at == t, gone, gone and place.bare)
 
     def _watch(self, place: _Place, frame: Image, pose: Pose) -> None:
@@ -174,9 +184,8 @@ class PileWatcher:
         faces = [] if place.bare else self._finder.find(frame, pose, low, high, top.radius)
         faces = [face for face in faces if not any(map(face.is_same, self._strays))]
         place.has_face = bool(faces)
-        # After a shuffle, an old card may come to lie just where it lay before. But then it has none under it.
-        may_be_known = [] if place.was_bare and _differs(now, place.piled, place.mask) else faces
-        known = [face for face in may_be_known if face.is_same(top) or self._is_uncovered(face, place)]
+        old = (face for face in faces if face.is_same(top) or self._is_uncovered(face, place))
+        known = [face for face in old if not self._is_drawn_again(face, place)]
         hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + _HAND_BEYOND * top.radius))
         others = (face for face in faces if face not in known)
         if news := [face for face in others if (face.is_clear and not hand) or self._is_new(face, place, picture)]:
@@ -193,14 +202,20 @@ class PileWatcher:
         """How alike the old top card's place still looks, wherever this face leaves it open."""
         window, top = place.window, self._faces[-1]
         mask = window.disc(top.middle, top.diagonal / 2 + _CARD_MARGIN * top.radius * 0.7)
-        corners = window.within(face.xy).round().astype(np.int32)
-        cv2.fillConvexPoly(mask, corners, 0)
-        cv2.polylines(mask, [corners], True, 0, round(2 * _CARD_MARGIN * face.radius * window.zoom))
-        return cues.surroundings_alike(place.open, place.previous, mask)
+        return cues.surroundings_alike(place.open, place.previous, _without(face, mask, window))
 
     def _is_uncovered(self, face: Face, place: _Place) -> bool:
         """Whether it is the card under the top one, which has gone."""
         alike = self._surroundings(face, place) if face.is_same(self._faces[0]) else None
+        return alike is not None and alike < cues.UNDISTURBED
+
+    def _is_drawn_again(self, face: Face, place: _Place) -> bool:
+        """After a shuffle, an old card may come to lie just where it lay before. But the cards under it are gone.
+
+        They are still there if the place only seemed bare, under a hand of the table's colour.
+        """
+        around = _without(face, place.mask, place.window)
+        alike = cues.surroundings_alike(place.piled, place.previous, around) if place.emptied else None
         return alike is not None and alike < cues.UNDISTURBED
 
     def _is_new(self, face: Face, place: _Place, picture: Image) -> bool:
