@@ -205,28 +205,44 @@ def batches_for(action: Action, history: History, setup: Setup, faces: Sequence[
     _check(action, game)
     if isinstance(action, Reopen):
         return corrections.reopened(history, action.entry, action.index, Cards(action.kinds, action.all_cards))
-    position, racing, paper = game.position, not (game.ring_turn or game.over), game.drawing is not Drawing.SCREEN
+    if isinstance(action, DrawRing | MovePawn | NameCard | TurnCard):
+        return [_played(action, history, setup, faces)]
+    return [_corrected(action, game)]
+
+
+def _played(action: Action, history: History, setup: Setup, faces: Sequence[Face]) -> ev.Batch:
+    game, position = history.game, history.game.position
+    racing, paper = not (game.ring_turn or game.over), game.drawing is not Drawing.SCREEN
     match action:
         case DrawRing(space) if (turn := game.ring_turn) and space not in position.rings:
-            return [(ev.Ring(turn.player, space, *judge_ring(position, turn.player, space)),)]
+            return (ev.Ring(turn.player, space, *judge_ring(position, turn.player, space)),)
         case MovePawn(origin, to) if racing:
-            return [_move(game, origin, _or_top(game, to))]
+            return _move(game, origin, _or_top(game, to))
         case NameCard(kind) if racing and paper:
-            return [_draw(game, ev.Card(kind, by=ev.By.TABLE))]
+            return _draw(game, ev.Card(kind, by=ev.By.TABLE))
         case TurnCard(corner) if racing and not paper:
-            return [_draw(game, _turned(history, setup, faces, corner))]
+            return _draw(game, _turned(history, setup, faces, corner))
+    raise not_now()
+
+
+def _can_set_ring(game: Game, action: SetRing) -> bool:
+    is_news = action.player != game.position.rings.get(action.space) or action.space in game.guessed
+    return is_news and not (action.player and _or_top(game, action.space) == TOP)
+
+
+def _corrected(action: Action, game: Game) -> ev.Batch:
+    racing, paper = not (game.ring_turn or game.over), game.drawing is not Drawing.SCREEN
+    match action:
         case SetCard(index, kind) if racing and paper and index < len(game.row):
             kinds = game.cards.kinds
             told = ev.CardsCorrected((*kinds[:index], *([kind] if kind else []), *kinds[index + 1 :]))
-            return [corrections.rejudged(game, (told,))]
-        case SetRing(space, player) if (player != position.rings.get(space) or space in game.guessed) and not (
-            player and _or_top(game, space) == TOP
-        ):
-            return [corrections.rejudged(game, (ev.RingCorrected(space, player),))]
+            return corrections.rejudged(game, (told,))
+        case SetRing(space, player) if _can_set_ring(game, action):
+            return corrections.rejudged(game, (ev.RingCorrected(space, player),))
         case SetPawn(player, origin, to, other) if not (game.ring_turn or game.ended):
-            return [corrections.pawn_is_at(game, player, origin, _or_top(game, to), other)]
+            return corrections.pawn_is_at(game, player, origin, _or_top(game, to), other)
         case SetTurn(player) if racing:
-            return [corrections.turn_is(game, player)]
+            return corrections.turn_is(game, player)
         case SetDrawing(drawing) if drawing is not game.drawing:
-            return [(ev.DrawingChosen(drawing),)]
+            return (ev.DrawingChosen(drawing),)
     raise not_now()

@@ -138,14 +138,9 @@ class Game:
         return replace(before, row=(*before.row, *kept, *self.row), deck=deck, drawing=self.drawing)
 
     def _apply(self, event: ev.Event) -> "Game":
-        position = self.position
         match event:
             case ev.Ring():
-                challenged = self.challenged + (event,) * (event.verdict is not Verdict.LEGAL)
-                position = position.ringed(event.player, event.space)
-                guessed = self.guessed | {event.space} if event.guessed else self.guessed
-                struck = self.struck - {event.space}
-                return replace(self, position=position, challenged=challenged, struck=struck, guessed=guessed)
+                return self._ringed(event)
             case ev.RingCorrected():
                 return self._ring_corrected(event)
             case ev.Move(verdict=Verdict.ILLEGAL):
@@ -154,50 +149,77 @@ class Game:
                 return self._played(event, event.left)
             case ev.Restored():
                 return replace(self, dispute=None, slips=self.slips + (not event.misread))
-            case ev.Accepted() if self.dispute:
-                game = replace(self._played(self.dispute, event.left), slips=self.slips + 1)
-                if event.keeps_turn:
-                    return replace(game, position=replace(game.position, turn=position.turn, gift=position.gift))
-                return game
             case ev.Accepted():
-                return replace(self, challenged=self.challenged[:-1])
+                return self._accepted(event)
             case ev.TakenBack() if self.before_move:
                 return self._before(self.before_move)
-            case ev.Overruled() if self.before_move and self.last_move:
-                reason = Reason.OUT_OF_TURN if self.last_move.passed else Reason.WRONG_KIND
-                move = structs.replace(self.last_move, verdict=Verdict.ILLEGAL, reason=reason, pending=None, skipped=())
-                return replace(self._before(self.before_move), dispute=move)
+            case ev.Overruled():
+                return self._overruled()
             case ev.Confirmed():
                 return replace(self, doubted=False)
             case ev.Card() | ev.Unread():
                 return self._drawn(event)
             case ev.CardsCorrected():
-                row = tuple(ev.Card(kind, by=ev.By.TABLE) if kind else ev.Unread("unnamed") for kind in event.kinds)
-                kept = [old if old.kind == new.kind else new for old, new in zip(self.row, row, strict=False)]
-                more = len(row) - len(self.row)
-                deck = self.deck.draw(more) if more >= 0 else self.deck.returned(-more)
-                return replace(self, row=(*kept, *row[len(kept) :]), deck=deck)
+                return self._cards_corrected(event)
             case ev.Passed():
-                declined = position.gift and not event.cards
-                game = self._settled(position.passed(), event.cards, event.left)
-                return replace(game, before_move=self.before_move, corrected=self.corrected) if declined else game
+                return self._passed(event)
             case ev.Shuffled():
                 return replace(self, deck=self.deck.shuffled())
             case ev.Placed(only_pawns=True):
                 return self._pawns_corrected(event)
             case ev.Placed():
-                turn = event.turn or position.turn
-                gift = position.gift_at(turn, event.gift_at) if event.gift_at else None
-                stays = event.turn == position.turn or self.drawing is Drawing.SCREEN
-                position = replace(position, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
-                game = self._settled(position, 0, len(self.row) * stays)
-                started = bool(event.pawns or event.top or self.played) or len(position.rings) >= RING_COUNT
-                return replace(game, started=started, turn_known=event.turn is not None, gift_known=gift is not None)
+                return self._placed(event)
             case ev.DrawingChosen():
                 return replace(self, drawing=event.drawing)
             case ev.Ended():
                 return replace(self, ended=True, dispute=None, challenged=(), doubted=False)
         return self
+
+    def _ringed(self, ring: ev.Ring) -> "Game":
+        return replace(
+            self,
+            position=self.position.ringed(ring.player, ring.space),
+            challenged=self.challenged + (ring,) * (ring.verdict is not Verdict.LEGAL),
+            struck=self.struck - {ring.space},
+            guessed=self.guessed | {ring.space} if ring.guessed else self.guessed,
+        )
+
+    def _accepted(self, event: ev.Accepted) -> "Game":
+        """The disputed move stands, or else the ring that was challenged last."""
+        if not self.dispute:
+            return replace(self, challenged=self.challenged[:-1])
+        game = replace(self._played(self.dispute, event.left), slips=self.slips + 1)
+        if event.keeps_turn:
+            return replace(game, position=replace(game.position, turn=self.position.turn, gift=self.position.gift))
+        return game
+
+    def _overruled(self) -> "Game":
+        if not (self.before_move and self.last_move):
+            return self
+        reason = Reason.OUT_OF_TURN if self.last_move.passed else Reason.WRONG_KIND
+        move = structs.replace(self.last_move, verdict=Verdict.ILLEGAL, reason=reason, pending=None, skipped=())
+        return replace(self._before(self.before_move), dispute=move)
+
+    def _cards_corrected(self, event: ev.CardsCorrected) -> "Game":
+        row = tuple(ev.Card(kind, by=ev.By.TABLE) if kind else ev.Unread("unnamed") for kind in event.kinds)
+        kept = [old if old.kind == new.kind else new for old, new in zip(self.row, row, strict=False)]
+        more = len(row) - len(self.row)
+        deck = self.deck.draw(more) if more >= 0 else self.deck.returned(-more)
+        return replace(self, row=(*kept, *row[len(kept) :]), deck=deck)
+
+    def _passed(self, event: ev.Passed) -> "Game":
+        declined = self.position.gift and not event.cards
+        game = self._settled(self.position.passed(), event.cards, event.left)
+        return replace(game, before_move=self.before_move, corrected=self.corrected) if declined else game
+
+    def _placed(self, event: ev.Placed) -> "Game":
+        turn = event.turn or self.position.turn
+        gift = self.position.gift_at(turn, event.gift_at) if event.gift_at else None
+        cards_stay = event.turn == self.position.turn or self.drawing is Drawing.SCREEN
+        position = replace(self.position, pawns=event.pawns, top=event.top, turn=turn, gift=gift)
+        game = self._settled(position, 0, len(self.row) * cards_stay)
+        started = bool(event.pawns or event.top or self.played) or len(position.rings) >= RING_COUNT
+        return replace(game, started=started, turn_known=event.turn is not None, gift_known=gift is not None)
 
     def _drawn(self, card: ev.Drawn) -> "Game":
         # Format 1 named no author, held one card at a time, and let a game use any way of drawing.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -120,7 +121,7 @@ def _render(name: str, **values: object) -> Markup:
 
 
 def symbols_svg(board: Board, picture: str) -> Markup:
-    """The card at the address `picture`, and the four kinds as cut-outs of it. Once in each page."""
+    """The board at the address `picture`, and the four kinds as cut-outs of it. Once in each page."""
     scale = _UNIT / board.pitch
     cuts = {kind: (s.x * scale, s.y * scale, min(1.22 * s.r * scale, 55)) for kind, s in board.examples.items()}
     return _render("symbols.svg", picture=picture, size=np.array(board.size) * scale, cuts=cuts)
@@ -153,6 +154,46 @@ def _arrow(start: Array, stop: Array, bow: float) -> str:
     return "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*start, *bend, *stop)
 
 
+def _arrows(marks: Marks, where: dict[Place, Array], *, on_a_photo: bool) -> list[tuple[str, str]]:
+    """Each one's curve, and its look."""
+    ways = [(way, "right" if marks.ruling else "way") for way in marks.ways if marks.ruling or on_a_photo]
+    ways += [(way, look) for way, look in ((marks.made, "made"), (marks.played, "wrong")) if way]
+    return [
+        (_arrow(ends[0], ends[1], -_ARROW_BOW if look == "wrong" else _ARROW_BOW), look)
+        for way, look in ways
+        if len(ends := _ends(way, where)) == 2
+    ]
+
+
+def _supply(xy: Array, down: Array) -> Array:
+    """Beside the start, and as far from every other space as it can be."""
+    angles = np.linspace(0, 6.3, 17)
+    around = xy[0] + _UNIT * 1.1 * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return max(around, key=lambda p: float(np.sort(np.linalg.norm(xy - p, axis=1))[1] - 0.3 * abs((p - xy[0]) @ down)))
+
+
+def _points(way: Way, where: dict[Place, Array]) -> list[Array]:
+    places, count = [way.origin], len(where.keys() - {TOP, SUPPLY})
+    for stop in way.stops:
+        places += _track_between(places[-1], stop, count - 1 if stop == TOP else count)
+    return [where[place] for place in places]
+
+
+def _view_box(marks: Marks, where: dict[Place, Array], *, zoom: bool) -> list[int]:
+    """Around what is marked, and no further out than the whole board."""
+    shown = whole = [*where.values()]
+    if marks.focus:
+        shown = [where[place] for place in marks.focus]
+    elif marks.ruling and zoom:
+        pointed = [where[place] for place in (marks.wrong, *marks.alerts) if place is not None]
+        shown = [point for way in marks.ways for point in _points(way, where)] + pointed
+    low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
+    size = np.maximum(high - low, _LEAST_VIEW)
+    whole_low, whole_high = np.min(whole, axis=0) - _MARGIN, np.max(whole, axis=0) + _MARGIN
+    corner = np.maximum(np.minimum((low + high - size) / 2, whole_high - size), whole_low)
+    return [round(value) for value in (*corner, *size)]
+
+
 def board_svg(
     board: Board,
     game: Game,
@@ -173,38 +214,14 @@ def board_svg(
     scale, standing = _UNIT / board.pitch, game.standing
     spin = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns % 4)
     xy, top = board.spaces_xy * scale @ spin, np.array(board.layout.top) * scale @ spin
-    # The supply stands beside the start, as far from every space as it can.
-    around = xy[0] + _UNIT * 1.1 * np.stack([np.cos(a := np.linspace(0, 6.3, 17)), np.sin(a)], axis=1)
-    supply = max(
-        around, key=lambda p: float(np.sort(np.linalg.norm(xy - p, axis=1))[1] - 0.3 * abs((p - xy[0]) @ spin[1]))
-    )
-    where: dict[Place, Array] = {TOP: top.mean(axis=0), SUPPLY: supply, **dict(enumerate(xy, 1))}
-
-    def points(way: Way) -> list[Array]:
-        places = [way.origin]
-        for stop in way.stops:
-            places += _track_between(places[-1], stop, len(xy) - 1 if stop == TOP else len(xy))
-        return [where[place] for place in places]
-
-    shown = [*where.values()]
-    if marks.focus:
-        shown = [where[place] for place in marks.focus]
-    elif marks.ruling and zoom:
-        pointed = [where[place] for place in (marks.wrong, *marks.alerts) if place is not None]
-        shown = [point for way in marks.ways for point in points(way)] + pointed
-    low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
-    size = np.maximum(high - low, _LEAST_VIEW)
-    whole_low, whole_high = np.min([*where.values()], axis=0) - _MARGIN, np.max([*where.values()], axis=0) + _MARGIN
-    corner = np.maximum(np.minimum((low + high - size) / 2, whole_high - size), whole_low)
+    where: dict[Place, Array] = {TOP: top.mean(axis=0), SUPPLY: _supply(xy, spin[1]), **dict(enumerate(xy, 1))}
+    points = partial(_points, where=where)
     rim = np.median(np.vstack([board.bright[4, ::40], board.bright[::40, 4], board.bright[::40, -5]]), axis=0)
     finished = [player for player in standing.players for _ in range(standing.top.get(player, 0))]
     step = min(72, np.ptp(top @ spin[0]) / max(len(finished), 1))
-    right = "right" if marks.ruling else "way"
-    arrows = [(way, right) for way in marks.ways if marks.ruling or photo]
-    arrows += [(way, look) for way, look in ((marks.made, "made"), (marks.played, "wrong")) if way]
     return _render(
         "board.svg",
-        view=[round(v) for v in (*corner, *size)],
+        view=_view_box(marks, where, zoom=zoom),
         rim="#" + bytes(rim[::-1].astype(np.uint8)).hex(),
         angle=90 * (turns % 4),
         where={place: point.round().astype(int).tolist() for place, point in where.items()},
@@ -221,11 +238,7 @@ def board_svg(
         photo=photo,
         photo_size=np.round(np.array(board.size) * scale, 1),
         pieces=pieces,
-        arrows=[
-            (_arrow(ends[0], ends[1], -_ARROW_BOW if look == "wrong" else _ARROW_BOW), look)
-            for way, look in arrows
-            if len(ends := _ends(way, where)) == 2
-        ],
+        arrows=_arrows(marks, where, on_a_photo=bool(photo)),
         made=marks.made and _path(points(marks.made)),
         hops=marks.ruling
         and marks.ways

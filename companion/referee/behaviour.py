@@ -480,6 +480,18 @@ class Behaviour:
             for way in ways
         )
 
+    def _laid_late(self, hypothesis: Hypothesis, excursion: Excursion, card: Card) -> Iterator[Hypothesis]:
+        """The excursion's move is weighed again, now with its card."""
+        state, carry = hypothesis.state, excursion.step.carry
+        assert carry and card.seen
+        before = state._replace(row=(*state.row, card), excursion=None)
+        late = hypothesis.then("late card", self._late(carry.player) / excursion.uncarded, before)
+        if excursion.habit is not CARD_TO_COME:
+            late = late.weighed("so late", CARD_TO_COME.log_survival(card.seen.since - excursion.since))
+        earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)
+        yield from earlier.moves(late, carry, _NEGLIGIBLE)
+        yield from (h for h in earlier.excursions(late, carry, _NEGLIGIBLE) if _is_move(h))
+
     def card_laid(self, hypothesis: Hypothesis, card: Card) -> Iterator[Hypothesis]:
         """The card is the old one moved; the late card of the move just made; or the next to be played."""
         state, excursion = hypothesis.state, hypothesis.state.excursion
@@ -491,14 +503,8 @@ class Behaviour:
             yield hypothesis.then("nudged card", (_TURNED_AS_ASKED if improves else _NUDGE) * card.seen.same, nudged)
         if not card.seen.is_clear:
             yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
-        if excursion and excursion.uncarded and (carry := excursion.step.carry):
-            before = state._replace(row=(*state.row, card), excursion=None)
-            late = hypothesis.then("late card", self._late(carry.player) / excursion.uncarded, before)
-            if excursion.habit is not CARD_TO_COME:
-                late = late.weighed("so late", CARD_TO_COME.log_survival(card.seen.since - excursion.since))
-            earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)
-            yield from earlier.moves(late, carry, _NEGLIGIBLE)
-            yield from (h for h in earlier.excursions(late, carry, _NEGLIGIBLE) if _is_move(h))
+        if excursion and excursion.uncarded:
+            yield from self._laid_late(hypothesis, excursion, card)
             if excursion.habit is CARD_TO_COME:
                 return
         ended = self.plays_on(hypothesis) if excursion else self.passes(hypothesis, _NEGLIGIBLE) if state.row else ()

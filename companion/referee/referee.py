@@ -37,6 +37,9 @@ _TIME_TO_LAY = 0.6
 _NEAR = 1.6
 """A sleeve pushes a pawn at most this many spacings."""
 _CLEAR_PAWN, _POSSIBLE_PAWN = 0.92, 0.05
+"""The reader's chances from which a pawn is surely there, and from which a history is kept for it. Judged."""
+_CLEAR_CORNER = 0.92
+"""Below this chance of a corner's kind, a card is said to be unread because it is unclear. Judged."""
 _STEPS_KEPT = 6
 """Steps of the record that rival histories may still differ in."""
 
@@ -215,23 +218,33 @@ class Referee:
             s for s, player in set(evidence.sighted) - seen.pawns if evidence.chance(s, player) > _CLEAR_PAWN
         ]
         racing = any(evidence.chance(s, None) < 1 - _CLEAR_PAWN and s not in scribbled for s, _ in seen.pawns)
-        first_view = self._start is Start.NEW and not game.position.rings and not game.started
+        first_view = self._is_first_view(game)
         inkless = game.over or self._setup.screen_rings
         ink = rings.InkNews() if inkless else self._rings.news(game, board, first_view=first_view, racing=racing)
-        if first_view and seen.is_won:
-            # The sheet of a finished game.
-            self._rings.ignore((ring.space for ring in ink.rings), board)
-            ink = rings.InkNews()
-        elif first_view and (racing or (seen.top and len(ink.rings) >= rings.FEWEST_IN_A_RACE)):
-            ink = rings.InkNews((*ink.events, taking(game, seen)), plain=False)
-        elif game.started and not (game.played or seen.pawns or seen.top) and len(game.position.rings) < RING_COUNT:
+        if first_view:
+            ink = self._at_first_view(game, board, seen, ink, racing=racing)
+        elif _has_only_seemed_to_start(game, seen):
             ink = rings.InkNews((taking(game, seen),), plain=False)
-        elif game.ring_turn and (racing or game.row) and not (ink.events or inkless):
+        if game.ring_turn and (racing or game.row) and not (ink.events or inkless or first_view):
             ink = rings.InkNews(self._rings.last_guesses(game, board))
-        if first_view and not (ink.events or seen.is_won):
-            self._start = Start.FOLLOWING
         if ink != self._ink:
             self._ink, self._ink_since = ink, self._t
+
+    def _is_first_view(self, game: Game) -> bool:
+        return self._start is Start.NEW and not game.position.rings and not game.started
+
+    def _at_first_view(
+        self, game: Game, board: BoardObservation, seen: Standing, ink: rings.InkNews, *, racing: bool
+    ) -> rings.InkNews:
+        """The sheet is that of a finished game, of one that is under way, or of one that is to begin."""
+        if seen.is_won:
+            self._rings.ignore((ring.space for ring in ink.rings), board)
+            return rings.InkNews()
+        if racing or (seen.top and len(ink.rings) >= rings.FEWEST_IN_A_RACE):
+            return rings.InkNews((*ink.events, taking(game, seen)), plain=False)
+        if not ink.events:
+            self._start = Start.FOLLOWING
+        return ink
 
     def propose(self, observation: Observation) -> Telling | None:
         """What has become certain. Ask again after each one is `recorded`, until there is none."""
@@ -252,18 +265,14 @@ class Referee:
     def _decide(self, game: Game, observation: Observation) -> Decision:
         told, pile, ink = self._policy.teller.told, observation.pile, self._ink
         shown_for = self._t - self._ink_since if observation.board else -math.inf
-        if game.ended or (self._start is Start.NEW and not ink.events and not game.position.rings and not game.started):
+        if game.ended or (self._is_first_view(game) and not ink.events):
             return Decision(agrees=True, settled=True)
-        if self._start is Start.RESUMED:
-            if self._tracker.rest is None or observation.board is None:
-                return Decision()
-            if question := self._policy.resuming(game, self._tracker, ink.rings):
-                return Decision(question=question if self._t - self._tracker.rest.interval.end >= _ODD_INK else None)
-            self._start = Start.FOLLOWING
+        if self._start is Start.RESUMED and (decision := self._resuming(game, observation)):
+            return decision
         if ink.events:
             ripe = shown_for >= (_PLAIN_INK if ink.plain else _ODD_INK)
             return Decision(Telling(ink.events, told) if ripe else None)
-        if (pile.bare or (pile.gone and game.deck.shuffle_due)) and game.deck.lying and not game.over:
+        if _is_shuffled(game, pile):
             return Decision(Telling((ev.Shuffled(),), told))
         if self._tracker.table.doubtful_rings and (settled := settled_ring(game, self._tracker)):
             return Decision(Telling(settled, told))
@@ -273,6 +282,15 @@ class Referee:
             return Decision(question=questions.about_ring(game, ink.doubtful) if shown_for >= _INK_QUESTION else None)
         return decision
 
+    def _resuming(self, game: Game, observation: Observation) -> Decision | None:
+        """None once the board is as the old game left it."""
+        if self._tracker.rest is None or observation.board is None:
+            return Decision()
+        if question := self._policy.resuming(game, self._tracker, self._ink.rings):
+            return Decision(question=question if self._t - self._tracker.rest.interval.end >= _ODD_INK else None)
+        self._start = Start.FOLLOWING
+        return None
+
     def _is_as_sure(self, card: Card, player: Player) -> bool:
         return card.seen is None or card.kind in (None, self._trust().card(card.seen, player).kind)
 
@@ -280,7 +298,7 @@ class Referee:
         assert card.seen
         if self.footing is not Footing.CHECKING:
             return "learning"
-        if card.seen.kinds.max(axis=1).min() < _CLEAR_PAWN:
+        if card.seen.kinds.max(axis=1).min() < _CLEAR_CORNER:
             return "unclear"
         return "square" if self._game.drawing == "pointed" and card.seen.pointing.max() < 1 else "corner"
 
@@ -309,6 +327,16 @@ class Referee:
         self._anchor(game)
         for card in untold:
             self._tracker.see_card(card, self._t)
+
+
+def _has_only_seemed_to_start(game: Game, seen: Standing) -> bool:
+    """Whether what was taken for a pawn has gone, while the rings are still being drawn."""
+    return game.started and not (game.played or seen.pawns or seen.top) and len(game.position.rings) < RING_COUNT
+
+
+def _is_shuffled(game: Game, pile: PileObservation) -> bool:
+    is_gathered = pile.bare or (pile.gone and game.deck.shuffle_due)
+    return bool(is_gathered and game.deck.lying and not game.over)
 
 
 def _bearing(game: Game) -> object:

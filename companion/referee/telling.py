@@ -108,7 +108,14 @@ class Teller:
             if step.is_pass or step.placed or now.last_move is None:
                 return self._placing(game, hypothesis, events)
             events += turns.taking_back(now)
-        for index in range(shared, len(history)):
+        return self._told_from(shared, game, events, hypothesis, accuse=accuse, no_card=no_card)
+
+    def _told_from(
+        self, first: int, game: Game, events: ev.Batch, hypothesis: Hypothesis, *, accuse: bool, no_card: bool
+    ) -> Telling:
+        """These `events`, which take the game back to before that step, and then the steps."""
+        history = hypothesis.history
+        for index in range(first, len(history)):
             called = accuse and index == len(history) - 1
             event = self._event(now := game.after(events), hypothesis, index, called, no_card)
             if isinstance(event, ev.Move) and not called and _follows_a_loss(game, events, event):

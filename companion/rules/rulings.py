@@ -107,6 +107,18 @@ def judge(position: Position, player: Player, origin: int, to: Place, cards: Car
     return _fault(theirs[0].position, origin, to, theirs[0].cards)
 
 
+def _reason(position: Position, origin: int, to: Place, card: Kind | None) -> Reason:
+    """Why a single step is no lawful one."""
+    is_a_space = to not in (TOP, SUPPLY)
+    if is_a_space and to not in position.spaces:
+        return Reason.NOT_A_SPACE
+    if to != origin and (to == TOP or to > origin) != (direction_now(position) is Direction.FORWARD):
+        return Reason.WRONG_DIRECTION
+    if card and is_a_space and card not in position.at(int(to)).kinds:
+        return Reason.WRONG_KIND
+    return Reason.SKIPPED_SPACE
+
+
 def _fault(position: Position, origin: int, to: Place, cards: Cards) -> Ruling:
     """A chain is measured from the start of its last known step."""
     chain = known_chain(position, origin, cards)
@@ -114,14 +126,7 @@ def _fault(position: Position, origin: int, to: Place, cards: Cards) -> Ruling:
         position, origin = position.moved(position.turn, origin, chain[-2].to), int(chain[-2].to)
     direction, card = direction_now(position), chain[-1].kind if chain else next(iter(cards.kinds), None)
     landed = () if to in (TOP, SUPPLY) else position.at(int(to)).kinds
-    if to not in (TOP, SUPPLY) and to not in position.spaces:
-        reason = Reason.NOT_A_SPACE
-    elif to != origin and (to == TOP or to > origin) != (direction is Direction.FORWARD):
-        reason = Reason.WRONG_DIRECTION
-    elif card and landed and card not in landed:
-        reason = Reason.WRONG_KIND
-    else:
-        reason = Reason.SKIPPED_SPACE
+    reason = _reason(position, origin, to, card)
     steps = [step for kind in ([card] if card else landed or Kind) if (step := target(position, origin, kind))]
     if not steps:
         return Ruling(Verdict.ILLEGAL, reason, known=cards.kinds)

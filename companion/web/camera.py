@@ -24,7 +24,7 @@ class Status:
     state: str
     text: str
     advice: tuple[str, ...]
-    sees_card: bool
+    sees_board: bool
     board_in_view: str | None
     board_name: str
     new_cake: bool
@@ -37,7 +37,7 @@ class Status:
     def look(self) -> str:
         """The status dot is green only while the card is seen."""
         if self.state == "live":
-            return "seeing" if self.sees_card else "trouble" if self.text == trouble_text("no_card") else "waiting"
+            return "seeing" if self.sees_board else "trouble" if self.text == trouble_text("no_card") else "waiting"
         return "trouble" if self.state in ("silent", "failed", "cut_off") else "off"
 
     @property

@@ -42,10 +42,22 @@ def _of_camera(pipeline: Pipeline, names: Names) -> list[str]:
     return lines
 
 
+def _of_game(pipeline: Pipeline, covered: int, *, filming: bool, fresh_sheet: bool) -> list[str]:
+    game, setup, lines = pipeline.match.game, pipeline.match.setup, []
+    if game.row and isinstance(card := game.row[-1], ev.Unread) and card.why != "learning":
+        lines.append(calls.unread(card.why))
+    if not game.over:
+        lines += _of_camera(pipeline, Names(setup)) if filming else []
+        lines += calls.weakened(game, covered)
+    if setup.ghosts and not (game.position.rings or fresh_sheet or setup.screen_rings):
+        lines.append(_("First lay down a fresh sheet, or wipe the laminate."))
+    return lines
+
+
 @dataclass(frozen=True)
 class Notes:
     filming: bool
-    sees_card: bool
+    sees_board: bool
     fresh_sheet: bool
     hidden: tuple[int, ...]
     """Spaces that are covered, out of the picture or lost in glare."""
@@ -56,19 +68,12 @@ class Notes:
     @classmethod
     def of(cls, table: Table, pipeline: Pipeline) -> "Notes":
         match, filming = pipeline.match, table.feed.state == "live"
-        game, look, lines = match.game, pipeline.observer.look if filming else None, []
-        sees_card = filming and pipeline.view.visibility is not Visibility.LOST
-        covered = (np.flatnonzero(look.covered) + 1).tolist() if look and sees_card else []
-        if table.fault:
-            lines.append(error_text(table.fault))
-        if game.row and isinstance(card := game.row[-1], ev.Unread) and card.why != "learning":
-            lines.append(calls.unread(card.why))
-        if not game.over:
-            lines += _of_camera(pipeline, Names(match.setup)) if filming else []
-            lines += calls.weakened(game, len(covered))
+        game, look = match.game, pipeline.observer.look if filming else None
+        sees_board = filming and pipeline.view.visibility is not Visibility.LOST
+        covered = (np.flatnonzero(look.covered) + 1).tolist() if look and sees_board else []
         fresh = filming and (board := pipeline.referee.board) is not None and is_fresh_sheet(match.inked, board)
-        if match.setup.ghosts and not (game.position.rings or fresh or match.setup.screen_rings):
-            lines.append(_("First lay down a fresh sheet, or wipe the laminate."))
-        hidden = tuple(sorted({*covered, *(pipeline.outlook.glare if sees_card else ())}))
+        lines = [error_text(table.fault)] if table.fault else []
+        lines += _of_game(pipeline, len(covered), filming=filming, fresh_sheet=fresh)
+        hidden = tuple(sorted({*covered, *(pipeline.outlook.glare if sees_board else ())}))
         footing = pipeline.referee.footing if filming and not (game.ring_turn or game.over) else None
-        return cls(filming, sees_card, fresh, hidden, tuple(lines), footing)
+        return cls(filming, sees_board, fresh, hidden, tuple(lines), footing)

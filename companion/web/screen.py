@@ -70,7 +70,7 @@ class Screen:
             self.notes = Notes.of(table, pipeline)
             self.task = pipeline.task if self.notes.filming else None
             self._restoring = self.notes.filming and pipeline.referee.is_restoring
-            look = pipeline.observer.look if self.notes.sees_card else None
+            look = pipeline.observer.look if self.notes.sees_board else None
         self.lacks_a_space = not self.history.game.over and watch_of(match.board).has_seen_one(look, time.monotonic())
         self.game, self.names = self.history.game, Names(match.setup)
         self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
@@ -166,7 +166,7 @@ class Screen:
             case Mode.OVER:
                 wins = (*self.match.setup.wins, *filter(None, [game.position.winner]))
                 return calls.tally(wins, names) if self.match.setup.wins else ""
-            case Mode.DISPUTE if self.errand and not self.notes.filming:
+            case Mode.DISPUTE | Mode.RACE if self.errand and not self.notes.filming:
                 return _("Put the pawns on the table back as the screen shows them.")
             case Mode.DISPUTE | Mode.BAD_RING if fault := game.dispute or game.bad_ring:
                 return calls.rule(fault, game)
@@ -176,14 +176,17 @@ class Screen:
                 return _("Tap the space here on the screen. The board stays clean.")
             case Mode.WHOSE_TURN:
                 return _("Tap a name, or just play on: the next move will tell.")
-            case Mode.RACE if self.errand and not self.notes.filming:
-                return _("Put the pawns on the table back as the screen shows them.")
             case Mode.RACE if game.doubted and game.last_move:
                 return calls.doubt(game.last_move, names)
             case Mode.RACE | Mode.RINGS:
-                last = game.last_move
-                return self._hint or calls.first_time(game) or (calls.checked(last, game, names) if last else "")
+                return self._aside
         return ""
+
+    @property
+    def _aside(self) -> str:
+        """With nothing amiss: a hint, a rule that is new, or how the last move was checked."""
+        game, last = self.game, self.game.last_move
+        return self._hint or calls.first_time(game) or (calls.checked(last, game, self.names) if last else "")
 
     @property
     def _shares(self) -> Shares:
@@ -238,7 +241,7 @@ class Screen:
         """Whether the screen offers the next card."""
         game = self.game
         by_tap = game.drawing in (Drawing.TAPPED, Drawing.SCREEN)
-        return turns.can_draw(game) and (by_tap or (game.drawing.by_camera and not self.notes.sees_card))
+        return turns.can_draw(game) and (by_tap or (game.drawing.by_camera and not self.notes.sees_board))
 
     @property
     def ring_kinds(self) -> list[Kind]:

@@ -283,8 +283,10 @@ def first_time(game: Game) -> str | None:
         return _("A pawn that reaches a goal goes on top. Three on top win.")
     if any(step.skipped for step in steps) and not any(p.move.skipped for p in played):
         return _("A space that is taken is skipped.")
-    if played:
-        return None
+    return None if played else _first_turn(game)
+
+
+def _first_turn(game: Game) -> str:
     if game.row:
         return _("Move a new pawn, or one that is on its way.")
     if game.drawing is Drawing.POINTED:

@@ -55,6 +55,8 @@ _MOST_CORNERS = 3
 _MOST_STRAYS = 12
 _CARD_MARGIN = 2.1
 """Radii by which a card and its shadow reach beyond its decorations' middles. Measured."""
+_ON_THE_PILE = 0.7 * _CARD_MARGIN
+"""The same without the shadow, which moves with the hand. Judged."""
 
 
 def _differs(now: Array, then: Array, mask: Image) -> bool:
@@ -165,6 +167,7 @@ class PileWatcher:
         return PileObservation(self._card, self._seen_at == t, gone, gone and place.bare)
 
     def _watch(self, place: _Place, frame: Image, pose: Pose) -> None:
+        """Frame differencing, until the place has changed and lies still."""
         window, t = place.window, self._t
         window.frames.append((t, picture := window.picture(frame, pose)))
         now, previous = motion.detail(picture, _SMOOTH), place.previous
@@ -176,32 +179,42 @@ class PileWatcher:
             place.moved_at = t
             return
         waiting = self._doubtful is not None and t - place.scanned_at >= _REFOCUSING / 2
-        if not (_differs(now, place.scanned, place.mask) or waiting or t - place.scanned_at > _RETRY):
-            return
-        place.scanned, place.scanned_at, top = now, t, self._faces[-1]
+        if _differs(now, place.scanned, place.mask) or waiting or t - place.scanned_at > _RETRY:
+            place.scanned, place.scanned_at = now, t
+            self._scan(place, picture, frame, pose)
+
+    def _scan(self, place: _Place, picture: Image, frame: Image, pose: Pose) -> None:
+        """The place shows a new card, an old one, the bare table, or something that hides it."""
+        window, now, top = place.window, place.scanned, self._faces[-1]
         place.bare = self._is_bare(place, picture, pose)
-        low, high = window.on_canvas(np.array([(0, 0), window.size]))
-        faces = [] if place.bare else self._finder.find(frame, pose, low, high, top.radius)
-        faces = [face for face in faces if not any(map(face.is_same, self._strays))]
+        faces = [] if place.bare else self._faces_at(window, frame, pose)
         place.has_face = bool(faces)
-        old = (face for face in faces if face.is_same(top) or self._is_uncovered(face, place))
-        known = [face for face in old if not self._is_drawn_again(face, place)]
+        known = [face for face in faces if self._is_known(face, place)]
         hand = _differs(now, place.open, ~window.disc(top.middle, top.diagonal / 2 + _HAND_BEYOND * top.radius))
         others = (face for face in faces if face not in known)
         if news := [face for face in others if (face.is_clear and not hand) or self._is_new(face, place, picture)]:
             if self._is_ripe(face := min(news, key=lambda face: face.misfit), hand=hand):
                 self._report(face, window, frame, pose)
-        elif known or place.bare:
+            return
+        self._doubtful = None
+        if known or place.bare:
             place.open, place.open_picture, place.was_bare = now, picture, place.bare
             place.piled = place.piled if place.bare else now
-            self._seen_at, self._doubtful = t, None
-        else:
-            self._doubtful = None
+            self._seen_at = self._t
+
+    def _faces_at(self, window: Window, frame: Image, pose: Pose) -> list[Face]:
+        low, high = window.on_canvas(np.array([(0, 0), window.size]))
+        faces = self._finder.find(frame, pose, low, high, self._faces[-1].radius)
+        return [face for face in faces if not any(map(face.is_same, self._strays))]
+
+    def _is_known(self, face: Face, place: _Place) -> bool:
+        is_old = face.is_same(self._faces[-1]) or self._is_uncovered(face, place)
+        return is_old and not self._is_drawn_again(face, place)
 
     def _surroundings(self, face: Face, place: _Place) -> float | None:
         """How alike the old top card's place still looks, wherever this face leaves it open."""
         window, top = place.window, self._faces[-1]
-        mask = window.disc(top.middle, top.diagonal / 2 + _CARD_MARGIN * top.radius * 0.7)
+        mask = window.disc(top.middle, top.diagonal / 2 + _ON_THE_PILE * top.radius)
         return cues.surroundings_alike(place.open, place.previous, _without(face, mask, window))
 
     def _is_uncovered(self, face: Face, place: _Place) -> bool:
@@ -242,34 +255,40 @@ class PileWatcher:
         return False
 
     def _search(self, table: _Table, frame: Image, pose: Pose) -> None:
+        """Look for a card wherever else the table has changed."""
         place, window = self._place, table.window
-        due = self._t - table.looked_at >= (
-            _SURVEY_STEP if place and place.has_face and not table.again else _SEARCH_STEP
-        )
-        if not due and place:
-            return
-        window.frames.append((self._t, picture := window.picture(frame, pose)))
+        has_a_pile = place is not None and place.has_face and not table.again
+        due = self._t - table.looked_at >= (_SURVEY_STEP if has_a_pile else _SEARCH_STEP)
+        if due or not place:
+            window.frames.append((self._t, window.picture(frame, pose)))
         if not due:
             return
         table.looked_at, top = self._t, self._faces[-1] if self._faces else None
         known = window.disc(top.middle, top.diagonal / 2 + _SPREAD * top.radius) if place and top else None
-        boxes, table.again = table.changes(picture, known) + table.again, []
-        for low, high in boxes:
-            radii = [top.radius] if top else [size * self._reference.radius for size in _SIZES]
-            found = (self._finder.find(frame, pose, low, high, radius) for radius in radii)
-            for face in next(filter(None, found), []):
-                if top and place and face.is_same(top):
-                    self._faces[-1] = face
-                    self._settle(face, frame, pose)
-                elif self._lay_there_before(face, window, picture, pose):
-                    continue
-                elif not self._is_ripe(face, hand=not face.is_clear or _has_more_than(face, high - low)):
-                    table.again = [(low, high)]
-                else:
-                    self._strays.extend([top] if top and place and place.has_face else [])
-                    self._seen_at = min(self._seen_at, self._t - _FINDING)
-                    self._report(face, window, frame, pose)
-                    return
+        boxes, table.again = table.changes(window.frames[-1][1], known) + table.again, []
+        for box in boxes:
+            if self._finds_a_card(table, box, frame, pose):
+                return
+
+    def _finds_a_card(self, table: _Table, box: tuple[Array, Array], frame: Image, pose: Pose) -> bool:
+        """Whether a new one lay in this box, and was reported. The top card may also have been pushed there."""
+        (low, high), place, top = box, self._place, self._faces[-1] if self._faces else None
+        radii = [top.radius] if top else [size * self._reference.radius for size in _SIZES]
+        found = (self._finder.find(frame, pose, low, high, radius) for radius in radii)
+        for face in next(filter(None, found), []):
+            if top and place and face.is_same(top):
+                self._faces[-1] = face
+                self._settle(face, frame, pose)
+            elif self._lay_there_before(face, table.window, table.window.frames[-1][1], pose):
+                continue
+            elif not self._is_ripe(face, hand=not face.is_clear or _has_more_than(face, high - low)):
+                table.again = [box]
+            else:
+                self._strays.extend([top] if top and place and place.has_face else [])
+                self._seen_at = min(self._seen_at, self._t - _FINDING)
+                self._report(face, table.window, frame, pose)
+                return True
+        return False
 
     def _lay_there_before(self, face: Face, window: Window, picture: Image, pose: Pose) -> bool:
         xy, radius = window.within(face.xy), face.radius * window.zoom

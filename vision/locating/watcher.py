@@ -118,11 +118,7 @@ class Watcher:
             self._start_again(frame.shape)
         step, self._t = t - self._t, t
         scene, thumbnail, pose = Scene(frame), self._thumbnail(frame), self._pose
-        if self._look and settled:
-            self._settling = self._look
-        if not (self._look or inking) and self._settling and self._settling.pose is pose:
-            self._look = None if self._differs(thumbnail, self._read_from) else self._settling
-            settled = True
+        settled = self._recall(thumbnail, settled=settled, inking=inking)
         if self._look and not self._differs(thumbnail, self._read_from) and not self._reading_due(settled):
             self._previous, self._tracked_at = thumbnail, t
             return self._view(scene, self._look)
@@ -145,6 +141,15 @@ class Watcher:
         if moving and not is_slow:
             return self._moving(scene)
         return self._read(scene, thumbnail, settled)
+
+    def _recall(self, thumbnail: Array | None, *, settled: bool, inking: bool) -> bool:
+        """A look that settled everything holds again if a hand has left the board as it was. Returns `settled`."""
+        if self._look and settled:
+            self._settling = self._look
+        if self._look or inking or self._settling is None or self._settling.pose is not self._pose:
+            return settled
+        self._look = None if self._differs(thumbnail, self._read_from) else self._settling
+        return True
 
     def _start_again(self, frame_shape: tuple[int, ...]) -> None:
         """With another camera, or one that was turned."""
