@@ -1,1 +1,1 @@
-"""Photo of a blank card in, board out; the board file; the printable kit."""
+"""Photo of a postcard in, board out; the board file; the printable kit."""

@@ -16,8 +16,9 @@ from calibration.crowd import LEAST_SPACES
 from calibration.draft import Draft, DraftSpace, as_points
 from calibration.finds import LIKELY, Artwork, Finds
 from calibration.layout import MAX_SPACES, kind_names
+from calibration.paper import on_the_paper
 from calibration.propose import GOAL_SIZE, SURE, completed
-from calibration.route import Stops, find_route
+from calibration.route import KEPT, Stops, find_route, other_way
 from common.errors import InputError
 from common.names import KIND_NAMES
 from vision.frames.images import resized
@@ -29,12 +30,13 @@ _ALIKE, _RECOGNISED = 0.86, 0.8
 _TEMPLATE_RADIUS, _TEMPLATE_TURN, _LEAST_CORRELATION, _MOST_CANDIDATES = 7, 15, 0.55, 60
 """Pixels, degrees between the turns that are tried, and what counts as a match. Judged."""
 _TAP, _DISTINCT, _AMID = 1.3, 1.7, 5.0
-"""Within these, a tap means a decoration; two finds are one; and a new space belongs between the others."""
+"""Within these, a tap means a decoration; two finds are one; and a new space belongs between the others. Judged."""
 _MAY_BE_A_GOAL, _SURELY_A_GOAL = -1.0, 1.0
-"""Logits."""
-_KEPT, _OPTIONAL = 50.0, 0.5
-"""The worth of a space that the route must not leave out, and of a find that it may end on."""
+"""Logits from which an unused find may end the route, and is never offered as a plain space. Judged."""
+_OPTIONAL = 0.5
+"""The worth, in spaces of detour, of a find that the route may end on. Judged."""
 _ROUTE_SECONDS = 0.4
+"""What the solver gets, so that a tap is answered within a second."""
 
 
 def _edges(picture: Image) -> Array:
@@ -61,21 +63,41 @@ def _xy(spaces: Sequence[DraftSpace]) -> Array:
     return np.reshape([(space.x, space.y) for space in spaces], (-1, 2))
 
 
-def _inserted(spaces: list[DraftSpace], new: DraftSpace) -> list[DraftSpace]:
-    """Where it makes the least detour before the goals, on the tier of its nearer neighbour."""
-    xy = _xy(spaces)
-    gaps = np.linalg.norm(xy - (new.x, new.y), axis=1)
+def _least_detour(xy: Array, new: Array, first: int = 0) -> tuple[int, int]:
+    """Where a point goes into a track, from `first` on and before the goals; and its nearer neighbour there."""
+    gaps = np.linalg.norm(xy - new, axis=1)
     detours = np.append(gaps[0], gaps[:-1] + gaps[1:] - np.linalg.norm(np.diff(xy, axis=0), axis=1))
-    at = int(detours[:-1].argmin())
-    neighbour = at if at == 0 or gaps[at] < gaps[at - 1] else at - 1
+    at = first + int(detours[first:-1].argmin())
+    return at, at if at == 0 or gaps[at] < gaps[at - 1] else at - 1
+
+
+def _inserted(spaces: list[DraftSpace], new: DraftSpace) -> list[DraftSpace]:
+    """On the tier of its nearer neighbour."""
+    at, neighbour = _least_detour(_xy(spaces), _xy([new])[0])
     return [*spaces[:at], structs.replace(new, tier=spaces[neighbour].tier), *spaces[at:]]
 
 
-def _with_ends_moved(xy: Array, first: int | None, last: Sequence[int]) -> list[int]:
-    """The order as it is, but for these ends. The nearer goal comes first."""
-    order = [index for index in range(len(xy)) if index != first and index not in last]
-    ends = sorted(last, key=lambda goal: float(np.linalg.norm(xy[goal] - xy[order[-1]])))
-    return [*([] if first is None or first in last else [first]), *order, *ends]
+def _with_ends_moved(
+    spaces: list[DraftSpace], xy: Array, first: int | None, last: Sequence[int]
+) -> tuple[list[int], int]:
+    """The order as it is but for these ends, and how many spaces of it are on the lower tier.
+
+    The nearer goal comes first. A space that is an end no longer goes back between its neighbours.
+    """
+    start = [] if first is None or first in last else [first]
+    plain = [index for index in range(len(spaces)) if index not in (*start, *last)]
+    old_goals = [index for index, space in enumerate(spaces) if len(space.kinds) == 2]
+    # A start that is new to the track comes after them in `spaces`, and only goes before the old one.
+    displaces_start = bool(start) and start[0] < max(old_goals, default=len(spaces))
+    former = [index for index in plain if index in old_goals or (displaces_start and index == 0)]
+    kept = [index for index in plain if index not in former]
+    order = [*start, *kept, *sorted(last, key=lambda goal: float(np.linalg.norm(xy[goal] - xy[kept[-1]])))]
+    lower = {*start, *(index for index in kept if spaces[index].tier == "lower")}
+    for index in former:
+        at, neighbour = _least_detour(xy[order], xy[index], first=1)
+        lower |= {index} if order[neighbour] in lower else set()
+        order.insert(at, index)
+    return order, len(lower)
 
 
 @dataclass
@@ -106,6 +128,7 @@ class Amendment:
         others = art.finds.joined(art.at(more[self._apart(more, art.finds.xy, _TAP)]))
         taken = np.reshape([*self.draft.spaces_xy(), *xy, *self.draft.dismissed], (-1, 2))
         others = others[self._apart(others.xy, taken, _DISTINCT) & (others.goal < _SURELY_A_GOAL)]
+        others = others[~on_the_paper(art.picture, others.xy, art.finds.xy[art.finds.chance > LIKELY], art.radius)]
         fits = others.embeddings @ examples.T
         # A find that is more like another of the four drawings is left for a tap on that one.
         return others[(fits[:, kind] > _ALIKE) & (fits.argmax(axis=1) == kind) & (others.beside < LIKELY)]
@@ -162,19 +185,32 @@ class Amendment:
 
     def with_ends(self, start: Array | None, ends: Array) -> Draft:
         """The track from that `start` to those goals: none, one or both. What is not given stays or is guessed."""
-        spaces = list(self.draft.spaces)
         taps = [self._snapped(xy) for xy in (*ends, *([] if start is None else [start]))]
+        spaces = self._without_stray_ends(np.array(taps), start=start is not None, goals=len(ends) > 0)
         for xy in taps:
             if self._apart(xy[None], _xy(spaces), 1)[0]:
-                spaces.append(self._new(xy, 0))
+                spaces.append(self._new(xy, 0, unsure=bool(self._is_unseen(xy[None])[0])))
         if len(spaces) > MAX_SPACES:
             raise InputError("A board can have %(limit)d spaces at most.", limit=MAX_SPACES)
         chosen = cdist(taps, _xy(spaces)).argmin(axis=1).tolist()
-        old_goals = [index for index, space in enumerate(spaces) if len(space.kinds) == 2]
-        return self._arranged(spaces, None if start is None else chosen[-1], chosen[: len(ends)] or old_goals[-2:])
+        return self._arranged(spaces, None if start is None else chosen[-1], chosen[: len(ends)])
 
-    def _arranged(self, spaces: list[DraftSpace], first: int | None = None, given: Sequence[int] = ()) -> Draft:
-        """These spaces in track order. Unused finds may join them as goals, unless both are `given`."""
+    def _is_unseen(self, xy: Array) -> Array:
+        return self._apart(xy, self.art.finds.xy, _TAP)
+
+    def _without_stray_ends(self, taps: Array, *, start: bool, goals: bool) -> list[DraftSpace]:
+        """A tap on bare icing makes an end with a question mark. Once the end is elsewhere, it is no space at all."""
+        spaces, xy = self.draft.spaces, self.draft.spaces_xy()
+        is_replaced = [goals if len(space.kinds) == 2 else start and index == 0 for index, space in enumerate(spaces)]
+        is_stray = self._is_unseen(xy) & self._apart(xy, taps, 1) & np.array(is_replaced, bool)
+        return [space for space, stray in zip(spaces, is_stray, strict=True) if not (stray and space.unsure)]
+
+    def _arranged(self, spaces: list[DraftSpace], first: int | None = None, tapped: Sequence[int] = ()) -> Draft:
+        """These spaces in track order. Unused finds may join them as goals, unless two were `tapped` or only the
+        `first` space is new.
+        """
+        old_goals = [index for index, space in enumerate(spaces) if len(space.kinds) == 2]
+        given = tapped or (old_goals[-2:] if first is not None else ())
         art, draft, own = self.art, self.draft, self.art.at(_xy(spaces))
         examples = self._examples(spaces, own)
         if len(spaces) < LEAST_SPACES or len({space.kinds for space in spaces if len(space.kinds) == 1}) < 4:
@@ -185,33 +221,33 @@ class Amendment:
         finds = own.joined(spare)
         pairs = goals.candidates(finds, examples, tuple(dict.fromkeys(given)))
         if draft.route_by_hand and len(draft.spaces) >= LEAST_SPACES:
-            last = max(pairs, key=pairs.__getitem__)
-            order = [i for i in _with_ends_moved(finds.xy, first, last) if i < len(own) or i in last]
-            lower = sum(index < len(draft.spaces) and spaces[index].tier == "lower" for index in order[:-2])
+            order, lower = _with_ends_moved(spaces, finds.xy, first, max(pairs, key=pairs.__getitem__))
         else:
-            worth = np.where(np.arange(len(finds)) < len(own), _KEPT, _OPTIONAL)
+            worth = np.where(np.arange(len(finds)) < len(own), KEPT, _OPTIONAL)
             is_circle = np.array([space.kinds == ("circle",) for space in spaces] + [False] * len(spare))
             route = find_route(art, Stops(finds.xy, worth, is_circle, pairs, first), _ROUTE_SECONDS)
             if not set(route.order) >= set(range(len(spaces))):
                 return structs.replace(draft, spaces=tuple(spaces), route_unsure=True)
             order, lower = route.order, tiers.lower_count(art, finds.xy[route.order])
-            draft = structs.replace(draft, route_unsure=not route.is_sure, other_way=as_points(finds.xy[route.rival]))
+            rival = other_way(art, finds.xy, route, lower, _ROUTE_SECONDS / 4)
+            draft = structs.replace(draft, route_unsure=not route.is_sure, other_way=as_points(rival))
         track = [spaces[index] if index < len(spaces) else self._new(finds.xy[index], 0) for index in order]
-        track = self._with_goals(track, finds[np.array(order)], examples, [index in given for index in order[-2:]])
+        if tapped or sorted(order[-2:]) != old_goals:
+            is_tapped = np.isin(order[-2:], tapped) & ~self._is_unseen(finds.xy[order[-2:]])
+            track = self._with_goals(track, finds[np.array(order)], examples, is_tapped)
         track = [structs.replace(space, tier="lower" if i < lower else "upper") for i, space in enumerate(track)]
         return completed(structs.replace(draft, spaces=tuple(track)), art, examples)
 
-    def _with_goals(
-        self, track: list[DraftSpace], finds: Finds, examples: Array, given: list[bool]
-    ) -> list[DraftSpace]:
+    def _with_goals(self, track: list[DraftSpace], finds: Finds, examples: Array, given: Array) -> list[DraftSpace]:
         """The last two spaces as goals, and no others."""
-        radius, guesses = round(self.art.radius, 1), kinds.chances(finds, examples).argmax(axis=1)
+        radius, chances = round(self.art.radius, 1), kinds.chances(finds, examples)
+        is_unsure = (chances.max(axis=1) < SURE) | (finds.chance < LIKELY)
         plain = [
-            space if len(space.kinds) == 1 else structs.replace(space, kinds=kind_names([kind]), r=radius, unsure=False)
-            for space, kind in zip(track[:-2], guesses, strict=False)
+            space if len(space.kinds) == 1 else structs.replace(space, kinds=kind_names([kind]), r=radius, unsure=doubt)
+            for space, kind, doubt in zip(track[:-2], chances.argmax(axis=1), is_unsure.tolist(), strict=False)
         ]
         pairs, chance = goals.kinds_of(self.art, finds[-2:], examples)
-        is_goal = (goals.likeness(finds[-2:], examples) > 0) | given
+        is_goal = ((goals.likeness(finds[-2:], examples) > 0) & ~self._is_unseen(finds.xy[-2:])) | given
         ends = [
             space
             if len(space.kinds) == 2 and not space.unsure

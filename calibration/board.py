@@ -16,6 +16,7 @@ from vision.pieces import light
 from vision.types import Array, Image
 
 _MAX_CANVAS = 1400
+"""Pixels of the canvas's longer side, which is fifty spaces. It bounds the reader's memory."""
 _PAPER, _WHITE_ALREADY, _LEAST_CAST, _MOST_GAIN = 250, 240, 0.88, 2
 """Grey levels of white paper; a lamp's weakest colour as a share of its strongest; the most brightening. Judged."""
 

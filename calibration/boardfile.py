@@ -17,6 +17,7 @@ from vision.frames.images import decode_photo, encode_jpeg
 
 SUFFIX = ".cakecam"
 _MAX_PICTURE = 64 * 2**20
+"""Bytes."""
 _LONGEST_NAME = 255
 """Bytes of a file's name, on most file systems."""
 

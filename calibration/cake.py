@@ -19,8 +19,9 @@ _PYRAMID, _FINEST = (400, 620, 950), 1400
 """The photo's longer side in each look. The detector knows decorations from about 0.7 to 1.4 times its usual size.
 The finest is tried only if the others show little."""
 _LIKELY = 0.5
+"""The chance from which a decoration counts: likelier than not."""
 _MARGIN = 8
-"""Spaces around the track within which the board's edges are looked for."""
+"""Spaces around the track within which the board's edges are looked for. Judged."""
 _STANDS, _GOALS_ON_TOP, _WIDEST_BELOW, _ROOM_ABOVE = 3.0, 0.5, 4.0, 6.0
 """What each sign of which way is up weighs. Judged."""
 

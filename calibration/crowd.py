@@ -12,27 +12,34 @@ from vision.networks.planes import DetectorPlane
 from vision.types import Array, Image
 
 LEAST_SPACES = 12
+"""With fewer there is no room for the rings, and so no track."""
 _VOTES, _MOST_LOGIT = np.array([2, 1, 1, 1]), 3
 """What a decoration and its three nearest say on whether it is a card's, and the most that one says. Judged."""
 _SURE = 0.8
+"""The chance from which a decoration shows where the track is. Judged."""
 _BESIDE, _IN_A_DECK = 1.6, 2.5
 """Spaces within which a decoration touches the track, and another decoration of a deck. Judged."""
 _FEWEST_IN_A_DECK = 10
+"""Decorations. A smaller group that touches the track is a part of it. Judged."""
 _NEIGHBOURHOOD, _FEWEST_KINDS = 10, 3
 """So many neighbours on a track show at least so many kinds. Judged."""
 _FEWEST_IN_A_PATTERN = 40
+"""Decorations of one or two kinds that make a wrapping paper. Judged."""
 _SAME_MOTIF = 3.0
 """How many times the usual difference between a pattern's motifs still makes a thing one of them. Judged."""
 _SAMPLING = 15.0
 """The difference, in levels over a patch, that whole pixels alone make between two prints of one motif. Measured."""
 _COPIES_IN_A_ROW = (2, 3, 4)
+"""What is tried. A sheet of A4 holds no more."""
 _BETWEEN_COPIES, _COINCIDES = 0.9, 0.35
 """Spaces: the least bare strip between two copies, and how near two decorations lie that are the same. Judged."""
 _SAME_TRACK = 0.7
-"""The share of the decorations that a copy repeats in place and kind. By chance it is a quarter."""
+"""The share of the decorations that a copy repeats in place and kind. By chance it is a quarter. Judged."""
 _ROUNDS = 3
+"""Of iterated closest points, in laying one copy onto another. Judged."""
 _NEIGHBOUR_RADII, _NEXT_TIER = 6.5, 2.2
-"""Radii within which decorations are neighbours, and how many times that far a second group may be the other tier."""
+"""Radii within which decorations are neighbours, and how many times that far a second group may be the other tier.
+Judged."""
 _FANCY, _TIER_FANCY, _FEWEST_IN_A_TIER = 0.4, 1.8, 5
 """The chance from which a decoration is no circle, the sum of those that a tier has, and its decorations. Judged."""
 

@@ -22,17 +22,19 @@ from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
 _REACH = 1.0
-"""How far beside the board the deck may lie, in the board's own width or height."""
+"""How far beside the board the deck may lie, in the board's own width or height. Judged."""
 _MOST_PIXELS = 1500
+"""The longer side of what the detector searches for the deck. It bounds time and memory."""
 _NEIGHBOURS = 10.0
-"""Radii within which two decorations are of one deck. A card may be twice as long as wide."""
+"""Radii within which two decorations are of one deck. A card may be twice as long as wide. Judged."""
 _IN_LINE = 0.8
-"""Radii within which decorations are in one row or column."""
+"""Radii within which decorations are in one row or column. Judged."""
 _FEWEST_SEEN = 40
-"""Of the 48 decorations; the lattice says where the others are."""
+"""Of the 48 decorations; the lattice says where the others are. Judged."""
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _PLAIN, _SURE = 0.75, 0.97
-"""The chance from which a decoration beside the board is a card's, and from which its kind needs no checking."""
+"""The chance from which a decoration beside the board is a card's, and from which its kind needs no checking.
+Judged."""
 
 
 def _around(photo: Image, draft: Draft, radius: float) -> tuple[Image, Array]:

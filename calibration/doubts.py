@@ -15,6 +15,7 @@ _LONGEST_STEP, LONGEST_CLIMB = 2.6, 7.0
 _GAP, _NEIGHBOURING_STEPS, _STRAIGHT_ON = 1.5, 2, 0.7
 """A step has a gap if it is so many times as long as those around it, and goes on their way by this cosine. Judged."""
 _AT_A_GAP, _NEXT_TO = 0.4, 1.7
+"""Within the first, two points are one place; within the second, a space is next to what may be missing. Judged."""
 _LEAST_TOP_DEPTH, _LEAST_TOP_AREA = 0.7, 2.0
 """Three pawns must have room on top. Judged."""
 

@@ -16,9 +16,15 @@ from vision.types import Array, Image
 _REACH, _WIDEST_RING = 0.68, 2.2
 """A pen stays within so many spaces, and so many radii, of the middle. Judged."""
 _INNERMOST, _CLEAR_OF_PRINT = 0.8, 1.1
+"""A ring comes no nearer to the middle than the first, and a decoration ends before the second. Judged."""
+_ALONG_A_PATH = 0.5
+"""A printed path reaches so far beyond the outline of a tier's spaces. Judged."""
+_WIDTH_QUANTILE = 0.6
+"""Of a ring's widths all round: a little above the median, since a pen skips. Judged."""
 _SAMPLE_STEP, _GROUND_AREA = 4, 2.0
-"""The icing is sampled so many pixels apart, over so many square spaces. Ink covers less than half of that."""
+"""The icing is sampled so many pixels apart, over so many square spaces. Ink covers less than half of that. Judged."""
 _BLACK_LEVEL = 10.0
+"""Grey levels added before the logarithm, so that noise in the dark is no ink. Judged."""
 _INKED, _BARE, _SAME_PRINT = 0.15, 0.08, 0.16
 """Absorbance, in nepers: of ink at least, of bare icing at most, and between two copies of a drawing. Judged."""
 _SAME_PEN, _FAINTEST = 0.88, 0.22
@@ -28,8 +34,9 @@ _ANGLES, _SWERVE = 96, 0.08
 _BLEED = 0.07
 """Ink spreads so much further than it is seen. Judged."""
 _REDRAWN, _MISALIGNED = 1.25, 0.25
+"""A decoration is redrawn so far out, and its twin may be printed so far off its middle. Judged."""
 _NEARLY_ALL, _LEAST_INKED = 0.8, 0.05
-"""Shares: of the clean spaces, and of the icing around an inked one."""
+"""Shares: of the clean spaces, and of the icing around an inked one. Judged."""
 
 
 def _disc(radius: float) -> Image:
@@ -58,6 +65,8 @@ class _Spaces:
         for x, y in board.spaces_xy.astype(int).tolist():
             cv2.circle(bare, (x, y), round(_REDRAWN * self.radius), 0, -1)
         self._bare_xy = np.argwhere(bare[::_SAMPLE_STEP, ::_SAMPLE_STEP])[:, ::-1] * _SAMPLE_STEP
+        tiers = np.array([space.tier for space in board.layout.spaces])
+        self._tiers = {tier: board.spaces_xy[tiers == tier].astype(np.int32) for tier in set(tiers.tolist())}
         self._ground_samples = round(_GROUND_AREA * (board.pitch / _SAMPLE_STEP) ** 2)
 
     def _ground(self, space: Space) -> Array:
@@ -82,11 +91,23 @@ class _Spaces:
         return self._ground(space) * np.exp(-absorbance) - _BLACK_LEVEL
 
     def icing(self, space: Space, ink: Array, usual: Array) -> Array:
-        """The square with neither its decoration nor this ink. Inpainting keeps the shading, but smears other print."""
+        """The square with neither its decoration nor this ink.
+
+        Inpainting keeps the shading and the cake's outline, but smears other print. So among the spaces of a tier,
+        where that print is, the icing's own colour takes the place of what does not fit it.
+        """
         inpainted = _inpainted(self.around(self.picture, space), ink | (self.distance < _REDRAWN))
         expected = self._on_the_ground(space, usual)
         misfit = np.linalg.norm(np.log((inpainted + _BLACK_LEVEL) / (expected + _BLACK_LEVEL)), axis=2, keepdims=True)
-        return np.asarray(inpainted + (expected - inpainted) * np.clip(misfit / _BARE - 1, 0, 1))
+        among = cv2.GaussianBlur(self.on_the_tier(space, _ALONG_A_PATH), (0, 0), self.radius / 8)
+        return np.asarray(inpainted + (expected - inpainted) * np.clip(misfit / _BARE - 1, 0, 1) * among[..., None])
+
+    def on_the_tier(self, space: Space, reach: float) -> Array:
+        """1 within `reach` of the outline of its tier's spaces, and 0 beyond, where the cake may have ended."""
+        inside = np.zeros(self.distance.shape, np.float32)
+        outline = cv2.convexHull(self._tiers[space.tier]) - (round(space.x), round(space.y)) + self.half
+        cv2.fillConvexPoly(inside, outline.astype(np.int32), 1)
+        return cv2.dilate(inside, _disc(reach * self.radius))
 
     def off_the_print(self, space: Space) -> Array:
         """Where neither this decoration nor a neighbour is."""
@@ -127,13 +148,14 @@ def _traced(ink: Array, radius: float) -> tuple[Array, float]:
         path.append(int(choices[path[-1]]))
     middle = np.roll(path[::-1][_ANGLES // 2 :][:_ANGLES], _ANGLES // 2)
     near = np.abs(np.arange(len(reaches)) - middle[:, None]) < radius / 3
-    return xy[np.arange(_ANGLES), middle], float(np.quantile(((polar > _FAINTEST) & near).sum(axis=1), 0.6))
+    return xy[np.arange(_ANGLES), middle], float(np.quantile(((polar > _FAINTEST) & near).sum(axis=1), _WIDTH_QUANTILE))
 
 
 def _ink(spaces: _Spaces, space: Space, usual: Array, *, is_ring: bool) -> Array:
     """Where the pen has been. `usual` is the absorbance that all clean spaces have, such as a plaque's."""
     free = spaces.off_the_print(space)
-    share = _pen_share(spaces.absorbance(space) - usual * free[..., None], free)
+    on_icing = spaces.on_the_tier(space, _CLEAR_OF_PRINT) > 0
+    share = _pen_share(spaces.absorbance(space) - usual * free[..., None], free & on_icing)
     mask = cv2.morphologyEx(((share > _FAINTEST) & free).astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
     if is_ring:
         line, width = _traced(share, spaces.radius)

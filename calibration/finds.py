@@ -16,10 +16,11 @@ from vision.types import Array, Image
 LIKELY, _POSSIBLE = 0.5, 0.06
 """The detector's chances of a decoration. Judged."""
 _MOST_FAINT = 50
-"""Of those that are only possible."""
+"""Finds that are kept of those that are only possible. It bounds the solver's work. Judged."""
 _MOST_LOGIT = 7
+"""Neither network is believed beyond this, so that the other can outweigh it. Judged."""
 _SAME_PLACE = 0.15
-"""Radii within which the matcher need not look again."""
+"""Radii within which the matcher need not look again. Judged."""
 _ENLARGED = 1.08
 """A little larger than it was trained on, the detector misses fewer. Judged."""
 

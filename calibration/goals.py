@@ -19,15 +19,17 @@ _MOST_PAIRS, _DETOUR = 12, 0.6
 _CHANCE, _LEAST_CHANCE, _BESIDE = 1.5, 0.02, 8.0
 """Logits: for the log of a find's chance, and against one that is beside the cake. Judged."""
 _TOP_ROWS = 1.3
+"""A goal lies within so many spaces of the track's highest row. Judged."""
 _NEAR_THE_TRACK, _AWAY = 2.2, 5.0
+"""Spaces from its third neighbour that are free, and the logits that each further one costs. Judged."""
 _USUAL_GAP, _TOO_NEAR, _TOO_FAR = (0.8, 1.6), 25.0, 4.0
-"""Each length is free, and each further space costs the logits beside it. Judged."""
+"""Spaces between the goals that are free, and the logits for each one less and each one more. Judged."""
 _MIX, _MIX_HANDICAP, _MIX_RANGE = 20.0, 0.02, (-0.15, 0.1)
 """Logits for each cosine by which a find is nearer to a mix of two drawings than to one. Judged."""
 _AS_A_MIX, _BY_SIDES, _BY_MIDDLE, _BY_NAME = 18.5, 7.0, 15.6, 0.4
 """Logits for each kind of evidence on a goal's two kinds. Measured, by logistic regression on the studio's boards."""
 _ALL_FOUR = 4.5
-"""The logit by which goals that cover all four kinds are expected. The rules do not promise it."""
+"""The logit by which goals that cover all four kinds are expected. The rules do not promise it. Judged."""
 _SIDE_OFFSET, _SIDE_RADIUS, _SIDES = 0.5, 0.62, 8
 """Where a goal's halves are looked for, in radii of a plain decoration, and in how many directions. Judged."""
 _MIDDLE_RADIUS = 0.5

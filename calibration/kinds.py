@@ -15,13 +15,15 @@ from vision.networks import matcher
 from vision.types import Array
 
 _GROUPS = 7
+"""Clusters that are named. One kind may come in several colours, and every naming must be tried. Judged."""
 _LIKENESS, _NAME = 22.0, 0.5
 """What a decoration's likeness to its group weighs, and the log of the chance of its name. Measured."""
 _RAREST, _TOO_RARE = 0.14, 6.0
 """The share of the spaces that a kind has at least, and what each one fewer costs. Judged."""
 _PLAIN, _FEWEST_PLAIN = 0.6, 8
+"""The chance from which a find is an example of a drawing, and how many are taken at any rate. Judged."""
 _UNDER_INK = 0.05
-"""What a filled space counts for as an example."""
+"""What a filled space counts for as an example. Judged."""
 _USUAL_FIT, _LEAST_CONTRAST = 0.7, 0.1
 """The quantile of the finds that fits as a copy does, and the least cosine between that and a stranger's. Judged."""
 _ONE_DRAWING = 0.93

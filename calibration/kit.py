@@ -26,7 +26,9 @@ SIZES_MM = {
 """The room for a board. Four A6 sheets, or one of A4, would reach the paper's edge, and are a little smaller."""
 _PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
 _CARD = 40 * mm
+"""A card's side."""
 _CORNERS, _DECORATION = ((0.26, 0.74), (0.74, 0.74), (0.74, 0.26), (0.26, 0.26)), 0.17 * _CARD
+"""Where its decorations are, as shares of that; and their radius."""
 _AROUND = 1.25
 """Radii of a decoration that are cut out of the board with it."""
 _PAWN_WIDTH, _WIDEST_PAWN_MM, _PANEL = 0.62, 12.5, 1.15

@@ -20,6 +20,8 @@ class Lesson(msgspec.Struct, frozen=True):
     name: str
     by_hand: bool = False
     """Whether somebody has worked on the spaces, so that looking again would lose something."""
+    for_the_game: bool = False
+    """Whether it mends the board of a game that is under way."""
 
 
 @lru_cache(maxsize=2)

@@ -25,7 +25,7 @@ comes within the third of a known one is that one. Judged."""
 _DECORATION, _INKED, _STANDS = 0.3, 0.8, 0.5
 """The chances of a decoration, of ink on it, and of a pawn on a known space. Judged."""
 _LOOK_EVERY, _STAYS = 3.0, 6.0
-"""Seconds. A pawn that is only parked is gone again by then."""
+"""Seconds. A pawn that is only parked is gone again by then. Judged."""
 
 
 def _apart(xy: Array, others: Array) -> Array:
@@ -51,7 +51,9 @@ def unexplained(board: Board, look: Look) -> Array:
         if len(free) and _apart(points, known).min() > _ITS_OWN:
             # A pawn leans away from the camera, so its foot is at the nearer end.
             places.append(free[np.argsort(np.linalg.norm(free - look.eye[:2], axis=1))[: len(free) // 2 + 1]].mean(0))
-    return np.reshape(places, (-1, 2))
+    # A pawn may stand on a ring, or pass for one.
+    xy = np.reshape(places, (-1, 2))
+    return xy[[bool(_apart(xy[index : index + 1], xy[:index])[0] > _ITS_OWN) for index in range(len(xy))]]
 
 
 class MissedSpaces:

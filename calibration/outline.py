@@ -8,13 +8,16 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from vision.frames.images import resized
+from vision.locating import lens
 from vision.locating.reference import spacing
 from vision.types import Array, Image
 
 _SLOPES = np.linspace(-0.3, 0.3, 61)
+"""Of the lines that are tried: perspective turns an edge by up to 17 degrees. Judged."""
 _STEP, _OFFSET_STEP = 4, 1.5
-"""Pixels between samples along a line, and between lines."""
+"""Pixels between samples along a line, and between lines. Judged."""
 _PEAK_WINDOW, _CANDIDATES = 9, 6
+"""Cells of the Hough transform within which a line suppresses others, and lines kept for each side. Judged."""
 _LONGEST_SIDE, _WIDEST_MARGIN, _LEAST_MARGIN = 28, 7, 0.5
 """Spaces: of the board, and between its edge and the track. Judged."""
 _DETECTOR_SHARE, _FULL_CONTRAST, _BLACK_LEVEL, _NOISE = 0.7, 0.2, 20, 1.2
@@ -22,14 +25,13 @@ _DETECTOR_SHARE, _FULL_CONTRAST, _BLACK_LEVEL, _NOISE = 0.7, 0.2, 20, 1.2
 _NEAR_BORDER, _CUT_BY_BORDER, _FAR_BORDER = 4.5, 0.36, 0.1
 """The photo's own border, within so many spaces of the track and beyond, counts as an edge of this support. Judged."""
 _PAST_A_CORNER = (0.4, 1.5)
-"""Spaces between which a true edge has ended."""
+"""Spaces between which a true edge has ended. Judged."""
 _RUNS_ON, _ODD_SHAPE, _NOT_PARALLEL, _LARGER = 0.12, 0.8, 0.6, 0.15
 """What each weighs against the support of four edges. Judged."""
 _POSTCARD, _NEARLY = 148 / 105, 0.04
-_FOCAL_LENGTH, _FOCAL_SPREAD, _SKEW = 0.9, 0.35, 0.02
-"""The usual focal length in photo widths, the spread of its logarithm, and of the cosine of a right angle. Judged."""
-_FOCAL_GUESSES = np.linspace(-0.8, 1.5, 47)
+"""The sides of A6, and the share within which a board is taken to have them. Judged."""
 _MOST_OBLONG, _OVERSAMPLING = 4, 1.3
+"""The longest board in widths; and how much finer than the board a photo may be, without aliasing. Judged."""
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
@@ -142,12 +144,8 @@ def find_corners(picture: Image, edges: Array, spaces_xy: Array, copies_xy: Arra
 
 def aspect(corners: Array, photo_size: tuple[int, ...]) -> float:
     """Width over height of the rectangle that a camera sees as `corners`; a postcard's, if it is nearly that."""
-    view = cv2.getPerspectiveTransform(_UNIT_SQUARE, (corners - np.array(photo_size) / 2).astype(np.float32))
-    sides: Array = np.tile(view[:, :2], (len(_FOCAL_GUESSES), 1, 1))
-    sides[:, :2] /= (_FOCAL_LENGTH * max(photo_size) * np.exp(_FOCAL_GUESSES))[:, None, None]
-    lengths = np.linalg.norm(sides, axis=1)
-    skew = (sides[..., 0] * sides[..., 1]).sum(axis=1) / lengths.prod(axis=1)
-    width, height = lengths[np.argmin((skew / _SKEW) ** 2 + (_FOCAL_GUESSES / _FOCAL_SPREAD) ** 2)]
+    view = cv2.getPerspectiveTransform(_UNIT_SQUARE, corners.astype(np.float32))
+    width, height = np.linalg.norm(lens.calibrated(view, photo_size, equal_axes=False)[:, :2], axis=0)
     ratio = float(width / height)
     return next((exact for exact in (_POSTCARD, 1 / _POSTCARD) if abs(np.log(ratio / exact)) < _NEARLY), ratio)
 

@@ -15,7 +15,7 @@ _AROUND, _SAMPLES = 1.5, 24
 _MARGIN = 0.03
 """The share of the board's width and height at which the paper is sampled. Judged."""
 _NEXT_TO, _WITNESSES = 1.5, 3
-"""Spaces within which a decoration of the track has two others; and how many samples must bear a colour out."""
+"""Spaces within which a decoration of the track has two others; and how many samples must bear a colour out. Judged."""
 _SAME_COLOUR, _OTHER_COLOUR = 6.0, 12.0
 """CIE76 differences. Judged."""
 
@@ -40,7 +40,7 @@ def _margin(picture: Image) -> Array:
 
 def on_the_paper(picture: Image, xy: Array, sure_xy: Array, radius: float) -> Array:
     """For each of `xy`, whether its ground is the margin's colour and not that of any stretch of the track."""
-    if len(sure_xy) <= _WITNESSES:
+    if len(sure_xy) <= _WITNESSES or not len(xy):
         return np.zeros(len(xy), bool)
     track_xy = sure_xy[np.sort(cdist(sure_xy, sure_xy), axis=1)[:, 2] < _NEXT_TO * spacing(sure_xy)]
     if len(track_xy) <= _WITNESSES:

@@ -14,7 +14,7 @@ from calibration.deck import find_deck
 from calibration.draft import Corners, Draft, DraftSpace, as_points
 from calibration.finds import LIKELY, Artwork, Finds
 from calibration.layout import MAX_SPACES, kind_names
-from calibration.route import Stops, find_route
+from calibration.route import Stops, find_route, other_way
 from common.errors import InputError
 from vision.frames.images import Photo
 from vision.locating.reference import spacing
@@ -23,21 +23,24 @@ from vision.networks.planes import DETECTOR_RADIUS
 from vision.types import Array, Image
 
 GOAL_SIZE = 1.35
-"""In radii of a plain space."""
+"""In radii of a plain space. Judged."""
 SURE = 0.95
 """The chance of a space's kinds from which they need no checking. Judged."""
 _ROUTE_SECONDS = 8.0
 """The most that the solver gets. An ordinary board needs a tenth of that."""
 _SHARES = (0.015, 0.021, 0.03)
-"""The radius of a decoration over the board's diagonal, where nothing is known of it."""
+"""The radius of a decoration over the board's diagonal, where nothing is known of it. Judged."""
 _FEWEST_DRAWINGS = 3
+"""Of the four, that must differ on a track. Two may look alike to the matcher. Judged."""
 _RINGS, _SOME_RINGS, _PRINTED_RIMS = 12, 3, 0.7
+"""A used board's rings; so many plain ones show that it is used; and with this share inked, that is print. Judged."""
 _LONE_INK, _PLAIN_INK, _FAINT_INK, _ABOVE_PRINT = 0.97, 0.9, 0.01, 3
 """The chance from which a space is inked: alone, at any rate, and among twelve, if so many times the usual. Judged."""
 _FOUND, _ALIKE, _USUAL_LIKENESS, _MOST_LIKENESS = 4.5, 7.0, 0.75, 0.95
 """What a find's chance is worth, and its likeness to the four drawings above the usual. Judged."""
 _USUAL_SIZE, _ODD_SIZE, _USUAL_GAP, _LONELY, _BESIDE = 0.12, 4.0, 1.5, 2.0, 8.0
-"""What tells against a find: the log of its size, the way to its second neighbour, and lying beside the cake."""
+"""What tells against a find: the log of its size, the way to its second neighbour, and lying beside the cake.
+Judged."""
 _PLAIN_SPACE, _PLAIN_WORTH = 0.6, 3.5
 """From this chance of a decoration on the cake, a find is worth at least so much, whatever it shows. Judged."""
 _IN_STEP, _OUT_OF_STEP, _FAINT, _NEAREST = 1.3, 0.45, 0.25, 24
@@ -45,6 +48,9 @@ _IN_STEP, _OUT_OF_STEP, _FAINT, _NEAREST = 1.3, 0.45, 0.25, 24
 _LEAST_CHANCE, _LEAST_LIKENESS, _MAYBE_BESIDE, _MAYBE_FILLED, _SURE_UNDER_INK = 0.4, 0.55, 0.2, 0.1, 0.999
 """A space is in doubt beyond these. Judged."""
 _UNUSED, _WORTH_OFFERING = 0.7, 1.0
+"""A find further than the first from every space is unused, and is offered from the second worth on. Judged."""
+_TOKEN_SIZE, _FEWEST_TOKENS = 1.13, 2
+"""Against the usual circle, and how many must be so large. Measured: printed ones reach 1.11 on used boards."""
 
 
 def _pen_marks(track: Finds) -> Array:
@@ -138,6 +144,16 @@ def _pawns(art: Artwork, spaces: tuple[DraftSpace, ...]) -> Array:
     return pawns[cdist(pawns, inked).min(axis=1) > art.radius] if len(inked) > _RINGS / 2 else pawns
 
 
+def _tokens(track: Finds, spaces: tuple[DraftSpace, ...]) -> Array:
+    """On a board that is being played on, sweets and tokens pass for circles, but are larger than the printed ones."""
+    is_inked = np.array([space.circled or space.filled for space in spaces])
+    circles = track[np.array([space.kinds == ("circle",) for space in spaces]) & ~is_inked]
+    if is_inked.sum() < _SOME_RINGS or not len(circles):
+        return track.xy[:0]
+    large = circles.xy[circles.size > _TOKEN_SIZE * np.median(circles.size)]
+    return large if len(large) >= _FEWEST_TOKENS else large[:0]
+
+
 def with_track(draft: Draft, art: Artwork) -> tuple[Draft, Array]:
     """Also returns the four drawings. The draft stays as it is if the board shows no track."""
     finds, nothing = art.finds, np.zeros(0)
@@ -157,12 +173,13 @@ def with_track(draft: Draft, art: Artwork) -> tuple[Draft, Array]:
     track = finds[np.array(route.order)]
     examples = kinds.find_examples(track[:-2])
     spaces = _spaces(art, track, examples)
+    lower = sum(space.tier == "lower" for space in spaces)
     draft = structs.replace(
         draft,
         spaces=spaces,
         route_unsure=not route.is_sure,
-        other_way=as_points(finds.xy[route.rival]),
-        pawns=as_points(_pawns(art, spaces)[:MAX_SPACES]),
+        other_way=as_points(other_way(art, finds.xy, route, lower, _ROUTE_SECONDS / 4)),
+        pawns=as_points(np.vstack([_pawns(art, spaces), _tokens(track, spaces)])[:MAX_SPACES]),
     )
     return completed(draft, art, examples), examples
 

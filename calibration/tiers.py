@@ -12,13 +12,18 @@ from vision.types import Array
 _SAMPLES = 8
 """For each space, in the search for the ledge."""
 _LEDGE_BAND, _SHORTEST_LEDGE = 0.8, 2
+"""How far the ledge may sag from its strongest row, and how much of it must be seen. Judged."""
 _LOWER_SHARES, _USUAL_LOWER_SHARE = (0.4, 0.92), 0.66
 """Of all spaces. Judged."""
 _FEWEST_LOWER, _FEWEST_UPPER = 9, 6
 """The rings need them, and the goals."""
 _ICING_AT = 0.36 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1], [1.3, 0.5], [-1.3, 0.5], [1.3, -0.5], [-1.3, -0.5]])
+"""Where the icing is sampled: between a decoration and its neighbours. Judged."""
 _BLACK_LEVEL = np.float32(20)
+"""Grey levels added before the logarithm, so that noise in the dark is no other icing. Judged."""
 _IN_ONE_COLUMN, _LEAST_RISE, _NEXT_ROW, _IN_ONE_ROW = 0.75, 0.3, 0.6, (1.6, 0.35)
+"""Two spaces are above each other within the first; the upper tier clears the lower by the second; the rows that face
+each other are within the third of that; and neighbours in a row lie within the last, across and down. Judged."""
 _SIGNS = {
     "ledge": (3.0, 3.0),
     "longer step": (1.5, 1.5),
@@ -32,7 +37,7 @@ _SIGNS = {
 _TOP_SIDE, _TOP_FRONT, _TOP_BACK, _MIDDLE_SHARE = 0.6, 0.55, 2.9, 0.4
 """From the upper tier's spaces to the top's edges, and the share of those spaces that its front goes by. Judged."""
 _TOP_UNKNOWN = (0.3, 0.03, 0.7, 0.25)
-"""Left, top, right and bottom, as shares of the board."""
+"""Left, top, right and bottom, as shares of the board. Judged."""
 
 
 def below_the_ledge(art: Artwork, xy: Array, spaces_xy: Array) -> Array | None:

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from vision.types import Array
 
 _MOST_ROUNDS, _MOST_NODES = 25, 200
+"""Solves, each with more subtours cut, and branch-and-bound nodes in each. They bound the work. Judged."""
 
 Goals = Mapping[tuple[int, int], float]
 """Pairs that may be the goals, and what each is worth."""

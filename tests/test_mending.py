@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +19,7 @@ from calibration.lessons import Lesson, Lessons
 from calibration.library import Library
 from calibration.missed import MissedSpaces
 from calibration.propose import survey_board
-from calibration.route import Stops, find_route
+from calibration.route import Stops, find_route, other_way
 from common.errors import InputError
 from common.files import write_whole
 from tests.filming import set_table
@@ -50,6 +51,16 @@ def test_with_no_printed_path_the_goals_tell_rows_from_columns_and_the_other_way
 
 
 @pytest.mark.quick
+def test_the_other_way_climbs_to_the_upper_tier_only_once():
+    xy = 50 * snake(7, 6)
+    route = route_through(xy / 50)
+    assert (route.order, set(route.rival[:28]) == set(range(28))) == (list(range(42)), False)
+    other = other_way(BARE, xy, route, 28, 60).tolist()
+    assert (sorted(other[:28]), sorted(other[28:])) == (sorted(xy[:28].tolist()), sorted(xy[28:].tolist()))
+    assert other != xy.tolist()
+
+
+@pytest.mark.quick
 def test_a_solver_with_no_time_gives_a_whole_route_with_a_doubt():
     route = route_through(snake(12, 10), seconds=0)
     assert (sorted(route.order), route.order[0], set(route.order[-2:])) == (list(range(120)), 0, {118, 119})
@@ -71,6 +82,48 @@ def test_a_tap_on_a_goal_keeps_a_route_and_a_top_that_were_drawn_by_hand(board, 
     assert (kept.spaces, kept.top) == (spaces, drawn.top)
     free = Amendment(art, structs.replace(drawn, route_by_hand=False, top_by_hand=False)).with_ends(None, ends)
     assert (np.array_equal(free.spaces_xy(), whole.spaces_xy()), len(free.top), doubts(free)) == (True, 4, [])
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+@pytest.mark.parametrize("wrong", [10, 21, 30])
+def test_a_wrong_tap_on_an_end_is_mended_by_the_right_one(board, art, wrong, by_hand):
+    whole = structs.replace(Draft.of(board), route_by_hand=by_hand)
+    xy, nowhere = whole.spaces_xy(), np.zeros((0, 2))
+    started = Amendment(art, Amendment(art, whole).with_ends(xy[wrong], nowhere)).with_ends(xy[0], nowhere)
+    ended = Amendment(art, Amendment(art, whole).with_ends(None, xy[wrong : wrong + 1])).with_ends(None, xy[-2:])
+    for draft in (started, ended):
+        assert [(s.x, s.y, s.tier, set(s.kinds)) for s in draft.spaces] == [
+            (s.x, s.y, s.tier, set(s.kinds)) for s in whole.spaces
+        ]
+
+
+def test_a_tap_on_bare_icing_makes_an_end_in_doubt_that_goes_with_the_next_tap(board, art):
+    whole = Draft.of(board)
+    xy, nowhere = whole.spaces_xy(), np.zeros((0, 2))
+    bare = xy[[0, -3]] + whole.pitch * np.array([(0.5, 0.45), (0.5, -0.45)])
+    started, ended = Amendment(art, whole).with_ends(bare[0], nowhere), Amendment(art, whole).with_ends(None, bare[1:])
+    assert (len(started.spaces), "kinds" in doubts(started)) == (len(xy) + 1, True)
+    assert (len(ended.spaces), "goals" in doubts(ended)) == (len(xy) + 1, True)
+    assert np.array_equal(Amendment(art, started).with_ends(xy[0], nowhere).spaces_xy(), xy)
+    assert np.array_equal(Amendment(art, ended).with_ends(None, xy[-2:]).spaces_xy(), xy)
+
+
+def test_a_tap_on_the_start_leaves_the_goals_in_doubt(board, art):
+    whole = Draft.of(board)
+    goals = tuple(structs.replace(space, unsure=True) for space in whole.spaces[-2:])
+    doubted = Amendment(art, structs.replace(whole, spaces=whole.spaces[:-2] + goals))
+    assert doubted.with_ends(whole.spaces_xy()[0], np.zeros((0, 2))).spaces[-2:] == goals
+    assert doubts(doubted.with_ends(None, whole.spaces_xy()[-2:])) == []
+
+
+def test_a_board_that_is_mended_for_a_game_leads_back_to_that_game(user):
+    user.start()
+    url = user.client.post("/teach/missed").json["go"].partition("#")[0]
+    wish = {"draft": msgspec.to_builtins(Draft.of(user.table.match.board)), "name": "mended"}
+    user.client.post(f"{url}/keep", json=wish)
+    page = user.client.get(user.client.post(f"{url}/save", json=wish).json["go"]).text
+    assert "Leave the pawns where they stand" in page
+    assert re.search(rf'value="{user.table.suggested}"[^>]* checked', page)
 
 
 def test_one_tap_adds_one_space_and_what_was_dismissed_is_not_offered_again(board, art):

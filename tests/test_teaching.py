@@ -12,8 +12,9 @@ from calibration.boardfile import load_board
 from calibration.doubts import doubts, to_check
 from calibration.draft import Draft
 from calibration.erase import erase_rings
+from calibration.finds import Finds
 from calibration.kinds import find_examples
-from calibration.propose import completed, propose, survey_board
+from calibration.propose import _tokens, completed, propose, survey_board
 from tests.filming import PAWNS, PLAYERS, set_table
 from tests.test_reading import owners
 from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
@@ -136,6 +137,29 @@ def test_a_space_that_was_left_out_is_a_gap_and_its_neighbours_are_to_be_checked
 def test_pawns_on_the_board_are_a_doubt(pawns, doubted):
     draft = propose(set_table(rings={}, pawns=pawns, size=(1600, 1200)).photograph())
     assert ("pawns" in doubts(draft)) == doubted
+
+
+@pytest.mark.parametrize(("zoom", "doubted"), [(1.05, 0), (1.35, 3)])
+def test_sweets_that_pass_for_circles_on_a_used_board_are_a_doubt(board, zoom, doubted):
+    spaces = Draft.of(board).spaces[:-2]
+    spaces = tuple(structs.replace(space, circled=number in RINGS) for number, space in enumerate(spaces, 1))
+    sweets = [index for index, space in enumerate(spaces) if space.kinds == ("circle",) and not space.circled][:3]
+    size = np.where(np.isin(np.arange(len(spaces)), sweets), zoom, 1)
+    track = Finds(board.spaces_xy[:-2], size, size, size, size)
+    assert _tokens(track, spaces).tolist() == board.spaces_xy[sweets[:doubted]].tolist()
+    assert not len(_tokens(track, Draft.of(board).spaces[:-2]))
+
+
+@pytest.mark.parametrize("paper", [(60, 70, 110), (235, 200, 160), (150, 220, 170)])
+def test_a_ring_that_runs_off_the_cake_is_wiped_and_leaves_no_disc_of_icing_beside_it(board, paper):
+    (x, y), radius = board.spaces_xy[0].astype(int), round(board.layout.spaces[0].r)
+    blank = board.picture.copy()
+    blank[:, : x - round(1.15 * radius)] = paper
+    ringed = cv2.circle(blank.copy(), (x, y), round(1.4 * radius), (200, 60, 20), 6)
+    wiped = erase_rings(Board(board.layout, ringed), [0], []).picture
+    across = [x - round(1.4 * radius), x]
+    stroke = [y, y - round(1.4 * radius)], across
+    assert np.abs(wiped[*stroke].astype(int) - blank[*stroke]).max() < 25
 
 
 def test_a_board_in_a_corner_of_an_a4_scan_on_page_two(board, tmp_path):

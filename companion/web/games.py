@@ -71,7 +71,7 @@ def evidence(game: int, number: int, side: str) -> Response:
 
 
 @pages.get("/<int:game>/card.jpg")
-def card(game: int) -> Response:
+def board(game: int) -> Response:
     return jpeg(encode_jpeg(fitted(table().look_up(game).board.bright, 1800)))
 
 

@@ -88,6 +88,10 @@ def _amendment(key: str, draft: Draft) -> "Amendment":
     return Amendment(_artwork(key, draft.corners, draft.size, radius), draft)
 
 
+def _is_for_the_game(key: str) -> bool:
+    return _lessons().get(key).for_the_game
+
+
 def _answer(draft: Draft | None, say: str | None = None) -> Response:
     return jsonify(draft=msgspec.to_builtins(draft), say=say)
 
@@ -123,7 +127,8 @@ def from_game() -> Response:
     pipeline = table().pipeline or abort(404)
     board, draft = pipeline.match.board, Draft.of(pipeline.match.board)
     places = watch_of(board).places * draft.size[0] / board.size[0]
-    lesson = Lesson(msgspec.structs.replace(draft, spare=as_points(places)), board.layout.name, by_hand=True)
+    draft = msgspec.structs.replace(draft, spare=as_points(places))
+    lesson = Lesson(draft, board.layout.name, by_hand=True, for_the_game=True)
     return done(f"/teach/{_lessons().begin(board.picture, lesson)}#kinds")
 
 
@@ -217,8 +222,9 @@ def ends(key: str) -> Response:
 def keep(key: str) -> Response:
     """Returns what speaks against the draft."""
     wish = _wish()
-    _lessons().keep(key, Lesson(wish.draft, wish.name, wish.by_hand))
-    flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal} for flaw in survey(track_of(wish.draft.layout("")))]
+    _lessons().keep(key, Lesson(wish.draft, wish.name, wish.by_hand, _is_for_the_game(key)))
+    found = survey(track_of(wish.draft.layout("")))
+    flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal, "doubt": flaw} for flaw in found]
     open_doubts = [{"text": doubt_text(doubt), "fatal": doubt.is_fatal, "doubt": doubt} for doubt in doubts(wish.draft)]
     return jsonify(flaws=flaws + open_doubts)
 
@@ -233,9 +239,10 @@ def save(key: str) -> Response:
     if fatal := [doubt for doubt in doubts(wish.draft) if doubt.is_fatal]:
         raise InputError("This board cannot be played. %(why)s", why=doubt_text(fatal[0]))
     table().suggested = saved = table().library.add(wish.draft.board(_lessons().photo(key), name))
+    mends_the_game = _is_for_the_game(key)
     with suppress(InputError):
         _lessons().drop(key)
-    return done(f"/boards/{saved}/copies")
+    return done(f"/new?board={saved}&mended" if mends_the_game else f"/boards/{saved}/copies")
 
 
 @pages.post("/<key>/drop")

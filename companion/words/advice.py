@@ -63,7 +63,7 @@ def doubt_text(doubt: str) -> str:
         "top": _("The top needs room for three pawns, above the track."),
         "deck": _("I am not sure about the cards' corners with a question mark."),
         "goals": _("I am not sure about the goals."),
-        "route": _("No printed path shows me the way up, so it is a guess."),
+        "route": _("I am not sure about the way up."),
         "leap": _("The way makes a long leap. It may leave the cake, or miss some spaces."),
     }[doubt]
 

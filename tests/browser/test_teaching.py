@@ -45,12 +45,16 @@ def saved(page, home):
     return next(iter(Library(home / "boards").boards().values()))
 
 
-def stroke(page, *points):
-    """A finger on a phone and the mouse elsewhere, along points of the board. One point is a tap."""
+def on_screen(page, *points):
     script = (
         "(c, all) => all.map(([x, y]) => new DOMPoint(x, y).matrixTransform(c.getScreenCTM())).map((p) => [p.x, p.y])"
     )
-    points = page.locator("#canvas").evaluate(script, np.asarray(points).tolist())
+    return page.locator("#canvas").evaluate(script, np.asarray(points).tolist())
+
+
+def stroke(page, *points):
+    """A finger on a phone and the mouse elsewhere, along points of the board. One point is a tap."""
+    points = on_screen(page, *points)
     if page.viewport_size == PHONE["viewport"]:
         fingers = page.context.new_cdp_session(page)
         for kind, touch in [("touchStart", points[:1]), *(("touchMove", [p]) for p in points[1:]), ("touchEnd", [])]:
@@ -211,6 +215,28 @@ def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, 
     page.reload()
     tap(page, "#next", "#next")
     assert track(saved(page, home)) == track(board)
+
+
+def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload(launch, chromium, home, board):
+    whole = proposed(board)
+    page = from_draft(
+        launch, chromium, home, board, structs.replace(whole, spaces=whole.spaces[:12] + whole.spaces[13:])
+    )
+    tap(page, "#next")
+    page.context.set_offline(True)
+    page.touchscreen.tap(*on_screen(page, board.spaces_xy[12])[0])
+    expect(page.locator("#offline")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator("#groups [data-select]")).to_have_count(len(whole.spaces) - 2)
+    settle(page)
+
+    page.route("**/keep", lambda route: route.abort())
+    tap(page, "#groups [data-group=heart] button >> nth=0", "[data-is=flower]")
+    hearts = page.locator("[data-group=heart] button").count()
+    expect(page.locator("#toast")).to_be_empty()
+    page.reload()
+    expect(page.locator("[data-group=heart] button")).to_have_count(hearts)
+    assert hearts == sum(space.kinds == ("heart",) for space in whole.spaces) - 1
 
 
 def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, chromium, home, board):

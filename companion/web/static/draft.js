@@ -79,7 +79,8 @@ export function redraw(draft, touched) {
 export function takeOtherWay(draft) {
   const order = new Set(draft.other_way.map(([x, y]) => draft.spaces[spaceAt(draft, { x, y })]).filter(Boolean));
   const insert = (sofar, space) => change(...add(sofar, space, space.kinds[0]), space);
-  return byHand(draft.spaces.filter((space) => !order.has(space)).reduce(insert, withSpaces(draft, [...order])));
+  const other = draft.spaces.filter((space) => !order.has(space)).reduce(insert, withSpaces(draft, [...order]));
+  return byHand(startUpperTier(other, draft.spaces.filter((space) => space.tier === "lower").length));
 }
 
 /** The usual distance between two neighbouring corners of the uncut deck. */

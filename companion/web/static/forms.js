@@ -31,7 +31,7 @@ document.addEventListener("live", () => {
   if (!wayChosen) choice.control.checked = true;
 });
 
-// Once for each card, so that people can still choose another. With an unknown card in view, no board is right.
+// Once for each board, so that people can still choose another. With an unknown board in view, no board is right.
 document.addEventListener("live", () => {
   const data = document.getElementById("camera-status")?.dataset ?? {};
   const key = "newCake" in data ? "?" : data.inView;

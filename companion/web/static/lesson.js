@@ -1,11 +1,18 @@
 // The draft that is being taught: its history, and the server's word on it.
-import { busy, post, sleep, toast } from "./net.js";
+import { busy, post, toast } from "./net.js";
 
 export class Lesson {
   /** `view.routed` is undone with the draft, so that numbering goes on where it was. */
   constructor(root, view, draw) {
     Object.assign(this, { view, draw, url: root.dataset.url, draft: JSON.parse(root.dataset.draft), byHand: JSON.parse(root.dataset.byHand) });
     Object.assign(this, { past: [], future: [], flaws: null, kept: 0, keeping: Promise.resolve(), name: root.querySelector("#save input") });
+    const unsent = JSON.parse(sessionStorage.getItem(this.url));
+    if (unsent) [this.draft, this.name.value, this.byHand] = [unsent.draft, unsent.name, unsent.by_hand];
+  }
+
+  /** What the server has not got yet outlives a reload. */
+  stash() {
+    sessionStorage.setItem(this.url, JSON.stringify(this.wish));
   }
 
   get wish() {
@@ -15,17 +22,15 @@ export class Lesson {
   /** One after the other, so that an older draft cannot arrive last. */
   keep() {
     const { wish } = this;
+    this.stash();
     this.flaws = null;
     this.draw();
     this.keeping = this.keeping.then(async () => {
-      let answer = null;
       // An edit that is made while the connection is down is sent once it is back.
-      while (!answer && wish.draft === this.draft && this.name.isConnected) {
-        answer = await post(`${this.url}/keep`, wish);
-        if (!answer && document.getElementById("offline").hidden) break;
-        if (!answer) await sleep(1500);
-      }
+      const wanted = () => wish.draft === this.draft && this.name.isConnected;
+      const answer = wanted() && (await post(`${this.url}/keep`, wish, { wanted }));
       if (!answer || wish.draft !== this.draft) return;
+      if (wish.name === this.name.value) sessionStorage.removeItem(this.url);
       this.flaws = answer.flaws;
       this.kept++;
       this.draw({ onlyFlaws: true });
@@ -53,7 +58,7 @@ export class Lesson {
   async ask(what, more = {}, options = {}) {
     let answer;
     await busy(async () => {
-      answer = await post(`${this.url}/${what}`, { ...this.wish, ...more });
+      answer = await post(`${this.url}/${what}`, { ...this.wish, ...more }, { wanted: () => this.name.isConnected });
       if (answer?.say) toast(answer.say);
       if (answer?.draft) this.commit(answer.draft, options);
       else this.draw();

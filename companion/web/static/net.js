@@ -31,12 +31,16 @@ export async function errorOf({ response, blob }) {
   return response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text).error : text;
 }
 
-/** Returns the answer, or null after showing what went wrong. Retry only what the server applies once. */
-export async function post(url, body, { tries = 1, seconds = 120 } = {}) {
+/**
+ * Returns the answer, or null after showing what went wrong. Retry only what the server applies once: for so many
+ * `tries`, or for as long as it is still `wanted`.
+ */
+export async function post(url, body, { tries = 1, seconds = 120, wanted } = {}) {
   const form = body instanceof FormData;
   const options = { method: "POST", body: form ? body : JSON.stringify(body), headers: form ? {} : { "Content-Type": "application/json" } };
   let answer = await request(url, options, seconds);
-  for (let i = 1; i < tries && !answer; i++) answer = await sleep(700).then(() => request(url, options, seconds));
+  for (let i = 1; !answer && (wanted ? wanted() : i < tries); i++) answer = await sleep(700).then(() => request(url, options, seconds));
+  if (!answer && wanted) return null;
   if (answer?.response.ok) {
     toast("");
     return JSON.parse(await answer.blob.text());

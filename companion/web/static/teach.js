@@ -28,6 +28,7 @@ class Teacher {
     number.addEventListener("change", () => this.renumber(number.value));
     root.querySelector("#save").addEventListener("submit", (event) => this.save(event));
     root.querySelector("#save").addEventListener("change", () => this.lesson.keep());
+    root.querySelector("#save").addEventListener("input", () => this.lesson.stash());
     listen(this.canvas, this);
     new ResizeObserver(() => this.root.isConnected && this.drawBoard()).observe(root.querySelector("#stage"));
     this.lesson.keep();
