@@ -17,7 +17,7 @@ from tests.user import Running, User
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-QUICK = ("rules", "rules_properties", "turns", "oracle", "corrections", "words")
+QUICK = ("rules", "rules_properties", "turns", "oracle", "words")
 
 
 def pytest_collection_modifyitems(items):

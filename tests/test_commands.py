@@ -130,3 +130,8 @@ def test_move_reads_a_question_as_people_type_it(encoding):
     )
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(answer["path"], answer["verdict"]) for answer in answers] == [([8], "legal"), ([8], "illegal")]
+
+
+def test_move_refuses_a_key_that_is_given_in_two_cases():
+    question = {"players": ["red", "blue"], "pawns": {"4": "blue"}, "Pawns": {}, "turn": "red", "from": 0, "cards": []}
+    assert "pawns is given twice" in cakecam("move", "--board", STANDIN, "--json", stdin=json.dumps(question)).stdout

@@ -38,7 +38,7 @@ def stops_of(xy, worth=5.0):
 
 
 def prices_of(xy, worth=5.0, **seen):
-    return route._Prices(seeing(**seen), stops_of(xy, worth))
+    return route._Costs(seeing(**seen), stops_of(xy, worth))
 
 
 # The route
@@ -95,7 +95,7 @@ def test_a_route_that_costs_nearly_as_little_is_a_rival(monkeypatch, lead, rival
     paths = [[0, 1, 2, 3, 4], [0, 2, 1, 3, 4], [0, 1, 2, 3, 4]]
     monkeypatch.setattr(Tour, "solve", lambda *_: (paths.pop(), True))
     monkeypatch.setattr(route, "_straightened", lambda path, _prices: tuple(path))
-    monkeypatch.setattr(route._Prices, "of", lambda _self, routes: lead * (routes[:, 1] == 2))
+    monkeypatch.setattr(route._Costs, "of", lambda _self, routes: lead * (routes[:, 1] == 2))
     found = find_route(seeing(0.9), stops_of(line(1, 1, 1, 1)), 600)
     assert (found.order, found.rival, found.is_sure) == ([0, 1, 2, 3, 4], rival, not rival)
 

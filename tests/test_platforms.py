@@ -147,6 +147,11 @@ def test_a_vpn_does_not_win_the_qr_code(monkeypatch):
         ("http://me:a%40b@cam/", "http://me:a%40b@cam/", "http://cam/"),
         ("http://cam/video?user=me&pwd=secret", "http://cam/video?user=me&pwd=secret", "http://cam/video"),
         ("http://cam/video?pwd=se@cret", "http://cam/video?pwd=se@cret", "http://cam/video"),
+        ("http://me:secret@cam/s.jpg?channel=1", "http://me:secret@cam/s.jpg?channel=1", "http://cam/s.jpg"),
+        ("http://me:a#b@c@cam/s.jpg?pwd=d@e", "http://me:a%23b%40c@cam/s.jpg?pwd=d@e", "http://cam/s.jpg"),
+        ("http://me:a/b?c@cam/", "http://me:a%2Fb%3Fc@cam/", "http://cam/"),
+        ("http://cam:81?pwd=se@cret", "http://cam:81?pwd=se@cret", "http://cam:81"),
+        ("rtsp://cam/user=me&password=secret.sdp", "rtsp://cam/user=me&password=secret.sdp", "rtsp://cam"),
     ],
 )
 def test_a_camera_address_as_people_type_it(monkeypatch, typed, opened, shown):

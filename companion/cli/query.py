@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -74,6 +75,9 @@ def _verdict(position: Position, query: _Query, kinds: tuple[Kind, ...]) -> dict
 
 def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
     """People write "Pawns". A key in another case must not be ignored as unknown."""
+    counts = Counter(key.strip().lower() for key in fields)
+    if twice := [key for key, count in counts.items() if count > 1]:
+        raise InputError("%(key)s is given twice", key=twice[0])
     return {key.strip().lower(): value for key, value in fields.items()}
 
 

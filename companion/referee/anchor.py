@@ -12,24 +12,28 @@ from companion.referee.telling import Teller
 from companion.rules.terms import RING_COUNT, Player
 
 _LATE, _UNSEEN, _PRIOR_MOVES = 0.05, 0.006, 4
-"""The chances that a card is laid after its move and that it is never seen, and how many moves they count for."""
+"""The chances that a card is laid after its move and that it is never seen, and how many moves they count for.
+Judged."""
 _LEAST_LATE = 0.02
+"""The first of those never falls below this: anybody may be late once. Judged."""
 _RECENT_MOVES = 40
+"""Those that the habits are learned from, since a table's ways change. Judged."""
 _A_HABIT = 3
-"""Fewer cards than this that were never seen may be mishaps, and count for less."""
+"""Fewer cards than this that were never seen may be mishaps, and count for less. Judged."""
 _CARDS_GIVEN_UP_AFTER = 3
-"""Moves running with no card, after which the pile is taken to be out of the picture."""
+"""Moves running with no card, after which the pile is taken to be out of the picture. Judged."""
 _CALLS_A_MOVE, _PRIOR_CALLS = 0.06, 3
 """How often a table with the usual priors is called, and how many calls that counts for. Measured in the simulator."""
 _CARELESSNESS = (0.5, 2.5)
 """The least and the most that a table's own record multiplies the priors of its slips by. Judged."""
 _BEFORE_THE_RINGS = 0.02
-"""That pawns are moved before all rings are drawn."""
+"""That pawns are moved before all rings are drawn. Judged."""
 _GUESSED_RING, _TRACE_OF_A_RING = 0.8, 0.5
+"""The chances that a ring is there, if the record has guessed it and if only a trace of ink shows. Judged."""
 _GIFT_OWED = 0.3
-"""By a pawn that was found on a ring."""
+"""That a pawn which was found on a ring still owes its gift. Judged."""
 _MENDED = 0.1
-"""That the record's last move is tried or mended, when all that was known of it is the record."""
+"""That the record's last move is tried or mended, when all that was known of it is the record. Judged."""
 
 
 def _rate(prior: float, cases: list[bool]) -> float:

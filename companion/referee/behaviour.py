@@ -21,7 +21,9 @@ _NUDGE, _TURNED_AS_ASKED = 0.06, 0.6
 _NO_CARD_AT_ALL = 0.02
 """An unclear card is fingers and corners of old cards, against a card being drawn."""
 _UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
+"""That a card which the camera saw is never played, and one that was tapped."""
 _DECLINED_GIFT = 0.3
+"""That a gift is not taken, where the rules allow that."""
 _AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
 """The next move's card is laid: while the board is in view; while a hand hides it; just as the hand leaves."""
 TIME_TO_MOVE = 1.0
@@ -29,6 +31,7 @@ TIME_TO_MOVE = 1.0
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
+"""Seconds."""
 _MISSED = 0.3
 """That a card was laid, if a hand was on the pile and then no other card was seen there."""
 USUAL_REACH = 2.0
@@ -42,11 +45,13 @@ _LINGERING = 0.5
 _DRAWN_BEFORE = 0.7
 """Usual reaches that a chain saves whose unseen card is its first: that was drawn while the board was in view."""
 _OFTEN_UNSEEN = 0.3
+"""From this chance of an unseen card, the time that one would have taken is no evidence."""
 _NOT_RULED_OUT = 0.2
 """The chance that an unread card must have given a kind, to be named so once it has been turned. Judged."""
 _BEFORE_A_MOVE = 0.2
 """A gift's card is drawn before the pawn has been seen on its ring."""
 _FURTHER_LATE_CARD = 0.3
+"""That a chain is played before a second of its cards is laid, and so on."""
 _MEND_AGAINST_GIFT = 0.003
 """With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
 _SLIP_AGAIN = 0.1
@@ -54,6 +59,7 @@ _SLIP_AGAIN = 0.1
 _KEEPS_TURN = 0.2
 """After a move out of turn, the player who was due still moves."""
 _NEGLIGIBLE = 1e-6
+"""The chance below which a step is not followed up."""
 _PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.004
 """The shares of brushed pawns that land squarely on a space. A hand that carries pawns along a row mostly pushes
 them the same way. Judged."""

@@ -28,6 +28,7 @@ _PRIORS = {
 """For the pinch and the pointing. By Ville's inequality, a random cue gets from prior odds p to the odds q that an
 accusation needs with a chance of at most p / q. Set so in the simulator."""
 _PLAYER_DIFFERS = 0.03
+"""The chance that one player does not lay cards as the table does. Judged."""
 _SLIP_STANDS = 0.04
 """The share of the record's moves that went to another kind than their card's. Judged."""
 _RUNS, _CHANGES = (6, 12, 24, 48, 96), 0.002
@@ -35,9 +36,11 @@ _RUNS, _CHANGES = (6, 12, 24, 48, 96), 0.002
 Judged."""
 _MEMORY = _RUNS[-1]
 _UNREAD_SHARE = 0.3
-"""Of a card whose kind is not said, this share goes evenly to its corners, so that none of them makes a slip."""
+"""Of a card whose kind is not said, this share goes evenly to its corners, so that none of them makes a slip.
+Judged."""
 _CONTRADICTED = 0.85
-"""Below this chance of the pointed corner, the other cue speaks against it, and a table's word is not enough."""
+"""Below this chance of the pointed corner, the other cue speaks against it, and a table's word is not enough.
+Judged."""
 _MISREAD = 3e-4
 """The least chance of any kind, whatever the matcher says. Measured."""
 _NAMED = 0.95
@@ -45,9 +48,9 @@ _NAMED = 0.95
 _PLAIN_CUES = np.array([[(4, 0, 0, 0), (1, 1, 1, 1)], [(1, 1, 1, 1), (6.4, 0, 0, 0)]])
 """The likelihood ratios of a card that is only pinched, and of one that is only pointed."""
 _HOPELESS = 0.02
-"""A cue is given up below this chance that the table gives it always."""
+"""A cue is given up below this chance that the table gives it always. Judged."""
 _LEARNING_TAKES = 12
-"""Samples after which a cue that is still not trusted is unlikely to become so."""
+"""Samples after which a cue that is still not trusted is unlikely to become so. Judged."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,22 +18,25 @@ from vision.types import Array
 _SHARPNESS = 1.6
 """The reader learned on far harder pictures than a game's, so its log-odds are too timid by this factor. Measured."""
 _FLOOR, _TOP_FLOOR = -13.0, -5.0
-"""Nats: no single space, and no count on top, weighs more."""
+"""Nats: no single space, and no count on top, weighs more. Judged."""
 _OTHER_COLOUR = 0.02
 """The least share of a pawn's chance that goes to each other player. Measured."""
 _MASKED, _REMEMBERED, _TOP_REMEMBERED = 0.3, 0.97, 0.2
 """The share of belief that goes to what was there before: where a pawn may be masked, where a space looks as it
 did, and on top. Measured."""
 _MASKING = 0.6
-"""The chance of occlusion from which a pawn may be behind another."""
+"""The chance of occlusion from which a pawn may be behind another. Judged."""
 _CHANGED_ODDS, _CHANGED_AT_LEAST = 8.0, 0.01
-"""A space that no longer looks as it did: the factor on the odds that it holds something else, and their floor."""
+"""A space that no longer looks as it did: the factor on the odds that it holds something else, and their floor.
+Judged."""
 _AGREED = 0.7
-"""From this chance of what the game has there, a space is remembered as it looks."""
+"""From this chance of what the game has there, a space is remembered as it looks. Judged."""
 _REMEMBERED_LOOKS = 4
+"""Of each space, since a shadow comes and goes. Judged."""
 _HINTED = -3.5
-"""Nats. A pawn is looked for wherever it is at least this likely against an empty space."""
+"""Nats. A pawn is looked for wherever it is at least this likely against an empty space. Judged."""
 _PLAINLY_EMPTY = 0.9
+"""The reader's chance from which a space shows that a pawn has left it. Judged."""
 _COUNTS = PAWNS_EACH + 1
 
 

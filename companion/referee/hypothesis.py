@@ -10,6 +10,7 @@ from companion.referee.cues import Card
 from companion.rules.terms import PAWNS_TO_WIN, SUPPLY, TOP, Player, Position
 
 _WEIBULL_SHAPE = 3
+"""Above 1, an excursion grows likelier to end the longer it lasts. Judged."""
 
 Owners = frozenset[tuple[int, Player]]
 """Spaces, each with whose pawn or ring is on it."""

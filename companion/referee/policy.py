@@ -37,7 +37,9 @@ _CARD_TO_COME = 0.015
 _FIRM_AFTER = 3
 """Moves after an unsure one for which nobody is said to be out of turn."""
 _WORTH_OFFERING = 0.04
+"""The chance from which a history is one of a question's answers."""
 _NEW_CARD = 0.9
+"""The chance from which a card is recorded as drawn, and not the old one moved."""
 _SETTLED = 0.97
 """From this chance, another reading of the same rest would bring nothing, and a doubtful ring is settled; and a
 move that is already in the record is called after all."""

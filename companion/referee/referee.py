@@ -35,13 +35,13 @@ _PLAIN_INK, _ODD_INK, _INK_QUESTION = 0.14, 0.38, 2.0
 _TIME_TO_LAY = 0.6
 """Seconds for which a hand hides the pile at least, if it lays a card. Judged."""
 _NEAR = 1.6
-"""A sleeve pushes a pawn at most this many spacings."""
+"""A sleeve pushes a pawn at most this many spacings. Judged."""
 _CLEAR_PAWN, _POSSIBLE_PAWN = 0.92, 0.05
 """The reader's chances from which a pawn is surely there, and from which a history is kept for it. Judged."""
 _CLEAR_CORNER = 0.92
 """Below this chance of a corner's kind, a card is said to be unread because it is unclear. Judged."""
 _STEPS_KEPT = 6
-"""Steps of the record that rival histories may still differ in."""
+"""Steps of the record that rival histories may still differ in. Judged."""
 
 
 class Start(StrEnum):

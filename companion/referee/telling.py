@@ -14,6 +14,7 @@ from companion.referee.hypothesis import Hypothesis, Standing, Step
 from companion.rules.terms import SUPPLY, Cards, Kind, Reason, Verdict
 
 _CARDS_KEPT = 40
+"""More than any history in the beam can hold."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from vision.types import Array
 
 _MOST_HYPOTHESES, _MOST_STEPS = 6, 3
 _WORTH_SHOWING = 0.02
+"""The chance from which a pawn or a ring is in the trace."""
 
 
 def _by_space(chances: Array, shown: Array) -> dict[str, Any]:

@@ -25,26 +25,31 @@ from companion.rules.terms import Player
 from vision.observations import BoardObservation
 
 BEAM_SIZE = 50
+"""Hypotheses. Judged."""
 _BEAM_WIDTH = 9.5
-"""Nats below the best at which a hypothesis is dropped."""
+"""Nats below the best at which a hypothesis is dropped. Judged."""
 _MOST_EXPANDED, _MOST_EXPANDED_AFTER_GAP = 150, 1500
+"""Nodes in the search of one interval. They bound the work. Judged."""
 _MOST_MOVES = 4
+"""In one interval: a round of four players."""
 _FURTHER_MOVE = 0.3
-"""That a further move is made before the board is seen again."""
+"""That a further move is made before the board is seen again. Judged."""
 _CHEAPEST_MOVE, _PLAYED_ON, _LIKELIEST_EXCURSION = -2.5, -5.0, 0.1
 """Bounds for the search, in nats and as a chance. They are nearly always true."""
 _EXPLAINED = -0.5
-"""Nats of misfit below which a picture needs no further move."""
+"""Nats of misfit below which a picture needs no further move. Judged."""
 _VISIBLE, _HARMLESS = 0.3, -2.0
-"""The least gain in fit, in nats: of an excursion, and of a lawful move that a later one may complete."""
+"""The least gain in fit, in nats: of an excursion, and of a lawful move that a later one may complete. Judged."""
 _REPEATED = 0.85
-"""A misreading repeats while a space looks the same, so this share of its misfit is not counted again."""
+"""A misreading repeats while a space looks the same, so this share of its misfit is not counted again. Judged."""
 _FADED = -6.0
-"""Nats below which a hypothesis that only loses with time is no longer weighed for each frame."""
+"""Nats below which a hypothesis that only loses with time is no longer weighed for each frame. Judged."""
 _LONG_REST = 5.0
+"""Seconds for which an excursion must be able to last, if it is to set the search's bound. Judged."""
 _REACHES_KEPT = 15
+"""The latest, whose median is the table's pace. Judged."""
 _GLIMPSE = 0.15
-"""Seconds. A shorter rest is forgotten."""
+"""Seconds. A shorter rest is forgotten. Judged."""
 
 
 def normalised(hypotheses: list[Hypothesis]) -> list[Hypothesis]:

@@ -13,6 +13,7 @@ UNKNOWN_CARD = (1 / len(KINDS),) * len(KINDS)
 _IN_ONE_GO = 0.4
 """The chance that a pawn is not seen resting on a ring before its gift takes it on. Judged."""
 _NEGLIGIBLE = 2e-4
+"""The chance below which a chain is not followed further. Judged."""
 _MOST_UNSEEN = 2
 """Chains with more cards that the camera did not see are all alike. Among cards that it saw, one is allowed for."""
 _CACHED = 2048

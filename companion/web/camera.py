@@ -35,7 +35,7 @@ class Status:
 
     @property
     def look(self) -> str:
-        """The status dot is green only while the card is seen."""
+        """The status dot is green only while the board is seen."""
         if self.state == "live":
             return "seeing" if self.sees_board else "trouble" if self.text == trouble_text("no_card") else "waiting"
         return "trouble" if self.state in ("silent", "failed", "cut_off") else "off"

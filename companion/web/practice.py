@@ -1,4 +1,4 @@
-"""A minute's practice on the family's own card. No game is stored or changed."""
+"""A minute's practice on the family's own board. No game is stored or changed."""
 
 from dataclasses import dataclass, replace
 

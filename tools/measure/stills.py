@@ -9,12 +9,12 @@ from tools.studio import artwork, film, script
 from tools.studio.scene import Scene
 from vision.locating.reference import spacing
 from vision.pieces.still import StillReader
+from vision.types import Array
 
 
-def _picture(trial: Trial, reader: StillReader, *, hard: bool) -> Counter[str]:
+def _play_some(trial: Trial, scene: Scene) -> tuple[Array, Counter[str]]:
+    """Whose ring and pawn each space then has, counted from 1; and the pawns on top."""
     rng, players, layout = trial.rng, trial.players, trial.card.layout
-    tilt = rng.uniform(25, 45) if hard else rng.uniform(0, 25)
-    scene = Scene.set_up(rng, trial.card, players, tilt=tilt, fills=rng.uniform(0.7, 0.9), hard=hard)
     deeds = [deed for deed in script.play(rng, layout, tuple(players)) if isinstance(deed, script.Deed)]
     truth = np.zeros((2, len(layout.xy) + 1), int)
     top = Counter[str]()
@@ -25,6 +25,14 @@ def _picture(trial: Trial, reader: StillReader, *, hard: bool) -> Counter[str]:
             truth[int(deed.origin is not None), deed.to] = 1 + players.index(deed.player)
         else:
             top[deed.player] += 1
+    return truth, top
+
+
+def _picture(trial: Trial, reader: StillReader, *, hard: bool) -> Counter[str]:
+    rng, players, layout = trial.rng, trial.players, trial.card.layout
+    tilt = rng.uniform(25, 45) if hard else rng.uniform(0, 25)
+    scene = Scene.set_up(rng, trial.card, players, tilt=tilt, fills=rng.uniform(0.7, 0.9), hard=hard)
+    truth, top = _play_some(trial, scene)
     if hard and rng.random() < 0.3:
         scene.add_glare(int(rng.integers(1, len(layout.xy))), rng.uniform(0.2, 1.2))
     counted = ~np.isin(np.arange(1, len(layout.xy) + 1), [n for n in scene.hidden() if n not in scene.pawns])

@@ -13,14 +13,15 @@ from companion.game.setup import Drawing, Setup, parse_players
 from companion.referee.referee import Referee
 from companion.rules.terms import Verdict
 from tools.simulator.camera import Camera
-from tools.simulator.party import MOST_MOVES, Party
+from tools.simulator.party import MOST_MOVES, Draw, Party, Slip
 from tools.simulator.tables import CUSTOMS, Table
 from tools.studio import layouts, routes, script
 from vision.observations import Observation
 
 _AFTER_A_HABIT = 10.0
 """Seconds for which what follows a habit is put down to it."""
-_FOLLOWED_WITHIN, _CARD_READ_WITHIN = 6.0, 2.5
+_FOLLOWED_WITHIN, _CARD_READ_WITHIN, _MENDED_WITHIN = 6.0, 2.5, 20.0
+"""Seconds."""
 
 
 @dataclass
@@ -74,48 +75,70 @@ def _followed(party: Party, record: Record) -> Iterator[bool]:
         yield any((s.pawns, {p: n for p, n in s.top.items() if n}) == (pawns, top) for s in standings)
 
 
-def counted(party: Party, record: Record, note: Callable[[str], None] = lambda _: None) -> Counter[tuple[str, str]]:
+def _was_read(draw: Draw | None, cards: list[tuple[float, str]]) -> bool:
+    return draw is not None and any(0 < t - draw.t < _CARD_READ_WITHIN and kind == draw.kind for t, kind in cards)
+
+
+class _Tally:
     """By group and figure. The groups are "all", the table's custom, each habit and each slip."""
-    total, custom = Counter[tuple[str, str]](), party.table.custom
-    blind = CUSTOMS[custom].deck is None
 
-    def add(figure: str, t: float, *groups: str) -> None:
-        habits = {habit for when, habit in party.habits if -1 < t - when < _AFTER_A_HABIT}
-        total.update((group, figure) for group in ("all", custom, *habits, *groups))
+    def __init__(self, party: Party, record: Record, note: Callable[[str], None]) -> None:
+        self.total = Counter[tuple[str, str]]()
+        self._party, self._record, self._note = party, record, note
+        self._cards: list[tuple[float, str]] = [(t, e.kind) for t, e in record.events if isinstance(e, ev.Card)]
 
-    calls = [(t, e) for t, e in record.events if isinstance(e, ev.Move) and e.verdict is Verdict.ILLEGAL]
-    cards = [(t, e.kind) for t, e in record.events if isinstance(e, ev.Card)]
-    for slip in party.slips:
-        caught = [
-            (t, e) for t, e in calls if (e.player, e.to) == (slip.player, slip.to) and slip.t - 1 < t < slip.until + 1
-        ]
-        draw = slip.card
-        read = draw is not None and any(0 < t - draw.t < _CARD_READ_WITHIN and kind == draw.kind for t, kind in cards)
+    def _add(self, figure: str, t: float, *groups: str) -> None:
+        habits = {habit for when, habit in self._party.habits if -1 < t - when < _AFTER_A_HABIT}
+        self.total.update((group, figure) for group in ("all", self._party.table.custom, *habits, *groups))
+
+    def count_calls(self) -> None:
+        calls = [(t, e) for t, e in self._record.events if isinstance(e, ev.Move) and e.verdict is Verdict.ILLEGAL]
+        for slip in self._party.slips:
+            in_time = [(t, call) for t, call in calls if slip.t - 1 < t < slip.until + 1]
+            caught = [(t, call) for t, call in in_time if (call.player, call.to) == (slip.player, slip.to)]
+            self._count_slip(slip, caught=bool(caught))
+            calls = [call for call in calls if call not in caught]
+        for t, call in calls:
+            self._count_other_call(t, call)
+
+    def _count_slip(self, slip: Slip, *, caught: bool) -> None:
+        read = _was_read(slip.card, self._cards)
         for figure in ["slips"] + ["slips, card read"] * read:
-            add(figure, slip.t, slip.name)
+            self._add(figure, slip.t, slip.name)
             if caught:
-                add(f"{figure}: caught", slip.t, slip.name)
+                self._add(f"{figure}: caught", slip.t, slip.name)
         if read and not caught:
-            note(f"{slip.t:.1f} s: not caught: {slip.name}, {slip.player} to {slip.to}")
-        calls = [call for call in calls if call not in caught]
-    for t, call in calls:
-        # By the contract, a mend against a gift is called where no card tells it from a gift taken the wrong way.
-        mends = any(s.to == call.origin and 0 < t - s.t < 20 for s in party.slips) and call.reason == "wrong_direction"
-        add("mends called" if blind and mends else "false accusations", t)
-        if not (blind and mends):
-            note(f"{t:.1f} s: false accusation: {call.player} {call.origin} to {call.to}, {call.reason}")
-    for t in party.moves:
-        add("moves", t)
-    for (t, *_), followed in zip(party.turns, _followed(party, record), strict=True):
-        add("turns", t)
-        if followed:
-            add("turns followed", t)
+            self._note(f"{slip.t:.1f} s: not caught: {slip.name}, {slip.player} to {slip.to}")
+
+    def _count_other_call(self, t: float, call: ev.Move) -> None:
+        """By the contract, a mend against a gift is called where no card tells it from a gift taken the wrong way."""
+        mends = any(slip.to == call.origin and 0 < t - slip.t < _MENDED_WITHIN for slip in self._party.slips)
+        if mends and call.reason == "wrong_direction" and CUSTOMS[self._party.table.custom].deck is None:
+            self._add("mends called", t)
         else:
-            note(f"{t:.1f} s: turn not followed")
-    for t in record.questions + [t for t, e in record.events if getattr(e, "verdict", None) is Verdict.UNSURE]:
-        add("questions", t)
-    for draw in party.draws:
-        add("cards", draw.t)
-        if any(0 < t - draw.t < _CARD_READ_WITHIN and kind == draw.kind for t, kind in cards):
-            add("cards read", draw.t)
-    return total
+            self._add("false accusations", t)
+            self._note(f"{t:.1f} s: false accusation: {call.player} {call.origin} to {call.to}, {call.reason}")
+
+    def count_play(self) -> None:
+        party, record = self._party, self._record
+        for t in party.moves:
+            self._add("moves", t)
+        for (t, *_), followed in zip(party.turns, _followed(party, record), strict=True):
+            self._add("turns", t)
+            if followed:
+                self._add("turns followed", t)
+            else:
+                self._note(f"{t:.1f} s: turn not followed")
+        for t in record.questions + [t for t, e in record.events if getattr(e, "verdict", None) is Verdict.UNSURE]:
+            self._add("questions", t)
+        for draw in party.draws:
+            self._add("cards", draw.t)
+            if _was_read(draw, self._cards):
+                self._add("cards read", draw.t)
+
+
+def counted(party: Party, record: Record, note: Callable[[str], None] = lambda _: None) -> Counter[tuple[str, str]]:
+    tally = _Tally(party, record, note)
+    tally.count_calls()
+    tally.count_play()
+    return tally.total

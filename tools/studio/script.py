@@ -102,6 +102,16 @@ def _jumps_in(rng: Rng, table: Oracle) -> Script:
     return [Deed(player, origin, to, (truth,)), Deed(player, to, origin, ({"event": "restored"},))]
 
 
+def _choose(rng: Rng, table: Oracle, spaces: int, luck: float) -> tuple[int, str]:
+    """The pawn that moves, and its card."""
+    origins, lucky = table.movable(), rng.random() < luck
+    origin = origins[-1] if lucky or rng.random() < 0.6 else int(rng.choice(origins))
+    targets = {kind: table.target(origin, kind) for kind in KINDS}
+    reach = {kind: spaces if to == "top" else int(to) for kind, to in targets.items() if to is not None}
+    kind = max(reach, key=lambda kind: reach[kind]) if lucky else str(rng.choice(list(reach)))
+    return origin, kind
+
+
 def play(
     rng: Rng,
     layout: Layout,
@@ -125,13 +135,9 @@ def play(
         if drawn == 12:
             script, drawn = [*script, Draw("", "shuffled")], 0
         script += _jumps_in(rng, table) if rng.random() < untidy / 2 else []
-        origins, lucky = table.movable(), rng.random() < luck
-        origin = origins[-1] if lucky or rng.random() < 0.6 else int(rng.choice(origins))
-        targets = {kind: table.target(origin, kind) for kind in KINDS}
-        reach = {kind: len(layout.kinds) if to == "top" else int(to) for kind, to in targets.items() if to is not None}
-        kind = max(reach, key=lambda kind: reach[kind]) if lucky else str(rng.choice(list(reach)))
+        origin, kind = _choose(rng, table, len(layout.kinds), luck)
         how = str(rng.choice(["square", "hidden"])) if rng.random() < untidy else custom
-        player, to, drawn = table.player, targets[kind], drawn + 1
+        player, to, drawn = table.player, table.target(origin, kind), drawn + 1
         assert to is not None
         slip = _slip(rng, table, origin, kind) if rng.random() < slips else None
         table.move(origin, to)

@@ -62,9 +62,9 @@ def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Arra
     )
 
 
-def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
-    card, layout, draw = sheet.card, sheet.card.layout, rng.random()
-    scale = DETECTOR_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
+def _middle(rng: Rng, sheet: sheets.Sheet, draw: float) -> tuple[Array, bool]:
+    """What a view is of: props and pawns, any decoration, the goals, a pile, or anywhere. Also whether of a pile."""
+    layout = sheet.card.layout
     spots = [p.xy for p in sheet.printed] if draw < 0.36 else list(layout.xy[-2:] + sheet.corner)
     if draw < 0.14:
         spots = sheet.pawns or [p.xy for p in sheet.printed if p.beside] or spots
@@ -73,6 +73,13 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     middle = spots[rng.integers(len(spots))] + rng.normal(0, 0.6 * layout.pitch, 2)
     if draw > 0.78:
         middle = sheet.corner + rng.uniform(-0.12, 1.12, 2) * layout.size
+    return middle, on_pile
+
+
+def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
+    card, layout, draw = sheet.card, sheet.card.layout, rng.random()
+    scale = DETECTOR_RADIUS / card.radii[0] * np.exp(np.clip(rng.normal(-0.04, 0.2), -0.5, 0.4))
+    middle, on_pile = _middle(rng, sheet, draw)
     place = _placing(rng, middle, rng.uniform(0, 360) if rng.random() < 0.6 else rng.normal(0, 5), scale, CROP)
     # A pile is seen by the game's camera, which is further away than the photo that teaches a board.
     overs = [0.45, 0.55, 0.7, 1, 1.5] if on_pile else [0.7, 1, 1.5, 2]

@@ -11,6 +11,7 @@ from common.names import COLOUR_NAMES
 from tools.studio import artwork, hands, pens, stage, tables
 from tools.studio.camera import Sensor
 from tools.studio.glyphs import IconShelf
+from tools.studio.layouts import Layout
 from tools.studio.paint import Array, Rng, clouds, disc, heading, ink, material, pale, soft, vivid
 from tools.studio.pawns import Lamp, Make, Pawn
 from tools.training import sheets
@@ -120,8 +121,8 @@ def _share(mask: Array, points: Array) -> float:
     return float((mask[y, x] > 0).mean()) if len(points) else 1.0
 
 
-def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white: Array, out: np.void) -> None:
-    layout = card.layout
+def _placing(rng: Rng, layout: Layout) -> tuple[Array, float]:
+    """The affine map from the board into the crop, and its scale."""
     scale = _PITCH / layout.pitch * rng.uniform(0.88, 1.12)
     middle = layout.xy[rng.integers(len(layout.xy))] + rng.normal(0, 0.4 * layout.pitch, 2)
     if rng.random() < 0.2:
@@ -130,18 +131,13 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         middle = np.clip(middle, layout.xy.min(axis=0) + 1.6 * layout.pitch, layout.xy.max(axis=0) - 1.6 * layout.pitch)
     place = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 3), scale)
     place[:, 2] += _SIDE / 2 - middle
-    size = (_SIDE, _SIDE)
-    on_card = cv2.warpAffine(np.full(printed.shape[:2], 255, np.uint8), place, size)
-    sheet = cv2.warpAffine(printed, place, size, tables.table(rng, size, _PITCH), borderMode=cv2.BORDER_TRANSPARENT)
-    spaces = cv2.transform(layout.xy[None], place)[0]
-    near = (np.abs(spaces - _SIDE / 2) < _SIDE / 2 + 0.4 * _PITCH).all(axis=1)
-    spaces, radii = spaces[near][:MOST], card.radii[near] * scale
+    return place, scale
 
-    names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
-    kit = [pens.Pen.pick(rng, "black" if n == "white" or rng.random() < 0.08 else n) for n in names]
-    kit = [replace(pen, grain=rng.uniform(0.15, 0.5)) for pen in kit] if rng.random() < 0.3 else kit
-    blank = cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE)
-    clean = sheet.copy()
+
+def _draw_rings(
+    rng: Rng, sheet: Array, kit: list[pens.Pen], spaces: Array, radii: Array
+) -> dict[int, tuple[pens.Pen, Array]]:
+    """Each ringed space's pen and the points of its stroke. Some sheets show what was wiped off, too."""
     rings, share, wiped = {}, rng.choice([0, 0.3, 0.3, 0.3, 0.45]), rng.random() < 0.1
     for i, xy in enumerate(spaces):
         pen = kit[rng.integers(4)]
@@ -149,17 +145,12 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
             pens.mark(rng, sheet, replace(pen, strength=rng.uniform(0.03, 0.13)), xy, _PITCH, radii[i])
         elif rng.random() < share:
             rings[i] = pen, pens.mark(rng, sheet, pen, xy, _PITCH, radii[i])
+    return rings
 
-    tilt, height = (
-        np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)),
-        _PITCH * rng.uniform(12, 40),
-    )
-    eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
-    pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
-    if rng.random() < 0.12:
-        _printed_rings(rng, kit, np.delete(spaces, list(rings), axis=0), sheet, blank)
-    if rng.random() < 0.27:
-        _camouflage(rng, pawns, np.delete(spaces, list(rings), axis=0), sheet, blank)
+
+def _staged(rng: Rng, sheet: Array, pawns: list[Pawn], eye: Array, on_card: Array) -> tuple[Array, Array, Array, Array]:
+    """The radiance under a lamp; and for each pixel, which pawn it shows, its glare and its cover."""
+    size = (_SIDE, _SIDE)
     lamp = replace(Lamp.pick(rng), contact=rng.uniform(0.4, 2))
     if rng.random() < 0.3:
         lamp = replace(lamp, throw=lamp.throw * rng.uniform(0.3, 1), ambient=rng.uniform(0.04, 0.3))
@@ -186,14 +177,27 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
             * (1 + 0.6 * clouds(rng, size, _PITCH * rng.uniform(1, 4))).clip(0)[..., None]
         )
     stage.uneven(rng, radiance, _PITCH)
+    return radiance, owner, shine, covered
 
+
+def _filmed(rng: Rng, radiance: Array, tilt: float) -> tuple[Array, float]:
+    """The picture, and the camera's pixels between spaces."""
     camera_pitch = float(np.exp(rng.uniform(*np.log((16, 30) if rng.random() < 0.16 else (28, 64)))))
     sensor = Sensor.pick(rng, hard=rng.random() < 0.5)
     sensor.blur = min(sensor.blur, camera_pitch / 38) * rng.choice([1, 1, 1, 1, 1.8])
     if rng.random() < 0.35:
         sensor.saturation, sensor.contrast = np.exp(rng.normal(0, (0.25, 0.15)))
         sensor.sharpen = rng.uniform(0, 1.5)
-    seen = _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5, 0.7]))
+    return _photograph(rng, radiance, camera_pitch, tilt, sensor, rng.choice([0.1, 0.15, 0.25, 0.5, 0.7])), camera_pitch
+
+
+def _pens(rng: Rng, names: list[str]) -> list[pens.Pen]:
+    kit = [pens.Pen.pick(rng, "black" if n == "white" or rng.random() < 0.08 else n) for n in names]
+    return [replace(pen, grain=rng.uniform(0.15, 0.5)) for pen in kit] if rng.random() < 0.3 else kit
+
+
+def _matched(rng: Rng, seen: Array, blank: Array, white: Array, on_card: Array) -> tuple[Array, Array]:
+    """Both pictures as the reader gets them, if the blank one was taken by another camera."""
     blank = cv2.resize(blank, (CROP, CROP), interpolation=cv2.INTER_AREA)
     blank = cv2.transform(blank, np.diag(white * np.exp(rng.normal(0, 0.025, 3) + rng.normal(0, 0.05))))
     valid = cv2.resize(on_card, (CROP, CROP))
@@ -201,10 +205,43 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
         blank = _other_camera(rng, blank)
     if rng.random() < 0.15:
         blank = soft(blank, rng.uniform(0.5, 1))
-    out["seen"], fitted = light.matched(seen, blank, valid, pitch=READER_PITCH)
+    seen, fitted = light.matched(seen, blank, valid, pitch=READER_PITCH)
     # A crop fits colours more closely than a whole card can, so the fit is mostly taken only in part.
     blank = cv2.addWeighted(fitted, share := min(1, rng.uniform(0, 1.3)), blank, 1 - share, 0)
     blank[valid < 128] = 0
+    return seen, blank
+
+
+def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white: Array, out: np.void) -> None:
+    layout = card.layout
+    place, scale = _placing(rng, layout)
+    size = (_SIDE, _SIDE)
+    on_card = cv2.warpAffine(np.full(printed.shape[:2], 255, np.uint8), place, size)
+    sheet = cv2.warpAffine(printed, place, size, tables.table(rng, size, _PITCH), borderMode=cv2.BORDER_TRANSPARENT)
+    spaces = cv2.transform(layout.xy[None], place)[0]
+    near = (np.abs(spaces - _SIDE / 2) < _SIDE / 2 + 0.4 * _PITCH).all(axis=1)
+    spaces, radii = spaces[near][:MOST], card.radii[near] * scale
+
+    names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
+    kit = _pens(rng, names)
+    blank = cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE)
+    clean = sheet.copy()
+    rings = _draw_rings(rng, sheet, kit, spaces, radii)
+
+    tilt, height = (
+        np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)),
+        _PITCH * rng.uniform(12, 40),
+    )
+    eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
+    pawns, pawn_names = _place_pawns(rng, spaces, names, on_card)
+    if rng.random() < 0.12:
+        _printed_rings(rng, kit, np.delete(spaces, list(rings), axis=0), sheet, blank)
+    if rng.random() < 0.27:
+        _camouflage(rng, pawns, np.delete(spaces, list(rings), axis=0), sheet, blank)
+    radiance, owner, shine, covered = _staged(rng, sheet, pawns, eye, on_card)
+
+    seen, camera_pitch = _filmed(rng, radiance, tilt)
+    out["seen"], blank = _matched(rng, seen, blank, white, on_card)
     out["blank"], out["marks"] = blank, space_marks((CROP, CROP), (spaces - 0.5) / _OVER)
     out["eye"] = (eye + np.array([*rng.normal(0, 0.07 * height, 2), rng.normal(0, 0.15 * height)])) / _OVER
     toppled = np.isin(owner, [i + 1 for i, p in enumerate(pawns) if p.toppled]).astype(np.uint8) * 255

@@ -22,37 +22,41 @@ from vision.observations import CardObservation, PileObservation
 from vision.types import Array, Image
 
 _RADIUS = 5.0
-"""Of a decoration, in pixels of the windows that are watched."""
+"""Of a decoration, in pixels of the windows that are watched. Judged."""
 _SMOOTH, _CHANGE, _CHANGED_AREA = 15, 0.16, 0.5 * _RADIUS**2
 """A change is this much in the logarithm of the light, over this many pixels of a window. Measured."""
 _SIZES = (1.0, 1.6, 0.62)
-"""A card's decorations against the board's: the board may be an enlarged copy, or the cards home-made."""
+"""A card's decorations against the board's: the board may be an enlarged copy, or the cards home-made. Judged."""
 _SPREAD = 5.0
-"""Radii beyond the top card's corners within which the next card is looked for."""
+"""Radii beyond the top card's corners within which the next card is looked for. Judged."""
 _HAND_BEYOND = 0.9 * _SPREAD
+"""Radii beyond those corners from which a change is a hand, and no card. Judged."""
 _TABLE_REACH = 12 * READER_PITCH
+"""Canvas pixels from the board within which a pile is looked for: twelve spaces, or an arm's reach. Judged."""
 _SEARCH_STEP, _SURVEY_STEP, _RETRY = 0.25, 1.0, 1.0
-"""Seconds between looks: at the table with no pile, at the table around a pile, and at a pile that was not found."""
+"""Seconds between looks: at the table with no pile, at the table around a pile, and at a pile that was not found.
+Judged."""
 _PATIENCE = 1.5
-"""Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration."""
+"""Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration. Judged."""
 _REFOCUSING = 0.4
-"""The same with no hand near: the camera may have focused on the hand."""
+"""The same with no hand near: the camera may have focused on the hand. Judged."""
 _OTHER_SHAPE = 0.8
 """Radii by which a side differs from the top card's, if it is of no card of this deck. Measured."""
 _GONE = 1.0
-"""Seconds for which the pile's place must lie empty."""
+"""Seconds for which the pile's place must lie empty. Judged."""
 _FINDING = 2.0
 """Seconds for which a card away from the pile may have lain there before it is found. Measured."""
 _BARE_SHARE, _BARE_TINT = 0.04, 0.2
-"""Of the pile's place: with less of it changed since before the first card, and its mean colour within this much in
-the logarithm, nothing lies there. A flat hand has no more detail than a plain table."""
+"""Of the pile's place: with less of it changed since before the first card, and its mean colour within this much in the
+logarithm, nothing lies there. A flat hand has no more detail than a plain table. Judged."""
 _CARD_AREA, _STILL_SHARE = 12 * _RADIUS**2, 0.05
-"""Pixels of a window that a card changes at least, and the share of them that may move while it lies still."""
+"""Pixels of a window that a card changes at least, and the share of them that may move while it lies still. Judged."""
 _BOX_MARGIN = 3
 """Radii around what has changed on the table, within which a card is looked for. Judged."""
 _MOST_CORNERS = 3
 """So many corners that showed before are a card that lay there. A finger may have been on the fourth."""
 _MOST_STRAYS = 12
+"""Cards beside the pile that are remembered: a whole deck."""
 _CARD_MARGIN = 2.1
 """Radii by which a card and its shadow reach beyond its decorations' middles. Measured."""
 _ON_THE_PILE = 0.7 * _CARD_MARGIN

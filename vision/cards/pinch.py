@@ -13,9 +13,9 @@ import numpy as np
 from vision.types import Array, Image
 
 _PATCH = 1.05
-"""Half a template's side, in radii of a decoration."""
+"""Half a template's side, in radii of a decoration. Judged."""
 _SLACK = 0.9
-"""Radii by which a card may still slide under the fingers, or the camera sway."""
+"""Radii by which a card may still slide under the fingers, or the camera sway. Judged."""
 _SHOWS, _CHANCE = 0.75, 0.45
 """The correlation above which a corner shows, and the one that unrelated patches reach. Measured."""
 _AS_GOOD, _COVERED = 0.85, 0.62
@@ -23,7 +23,8 @@ _AS_GOOD, _COVERED = 0.85, 0.62
 _OPEN, _OTHER_CARD = 0.9, 0.12
 """How far all corners show on a card that lies open, and by what correlation another card matches worse. Judged."""
 _LEAST_FRAMES, _MOST_FRAMES = 3, 5
-"""A hand that only sweeps off the card is gone sooner than the first; after the second it is on its way elsewhere."""
+"""A hand that only sweeps off the card is gone sooner than the first; after the second it is on its way elsewhere.
+Judged."""
 _SHARPNESS = 7.0
 """Nats between a corner that was covered and one that showed. Measured."""
 

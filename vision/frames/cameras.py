@@ -20,13 +20,15 @@ from vision.frames.sources import SILENCE, Mailbox, Source, VideoFile
 from vision.types import Image
 
 _REPEATS = 1.5
-"""Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene."""
+"""Seconds for which an unchanged picture is passed on, since a compressed stream repeats a still scene. Judged."""
 _RECONNECT_AFTER, _SNAPSHOT_STEP = 1.0, 0.08
-"""Seconds before a camera that was lost is tried again, and between single pictures: twelve a second."""
+"""Seconds before a camera that was lost is tried again, and between single pictures: twelve a second. Judged."""
 _PERMISSION_TRIES = 20
 """A Mac refuses the camera while it shows its permission prompt, so it is tried once a second for a while."""
-_LOGIN = re.compile(r"(?:(?P<login>(?![^/]*/[^?]*\?).*)@)?(?P<place>.*)", re.DOTALL)
-"""An @ after a path and a question mark belongs to the query."""
+_LOGIN = re.compile(r"(?:(?P<login>(?![^/?@]*[/?][^@]*=).*?)@(?![^/?]*@))?(?P<place>.*)", re.DOTALL)
+"""A password may hold any sign, an @ too. But an @ is a part of a value if a path or a query with = comes before it."""
+_HAS_VALUES = re.compile(r"(\?|/[^/?]*=).*", re.DOTALL)
+"""The query, or the same in the path, as some cameras want it."""
 _STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
 _HOME_DOMAINS = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain", ".fritz.box")
 
@@ -122,7 +124,7 @@ def _addresses(text: str) -> tuple[str, str]:
     parts = _LOGIN.fullmatch(rest)
     assert parts
     login = quote(parts["login"], safe=":%") + "@" if parts["login"] else ""
-    return f"{scheme.lower()}://{login}{parts['place']}", f"{scheme.lower()}://{parts['place'].partition('?')[0]}"
+    return f"{scheme.lower()}://{login}{parts['place']}", f"{scheme.lower()}://{_HAS_VALUES.sub('', parts['place'])}"
 
 
 def _is_at_home(address: str) -> bool:

@@ -17,9 +17,12 @@ from common.files import read_bytes
 from vision.types import Array, Image
 
 MAX_MEGAPIXELS, MAX_JPEG_MEGAPIXELS = 50, 210
+"""The largest picture that is decoded. A JPEG is shrunk while it is decoded, and may be a phone's largest."""
 _MEGAPIXEL = 1_008_000  # Sensors sold as 50 megapixels give 8192 x 6144.
 _MOST_PAGES = 6
+"""Of a PDF, that are searched for a board. Judged."""
 _WORKING_SIDE = 2600
+"""Pixels. A postcard in a corner of a scan is still large enough for the detector. Judged."""
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF"]
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _PDFIUM = threading.Lock()

@@ -22,13 +22,15 @@ MAX_SIDE = 1920
 _MOST_PER_SECOND = 12
 """Frames that are passed on: enough to see a card land under the fingers."""
 SILENCE = 3.0
-"""Seconds without a new picture after which a live source counts as gone."""
+"""Seconds without a new picture after which a live source counts as gone. Judged."""
 _WORST_DAMAGE = 1.0
-"""Seconds after a damaged frame that are skipped, since they are smeared most."""
+"""Seconds after a damaged frame that are skipped, since they are smeared most. Judged."""
 _PIXELS_AHEAD = 7e6
 """Pixels that are decoded ahead: 21 MB, which keep the decoder busy while the networks read a frame."""
 _MOST_BAD_READS = 300
-"""Reads in a row that may fail before a video counts as ended."""
+"""Reads in a row that may fail before a video counts as ended. Judged."""
+_NEARLY_ALL, _LAST_SECONDS = 0.97, 1.0
+"""A whole file reaches this share of the length that it states, less these seconds: containers round up. Judged."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class VideoFile:
     @property
     def is_cut_off(self) -> bool:
         """Once it has been read: whether it ended well before the length that it states."""
-        return not self._closed.is_set() and self.reached < 0.97 * self.seconds - 1
+        return not self._closed.is_set() and self.reached < _NEARLY_ALL * self.seconds - _LAST_SECONDS
 
     def _decode(self, ahead: "queue.Queue[Frame | None]") -> None:
         due, count, damaged, untold = self.start_at, 0, False, False

@@ -19,7 +19,7 @@ _LEAST_LIGHT = 70
 _PAPER_IN_FRAME, _PAPER_IN_SPACES, _PRINT_IN_A_SPACE = 95, 80, 8
 """The percentiles of grey that stand for these. Judged."""
 _SPACE_REACH = 12
-"""Canvas pixels from a space's middle that belong to it."""
+"""Canvas pixels from a space's middle that belong to it. Judged."""
 _BLACK_LEVEL = 5
 """Grey levels that are added, so that a ratio of two dark patches stays finite."""
 _FADED, _BRIGHTENED = 50, 1.2

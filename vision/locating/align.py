@@ -57,6 +57,7 @@ _HUE_NOISE, _LEAST_HUE = 0.02, 0.03
 """Standard deviations of log colour ratios: of noise, and below which a picture is grey. Judged."""
 
 _FEW_ANCHORS, _MANY_ANCHORS = 0.25, 0.42
+"""Shares of the print's anchors that are found again. Judged."""
 _MOST_SPACES, _ALL_SPACES = 0.87, 0.97
 """Shares. It is this board if many anchors and most spaces agree, or few anchors and all spaces. Judged."""
 _SURE_ANCHORS_IN_GREY, _SURE_ANCHORS, _SURE_COLOUR = 0.6, 0.45, 0.3

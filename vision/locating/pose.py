@@ -6,17 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from vision.locating import lens
 from vision.locating.reference import transformed
 from vision.networks.planes import READER_PITCH
 from vision.types import Array, Image
 
 BEND_TERMS = 10
-_USUAL_FOCAL, _FOCAL_SPREAD = 0.9, 0.3
-"""An ordinary lens's focal length in longer sides of the frame, and the deviation of its logarithm. Judged."""
-_FOCAL_GUESSES = np.linspace(-0.8, 1.2, 41)
-"""Logarithms of the multiples of that which are tried, from a wide lens to a cropped picture. Judged."""
-_SQUARE_WITHIN = 0.015
-"""By how much the board's axes miss being square and equal with the right focal length, as a share. Judged."""
 _LEAST_DEPTH = 0.2
 """The nearest corner's depth as a share of the farthest one's. No camera that sees a board is so close. Judged."""
 _LEAST_ASPECT = 0.3
@@ -48,20 +43,9 @@ def grid(columns: int, rows: int, step: float) -> Array:
 
 
 def eye_position(homography: Array, frame_size: tuple[int, ...]) -> Array:
-    """The camera's place (x, y, height) over the plane that `homography` maps into the frame.
-
-    The focal length is the one that best makes the plane's axes square, drawn towards an ordinary lens, since a
-    view from straight above says nothing about it: a grid search for the maximum a posteriori.
-    """
-    centred = np.array([[1, 0, -frame_size[0] / 2], [0, 1, -frame_size[1] / 2], [0, 0, 1]]) @ homography
-    focal_lengths = _USUAL_FOCAL * max(frame_size) * np.exp(_FOCAL_GUESSES)
-    rays = np.tile(centred, (len(focal_lengths), 1, 1))
-    rays[:, :2] /= focal_lengths[:, None, None]
-    across, down = np.linalg.norm(rays[:, :, 0], axis=1), np.linalg.norm(rays[:, :, 1], axis=1)
-    skew = (rays[:, :, 0] * rays[:, :, 1]).sum(axis=1) / (across * down)
-    misfit = (skew**2 + np.log(across / down) ** 2) / _SQUARE_WITHIN**2
-    best = np.argmin(misfit + (_FOCAL_GUESSES / _FOCAL_SPREAD) ** 2)
-    x, y, origin = (rays[best] / np.sqrt(across[best] * down[best])).T
+    """The camera's place (x, y, height) over the plane that `homography` maps into the frame."""
+    rays = lens.calibrated(homography, frame_size, equal_axes=True)
+    x, y, origin = (rays / np.sqrt(np.linalg.norm(rays[:, :2], axis=0).prod())).T
     eye = -np.linalg.solve(np.column_stack([x, y, np.cross(x, y)]), origin)
     return np.array([eye[0], eye[1], abs(eye[2])])
 

@@ -9,6 +9,7 @@ from vision.pieces.reading import Reading
 from vision.types import Array, Image
 
 _ZOOM = 4
+"""Pixels of the annotated picture for each of the canvas."""
 _NUMBER_AT, _OWNER_AT, _LINE = (-38, -42), (0, 20), 19
 """Pixels of the annotated picture from a space's middle, and from one line to the next."""
 _NUMBER_SIZE, _OWNER_SIZE = 0.5, 0.45

@@ -38,7 +38,7 @@ _TRACE, _STANDS_OUT = 0.01, 10
 _IN_PLAIN_VIEW = 0.3
 """The chance of occlusion below which a trace is no shadow of something. Judged."""
 _TRACE_DOUBT = 0.2
-"""The share of a trace's chances that is spread evenly, which is enough to list it as unsure."""
+"""The share of a trace's chances that is spread evenly, which is enough to list it as unsure. Judged."""
 
 
 def _with_counts(chances: Array, weights: Array) -> Array:
