@@ -137,7 +137,7 @@ class Game:
         deck = self.deck.returned(assumed) if assumed and not kept else self.deck
         return replace(before, row=(*before.row, *kept, *self.row), deck=deck, drawing=self.drawing)
 
-    def _apply(self, event: ev.Event) -> "Game":
+    def _apply(self, event: ev.Event) -> "Game":  # noqa: C901  # One case for each event.
         match event:
             case ev.Ring():
                 return self._ringed(event)

@@ -87,6 +87,20 @@ class Circumstances:
     """Whether a card would have been read the same, had it been known that this player drew it."""
 
 
+@dataclass(frozen=True)
+class _Case:
+    """The histories that leave the pawns where the best one does."""
+
+    best: Hypothesis
+    alike: list[Hypothesis]
+    slips: list[Hypothesis]
+    """Those of them in which a slip stands."""
+    suspicion: float
+    """The chance that the last move was a slip."""
+    is_new: bool
+    """The record has the pawns elsewhere."""
+
+
 @dataclass
 class Policy:
     teller: Teller = field(default_factory=Teller)
@@ -151,38 +165,48 @@ class Policy:
     def _moves(self, game: Game, tracker: Tracker, best: Hypothesis, now: Circumstances, held: float) -> Telling | None:
         """The events that bring the record up to the best hypothesis, unless it is too early for them."""
         assert tracker.rest
-        beam, is_new = tracker.beam, best.standing != Standing.of(game.standing)
-        if is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
+        case = self._case(game, tracker.beam, best, now)
+        if case.is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
             return None
+        may_accuse = self._has_no_excuse(game, tracker, case, now)
+        if may_accuse and _is_proven(game, case) and _is_ripe(best, tracker, held):
+            return self.teller.moves(game, case.slips[0], accuse=True)
+        if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
+            return None
+        if game.dispute and case.slips and case.suspicion >= _SUSPECT:
+            best = case.slips[0]
+        telling = self.teller.moves(game, best, accuse=False, no_card=_expects_cards(tracker) and now.pile_in_view)
+        only_undoes = all(isinstance(event, ev.TakenBack | ev.Move) for event in telling.events)
+        return telling if only_undoes or not game.over else None
+
+    def _case(self, game: Game, beam: list[Hypothesis], best: Hypothesis, now: Circumstances) -> _Case:
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
         # Once the table has played on, a call comes too late.
         suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
         suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        expects_cards = tracker.table.watched and tracker.table.unseen_card < _SUSPECT
-        may_accuse = (
+        return _Case(best, alike, slips, suspicion, is_new=best.standing != Standing.of(game.standing))
+
+    def _has_no_excuse(self, game: Game, tracker: Tracker, case: _Case, now: Circumstances) -> bool:
+        """Whether nothing speaks against a call that the chances in the beam would not show."""
+        assert tracker.rest
+        best = case.best
+        return (
             self._may_accuse(game, best, tracker.rest.evidence, now)
             and self._is_on_firm_ground(game, best, tracker.table.ways)
-            and _with_other_cards([h for h in alike if not h.is_fleeting], slips) < _OTHER_CARDS
+            and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not _may_have_skipped_a_pawn(best, tracker)
             and not _may_have_missed_a_turn(best, self._came_in)
-            and not (expects_cards and _lacks_a_card(best))
+            and not (_expects_cards(tracker) and _lacks_a_card(best))
         )
-        is_sure = suspicion >= (_ACCUSE if is_new or game.dispute else _SETTLED)
-        may_be_late = _with_other_cards([h for h in alike if h.is_fleeting], slips) >= _CARD_TO_COME
-        if may_accuse and is_sure and not may_be_late and _is_ripe(best, tracker, held):
-            return self.teller.moves(game, slips[0], accuse=True)
-        patience = Wait.SUSPICION if mass(beam, lambda h: h.is_fleeting) < _FLEETING else Wait.IN_THE_HAND
-        if is_new and suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
-            return None
-        awaited = mass(beam, lambda h: bool(h.state.excursion and h.state.excursion.uncarded))
-        if is_new and expects_cards and awaited > _SUSPECT and now.t - self._since < Wait.CARD:
-            return None
-        if game.dispute and slips and suspicion >= _SUSPECT:
-            best = slips[0]
-        telling = self.teller.moves(game, best, accuse=False, no_card=expects_cards and now.pile_in_view)
-        only_undoes = all(isinstance(event, ev.TakenBack | ev.Move) for event in telling.events)
-        return telling if only_undoes or not game.over else None
+
+    def _is_too_early(self, tracker: Tracker, case: _Case, now: Circumstances, held: float, may_accuse: bool) -> bool:
+        """Whether a new move waits to be recorded: it may yet be called or put back, or its card may yet come."""
+        patience = Wait.SUSPICION if mass(tracker.beam, lambda h: h.is_fleeting) < _FLEETING else Wait.IN_THE_HAND
+        if case.suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
+            return True
+        awaited = mass(tracker.beam, lambda h: bool(h.state.excursion and h.state.excursion.uncarded))
+        return _expects_cards(tracker) and awaited > _SUSPECT and now.t - self._since < Wait.CARD
 
     def _may_accuse(self, game: Game, best: Hypothesis, evidence: Evidence, now: Circumstances) -> bool:
         carry = best.history[-1].carry if best.history else None
@@ -245,6 +269,15 @@ class Policy:
 
 def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:
     return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
+
+
+def _expects_cards(tracker: Tracker) -> bool:
+    return tracker.table.watched and tracker.table.unseen_card < _SUSPECT
+
+
+def _is_proven(game: Game, case: _Case) -> bool:
+    is_sure = case.suspicion >= (_ACCUSE if case.is_new or game.dispute else _SETTLED)
+    return is_sure and _with_other_cards([h for h in case.alike if h.is_fleeting], case.slips) < _CARD_TO_COME
 
 
 def _with_other_cards(alike: list[Hypothesis], slips: list[Hypothesis]) -> float:

@@ -224,7 +224,7 @@ def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload
     )
     tap(page, "#next")
     page.context.set_offline(True)
-    page.touchscreen.tap(*on_screen(page, board.spaces_xy[12])[0])
+    page.touchscreen.tap(*on_screen(page, whole.spaces_xy()[12])[0])
     expect(page.locator("#offline")).to_be_visible()
     page.context.set_offline(False)
     expect(page.locator("#groups [data-select]")).to_have_count(len(whole.spaces) - 2)
@@ -275,3 +275,14 @@ def test_two_groups_trade_their_names_in_three_taps(launch, chromium, home, boar
     inspect(page, "teach-whole-group")
     tap(page, "[data-is=flower]", "#next", "#next", "#next")
     assert track(saved(page, home)) == track(board)
+
+
+def test_a_tap_on_something_unknown_marks_the_spot_that_it_asks_about(launch, chromium, home, board):
+    whole = proposed(board)
+    page = from_draft(launch, chromium, home, board, whole)
+    tap(page, "#next")
+    between = whole.spaces_xy()[[2, 3, 14, 15]].mean(axis=0)
+    page.touchscreen.tap(*on_screen(page, between)[0])
+    expect(page.locator("#which")).to_be_visible()
+    marked = [float(page.get_attribute("#asked", axis)) for axis in ("cx", "cy")]
+    assert marked == pytest.approx(between, abs=5)

@@ -105,8 +105,9 @@ export function sketch(canvas, draft, view, words, picture) {
   canvas.classList.toggle("strokes", view.step === "route");
   const spares = (view.step === "kinds" ? (draft.spare ?? []) : []).map(([cx, cy]) =>
     node("circle", { cx, cy, r: 1.4 * radius(draft), fill: "none", stroke: "#b81f55", "stroke-width": unit / 5, "stroke-dasharray": unit / 3 }));
+  const asked = view.asked ? [node("circle", { id: "asked", cx: view.asked.x, cy: view.asked.y, r: 1.25 * radius(draft), fill: "none", stroke: "#1f5fd0", "stroke-width": unit / 4 })] : [];
   const drawn = ["route", "all", "name"].includes(view.step) ? route(draft, view, words, unit) : [];
   const [grips, lines] = [true, false].map((wanted) => drawn.filter((part) => part && part.matches(".grip") === wanted));
-  layer.replaceChildren(...(onPhoto ? (view.step === "deck" ? deck : corners)(draft, words, unit) : [...lines, ...spares, ...spaces(draft, view, words), ...grips]));
+  layer.replaceChildren(...(onPhoto ? (view.step === "deck" ? deck : corners)(draft, words, unit) : [...lines, ...spares, ...spaces(draft, view, words), ...asked, ...grips]));
   if (focused) canvas.querySelector(`[data-handle="${focused}"]`)?.focus({ preventScroll: true });
 }
