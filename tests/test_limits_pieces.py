@@ -255,10 +255,18 @@ def test_a_plain_foot_half_on_a_space_is_astray(planes, reference, away, chance,
     assert planes.look().astray[0] == astray
 
 
+@pytest.mark.parametrize(("away", "claimed", "chance"), [(0.55, 0.1, 0.9), (0.71, 0.1, 0.1), (0.55, 0.6, 0.6)])
+def test_a_pawn_half_on_a_space_is_on_it_though_the_space_hardly_shows_it(planes, reference, away, claimed, chance):
+    planes.foot(reference.spaces_xy[0] + (0, 28 * away), 0.9)
+    planes.put(Plane.OCCUPIED, reference.spaces_xy[0], claimed)
+    assert planes.look().pawns.present[0] == pytest.approx(chance, abs=0.01)
+
+
 @pytest.mark.parametrize(("away", "is_its_own"), [(0.44, True), (0.46, False)])
 def test_a_pawn_has_the_colour_of_its_foot(planes, reference, away, is_its_own):
     foot = reference.spaces_xy[0] + (0, 28 * away)
     planes.foot(foot)
+    planes.put(Plane.OCCUPIED, reference.spaces_xy[0], 0.9)
     planes.put(Plane.PAWN_NAME.start, foot, 0.99)
     assert (planes.look().pawns.names[0, 0] > 0.5) == is_its_own
 
@@ -297,10 +305,10 @@ def test_the_top_is_covered_if_two_fifths_are_out_of_the_picture(planes, referen
 def read(monkeypatch):
     """Reads a picture that gives these looks, the quick one first."""
 
-    def reading(*looks, rings_each=6, players=("red",)):
+    def reading(*looks, rings_each=6, players=("red",), limits=()):
         monkeypatch.setattr(still, "Locator", lambda _: SimpleNamespace(find=lambda _: "somewhere"))
         monkeypatch.setattr(still, "Reader", lambda _: SimpleNamespace(looks=lambda *_: iter(looks)))
-        return still.StillReader(None, players, players, rings_each).read(None)
+        return still.StillReader(None, players, players, rings_each, limits).read(None)
 
     return reading
 
@@ -315,6 +323,14 @@ def test_an_unsure_picture_gets_a_careful_look(read, chance, taken):
 def test_a_fifth_pawn_is_doubted_unless_it_is_negligible(read, chance, weighed):
     reading = read(look_of(pawns=dict.fromkeys(range(4), 1) | {4: chance}))
     assert (reading.pawns[4, 1] < chance / 2) == weighed
+
+
+@pytest.mark.parametrize(("redness", "ring"), [(0.59, 12), (0.61, 5)])
+def test_of_two_dark_arcs_beside_pawns_the_ring_is_the_one_on_the_tier_that_lacks_it(read, redness, ring):
+    look = look_of(pawns={5: 1, 12: 1}, rings=dict.fromkeys(range(4), 1) | {5: 0.85, 12: 0.7})
+    look.rings.names[[5, 12]] *= redness
+    reading = read(look, rings_each=5, limits=[(range(10), 4), (range(10, 20), 1)])
+    assert np.flatnonzero(reading.rings.argmax(axis=1)).tolist() == [0, 1, 2, 3, ring]
 
 
 @pytest.mark.parametrize(("example", "taught"), [(0.87, True), (0.84, False)])

@@ -163,6 +163,11 @@ class Reader:
         pawn_values = values.copy()
         for foot in np.flatnonzero(nearest < _ON_A_SPACE)[::-1]:
             pawn_values[gaps[:, foot].argmin()] = feet_values[foot]
+        # A pawn that stands only half on a space may be claimed by none. It is the nearest one's.
+        for foot in np.flatnonzero(between & (nearest < _HALF_ON)):
+            if pawn[gaps[:, foot] < _HALF_ON].max() < LIKELIER_THAN_NOT:
+                space = gaps[:, foot].argmin()
+                pawn[space], pawn_values[space] = feet[foot], feet_values[foot]
 
         covered_cells = out[Plane.COVER] > 0
         unseen_cells = covered_cells if in_frame is None else covered_cells | ~in_frame[_CELLS]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from common.names import PAWNS_EACH
+from common.names import COLOUR_NAMES, PAWNS_EACH
 from vision.locating.locate import Locator, Scene
 from vision.locating.reference import Reference
 from vision.pieces.counts import count_distribution
@@ -114,6 +114,16 @@ class StillReader:
         rings = self._weigh_rings(plain)
         return Reading(look, pawns[: len(rings)], rings, pawns[len(rings) :])
 
+    def _without_shadows(self, rings: Array, look: Look) -> Array:
+        """A dark arc beside a pawn is a ring or its shadow. The shadow is likelier where no ring is allowed."""
+        has_a_hue = np.delete(look.rings.names, COLOUR_NAMES.index("black"), axis=1).max(axis=1) > _PLAIN_COLOUR
+        may_be_shadow, rings = (look.pawns.present > LIKELIER_THAN_NOT) & ~has_a_hue, rings.copy()
+        for spaces, most in self._limits:
+            rows = list(spaces)
+            limited = _with_counts(rings[rows], _at_most(most, each_more=_AGAINST_THE_RULES))
+            rings[rows] = np.where(may_be_shadow[rows, None], limited, rings[rows])
+        return rings
+
     def _weigh_rings(self, plain: Reading) -> Array:
         look, rings = plain.look, plain.rings.copy()
         odd_tokens = (look.pawns.present > LIKELIER_THAN_NOT) & (look.pawns.names.max(axis=1) < _PLAIN_COLOUR)
@@ -121,7 +131,8 @@ class StillReader:
         has_pawns = plain.pawns[:, 1:].sum() > _SOME_PAWN
         if has_pawns and (1 - rings[:, 0] > _PLAIN_RING).sum() < _FEW_RINGS:
             rings[:, 1:] *= _STRAY_RING
-        rings = _with_counts(rings / rings.sum(axis=1, keepdims=True), _at_most(self._rings_each, _ALL_DRAWN))
+        rings = self._without_shadows(rings / rings.sum(axis=1, keepdims=True), look)
+        rings = _with_counts(rings, _at_most(self._rings_each, _ALL_DRAWN))
         for spaces, most in self._limits:
             # These say whose a ring is, not whether there is one.
             rows = list(spaces)
