@@ -1,5 +1,7 @@
 """Reasoning over time. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
 
+from dataclasses import replace
+
 import pytest
 
 from companion.game import events as ev
@@ -8,6 +10,7 @@ from companion.game.history import History, State
 from companion.game.setup import Drawing
 from companion.game.turns import ruled_move
 from companion.record.report import event_json
+from companion.referee.referee import Referee
 from tests.pretend import Pretend
 from tests.user import RINGS
 from tools.measure.games import differences
@@ -402,3 +405,45 @@ def test_a_pawn_that_jumped_the_queue_and_is_put_back_has_not_fallen_off(race):
     assert race.play(("blue", 0, 3)) == [("blue", 0, 3, "unsure")]
     assert race.play(("blue", 3, 0)) == ["TakenBack"]
     assert race.play(("red", 8, 11)) == [("red", 8, 11, "legal")]
+
+
+def with_the_ring_on_3_as_blues(board):
+    """Red's ring was taken for that of blue, who was due."""
+    table = Pretend(board)
+    table.game = replace(table.game, position=table.game.position.ringed("blue", 3))
+    table.referee = Referee(table.setup, table.game, table.xy)
+    return table
+
+
+def test_a_ring_that_its_owner_has_too_many_goes_to_the_player_whose_ink_it_is(board):
+    table = with_the_ring_on_3_as_blues(board)
+    table.wait()
+    assert table.game.position.rings == RINGS
+    table.play(("red", 0, 3))
+    assert table.game.position.gift.direction == "forward"
+    assert table.play(("red", 3, 8)) == [("red", 3, 8, "legal")]
+
+
+def test_a_rings_owner_stays_as_the_table_says_after_an_undo_and_a_restart(board):
+    table = with_the_ring_on_3_as_blues(board)
+    before = table.game
+    table.wait()
+    table.referee.told(before, undone=True)
+    table.game = before
+    assert table.wait() == []
+
+    table = Pretend(board)
+    table.tell(ev.RingCorrected(3, "blue"))
+    table.referee = Referee(table.setup, table.game, table.xy)
+    table.wait()
+    assert table.game.position.rings[3] == "blue"
+
+
+def test_nobody_is_accused_over_the_gift_of_a_ring_that_is_in_another_pen(board):
+    table = Pretend(board)
+    swapped = table.game.position.ringed("blue", 3).ringed("red", 4)
+    table.game = replace(table.game, position=swapped)
+    table.referee = Referee(table.setup, table.game, table.xy)
+    table.play(("red", 0, 3))
+    table.play(("red", 3, 8), seconds=8)
+    assert (table.game.dispute, table.game.position.pawns) == (None, {8: "red"})

@@ -45,6 +45,8 @@ class Game:
     struck: frozenset[int] = frozenset()
     guessed: frozenset[int] = frozenset()
     """Rings that the camera only guessed at, and the table has not corrected."""
+    reowned: frozenset[int] = frozenset()
+    """Rings whose owner has been corrected. The camera does not change those again."""
     dispute: ev.Move | None = None
     """An illegal move whose pawn still stands where it should not."""
     challenged: tuple[ev.Ring, ...] = ()
@@ -116,6 +118,7 @@ class Game:
             deck=self.deck.draw(max(0, cards - used)),
             struck=self.struck,
             guessed=self.guessed,
+            reowned=self.reowned,
             played=self.played,
             slips=self.slips,
         )
@@ -251,6 +254,7 @@ class Game:
     def _ring_corrected(self, event: ev.RingCorrected) -> "Game":
         rings = {space: owner for space, owner in self.position.rings.items() if space != event.space}
         position = replace(self.position, rings=rings | ({event.space: event.player} if event.player else {}))
+        is_confirmed = self.position.rings.get(event.space) == event.player
         move, played = self.last_move, self.played
         if move and move.to == event.space:
             gift = position.gift_at(move.player, event.space)
@@ -265,6 +269,7 @@ class Game:
             played=played,
             struck=self.struck - {event.space} if event.player else self.struck | {event.space},
             guessed=self.guessed - {event.space},
+            reowned=self.reowned if is_confirmed else self.reowned | {event.space},
             challenged=tuple(ring for ring in self.challenged if ring.space != event.space),
             before_move=self.before_move and self.before_move._ring_corrected(event),
         )

@@ -16,6 +16,7 @@ from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis, Standing
 from companion.referee.questions import Question
+from companion.referee.rings import is_in_another_pen
 from companion.referee.telling import Teller, Telling
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
@@ -196,6 +197,7 @@ class Policy:
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not _may_have_skipped_a_pawn(best, tracker)
+            and not _may_be_anothers_ring(game, best, tracker.rest.evidence)
             and not _may_have_missed_a_turn(best, self._came_in)
             and not (_expects_cards(tracker) and _lacks_a_card(best))
         )
@@ -325,6 +327,13 @@ def _lacks_a_card(best: Hypothesis) -> bool:
     if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
         return False
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
+
+
+def _may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
+    """Whether the pawn has left a ring whose ink contradicts the record, so that its gift may run the other way."""
+    gift = best.state.gift
+    is_open_to_doubt = gift in game.position.rings and gift not in game.reowned
+    return is_open_to_doubt and is_in_another_pen(game.position, evidence.board, gift)
 
 
 def _may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:

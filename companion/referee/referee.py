@@ -157,6 +157,8 @@ class Referee:
         before, asked, shown = self._game, self.question, self._tracker.beam[0].state.shown
         moved = Standing.of(before.standing) != Standing.of(game.standing)
         self._rings.ignore(before.position.rings.keys() - game.position.rings.keys(), self.board)
+        owners = before.position.rings
+        self._rings.leave_owners(s for s, owner in game.position.rings.items() if owners.get(s) != owner)
         if answered and asked and asked.topic in (Topic.RING, Topic.RESUMED):
             self._rings.ignore(set(asked.spaces) - game.position.rings.keys(), self.board)
         if (undone and moved) or (self.is_restoring and not (answered or moved)):

@@ -97,6 +97,28 @@ def _has_left_the_order(game: Game) -> bool:
     return False
 
 
+def _misowned(game: Game, board: BoardObservation, settled: set[int]) -> ev.Batch:
+    """A ring was given to whoever was due. Now they have one too many, and its ink is of a player who lacks one."""
+    position = game.position
+    drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
+    shares = Counter(ring_order(position))
+    surplus, lacking = drawn - shares, shares - drawn
+    for space, owner in position.rings.items():
+        tier, pen = position.at(space).tier, int(board.pens[space - 1].argmax())
+        if space in settled or (owner, tier) not in surplus or (position.players[pen], tier) not in lacking:
+            continue
+        if is_in_another_pen(position, board, space) and pen in board.known_pens:
+            return (ev.RingCorrected(space, position.players[pen]),)
+    return ()
+
+
+def is_in_another_pen(position: Position, board: BoardObservation, space: int) -> bool:
+    """Whether the ring on this space lies open, and is plainly not in its owner's colour."""
+    lies_open = board.rings[space - 1] > _CERTAIN and board.pawns[space - 1, 0] > _CERTAIN
+    pens, owner = board.pens[space - 1], position.players.index(position.rings[space])
+    return bool(lies_open and not board.covered[space - 1] and pens[owner] < 1 - _CERTAIN)
+
+
 def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:
     """Whether the rings on these spaces are gone from the board in view."""
     inked = [space - 1 for space in spaces if not board.covered[space - 1]]
@@ -123,6 +145,11 @@ class RingWatch:
         self._wiped = np.isin(np.arange(1, spaces + 1), ghosts)
         """For each space, whether ink may show there that is no ring of this game."""
         self._old_ink = np.zeros(spaces)
+        self._vouched: set[int] = set()
+
+    def leave_owners(self, spaces: Iterable[int]) -> None:
+        """A tap has said whose these rings are, be it by undoing a correction."""
+        self._vouched.update(spaces)
 
     def ignore(self, spaces: Iterable[int], board: BoardObservation | None) -> None:
         """The ink on these spaces is no ring, until more is added."""
@@ -139,7 +166,7 @@ class RingWatch:
         return chances
 
     def news(self, game: Game, board: BoardObservation, *, first_view: bool, racing: bool) -> InkNews:
-        if review := self._review(game, board):
+        if review := self._review(game, board) or _misowned(game, board, self._vouched | game.reowned):
             return InkNews(review, plain=False)
         # Once all twelve are known, ink is no news during play: a misread one would call gifts that are none.
         if game.started and len(game.position.rings) >= RING_COUNT:
