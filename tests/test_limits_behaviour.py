@@ -8,7 +8,7 @@ from companion.game.carries import Carry
 from companion.game.setup import Drawing, Sample
 from companion.referee import anchor
 from companion.referee.behaviour import Behaviour, Interval
-from companion.referee.cues import Trust
+from companion.referee.cues import Trust, cues_of
 from companion.referee.evidence import Evidence, Memory
 from companion.rules.terms import Reason, Verdict
 from tests.rivals import (
@@ -169,11 +169,31 @@ def test_a_kind_is_said_if_it_is_likely_enough(chance, kind):
     assert (card.kind, card.corner is None) == (kind, kind is None)
 
 
-@pytest.mark.parametrize(("other_corner", "kind"), [(7.0, "circle"), (9.0, None)])
+@pytest.mark.parametrize(("other_corner", "kind"), [(2.2, "circle"), (3.0, None)])
 def test_a_table_that_agreed_to_point_is_believed_unless_the_pinch_speaks_against_it(other_corner, kind):
     pinch = np.array([1, other_corner, 1, 1]) * 4 / (3 + other_corner)
     seen = seen_card(pointing=np.array([6.4, 0, 0, 0]), pinch=pinch)
     assert Trust(Drawing.POINTED, ()).card(seen, "red").kind == kind
+
+
+@pytest.mark.parametrize(("aimed", "kind"), [(3.2, "circle"), (2.4, None)])
+def test_a_corner_that_hardly_points_is_not_taken_on_the_tables_word(aimed, kind):
+    seen = seen_card(pointing=np.array([aimed, 0, 0, 0]), pinch=np.ones(4))
+    assert Trust(Drawing.POINTED, ()).card(seen, "red").kind == kind
+
+
+@pytest.mark.parametrize(("pinch", "ratio"), [([4.0, 0, 0, 0], 0.01), ([1.0, 1, 1, 1], 0.06), ([0, 4.0, 0, 0], 0.06)])
+def test_a_card_that_points_amiss_counts_for_more_if_the_pinch_bears_out_the_move(pinch, ratio):
+    seen = seen_card(pointing=np.array([0, 6.4, 0, 0]), pinch=np.array(pinch))
+    assert cues_of(seen).pointing[0] == ratio
+
+
+@pytest.mark.parametrize(("pointing", "at_its_word"), [(0.06, True), (0.01, False)])
+def test_a_tables_word_counts_until_it_has_been_seen_to_forget(pointing, at_its_word):
+    samples = [Sample("red", 3.9, pointing), *[Sample("red", 3.9, 6.2)] * 30]
+    seen = seen_card(pointing=np.array([6.4, 0, 0, 0]), pinch=np.ones(4))
+    card = Trust(Drawing.POINTED, samples).card(seen, "red")
+    assert (card.kind, max(card.chances) > 0.999) == ("circle", at_its_word)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ from vision.types import Array
 KINDS = tuple(Kind)
 _RELIABILITY = np.array([0.999, 0.85, 0.0])
 """How often the cue marks the chosen corner at a table that gives it always, mostly and never. Judged."""
+_MOSTLY = 1
+"""Its index there."""
 _PRIORS = {
     Drawing.SEEN: np.array([[0.12, 0.005, 0.875], [0.04, 0.02, 0.94]]),
     Drawing.POINTED: np.array([[0.74, 0.01, 0.25], [0.6, 0.3, 0.1]]),
@@ -29,8 +31,9 @@ _PRIORS = {
 accusation needs with a chance of at most p / q. Set so in the simulator."""
 _PLAYER_DIFFERS = 0.03
 """The chance that one player does not lay cards as the table does. Judged."""
-_SLIP_STANDS = 0.04
-"""The share of the record's moves that went to another kind than their card's. Judged."""
+_SLIP_STANDS, _WITNESSED_SLIP = 0.04, 0.005
+"""The share of the record's moves that went to another kind than their card's, and the least that it is among those
+which one cue bears out. Judged."""
 _RUNS, _CHANGES = (6, 12, 24, 48, 96), 0.002
 """The numbers of samples for which a table may have kept its present ways, and the chance that they change with one.
 Judged."""
@@ -41,6 +44,11 @@ Judged."""
 _CONTRADICTED = 0.85
 """Below this chance of the pointed corner, the other cue speaks against it, and a table's word is not enough.
 Judged."""
+_OUTWEIGHED = 2.0
+"""Nor is it enough if the pinch, as far as it is trusted, makes another corner this many times as likely. Judged."""
+_FORGOTTEN = 0.04
+"""The pointing's likelihood ratio below which a card was pointed by another corner than was pinched and played. A
+table's word counts only until then. It lies between the ratios with and without a witness."""
 _MISREAD = 3e-4
 """The least chance of any kind, whatever the matcher says. Measured."""
 _NAMED = 0.95
@@ -85,11 +93,28 @@ class Footing(StrEnum):
     UNABLE = "unable"
 
 
+def _by_kind(cue: Array, kinds: Array, slips: Array | float) -> Array:
+    """A cue's likelihood ratio if the pawn goes to each kind. With the chance `slips`, that is not the chosen one."""
+    corners = (1 - slips) * kinds + slips / len(KINDS)
+    return np.asarray(cue @ (corners / corners.sum(axis=0)))
+
+
+def _slips_by(witness: Array, kinds: Array) -> Array:
+    """For each kind, the chance that a move to it is a slip. It hardly is if the other cue names that kind.
+
+    Without this, a table that forgets to point now and then could not be told from one that lets slips stand.
+    """
+    named = _by_kind(witness / witness.mean(), kinds, _SLIP_STANDS)
+    unnamed = (len(KINDS) - named) / (len(KINDS) - 1)
+    if_slip, if_lawful = (_likelihoods(ratio)[:, _MOSTLY] for ratio in (unnamed, named))
+    return np.asarray(np.clip(_SLIP_STANDS * if_slip / if_lawful, _WITNESSED_SLIP, _SLIP_STANDS))
+
+
 def cues_of(seen: CardObservation) -> ev.Cues:
     """The cues by kind instead of by corner, as the record keeps them."""
-    corners = (1 - _SLIP_STANDS) * seen.kinds + _SLIP_STANDS / len(KINDS)
-    corners = corners / corners.sum(axis=0)
-    return ev.Cues(*(tuple((cue @ corners).round(2).tolist()) for cue in (seen.pinch, seen.pointing)))
+    pairs = (seen.pinch, seen.pointing), (seen.pointing, seen.pinch)
+    ratios = (_by_kind(cue, seen.kinds, _slips_by(other, seen.kinds)) for cue, other in pairs)
+    return ev.Cues(*(tuple(ratio.round(2).tolist()) for ratio in ratios))
 
 
 def samples_of(game: Game, setup: Setup) -> tuple[Sample, ...]:
@@ -140,7 +165,9 @@ class Trust:
     """Bayesian change-point detection (Adams and MacKay 2007), over a few lengths of the present run."""
 
     def __init__(self, drawing: Drawing, samples: Sequence[Sample]) -> None:
-        self._agreed, self._prior, self._count = drawing is Drawing.POINTED, _PRIORS[drawing], len(samples)
+        has_forgotten = any(sample.pointing < _FORGOTTEN and sample.pinch > 1 for sample in samples)
+        self._agreed = drawing is Drawing.POINTED and not has_forgotten
+        self._prior, self._count = _PRIORS[drawing], len(samples)
         self._runs = [_by_player(samples)]
         weights = [_marginal(self._prior, self._runs[0])]
         for length in (length for length in _RUNS if length < len(samples)):
@@ -157,9 +184,12 @@ class Trust:
     def _corners(self, cues: Array, player: Player) -> Array:
         """The chance of each corner. A table that agreed to point is taken at its word while that is the likelier."""
         classes, (pinch, pointing) = self.classes(player), _likelihoods(cues)
-        joint = (pinch @ classes[0])[:, None] * pointing * classes[1]
+        pinched = pinch @ classes[0]
+        joint = pinched[:, None] * pointing * classes[1]
         always_points = joint[:, 0].sum() > joint[:, 1:].sum()
-        is_undisputed = joint[joint[:, 0].argmax()].sum() > _CONTRADICTED * joint.sum()
+        pointed = joint[:, 0].argmax()
+        is_outweighed = pinched.max() > _OUTWEIGHED * pinched[pointed]
+        is_undisputed = joint[pointed].sum() > _CONTRADICTED * joint.sum() and not is_outweighed
         corners = joint[:, 0] if self._agreed and always_points and is_undisputed else joint.sum(axis=1)
         return np.asarray(corners / corners.sum())
 
