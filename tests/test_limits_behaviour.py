@@ -169,7 +169,7 @@ def test_a_kind_is_said_if_it_is_likely_enough(chance, kind):
     assert (card.kind, card.corner is None) == (kind, kind is None)
 
 
-@pytest.mark.parametrize(("other_corner", "kind"), [(2.2, "circle"), (3.0, None)])
+@pytest.mark.parametrize(("other_corner", "kind"), [(4.0, "circle"), (4.5, None)])
 def test_a_table_that_agreed_to_point_is_believed_unless_the_pinch_speaks_against_it(other_corner, kind):
     pinch = np.array([1, other_corner, 1, 1]) * 4 / (3 + other_corner)
     seen = seen_card(pointing=np.array([6.4, 0, 0, 0]), pinch=pinch)

@@ -88,6 +88,11 @@ def test_a_slip_by_one_space_may_be_a_knock_and_is_called_later(after, is_called
     assert events == [("red", 8, 9, "wrong_kind")] * is_called
 
 
+def test_the_time_under_a_hand_does_not_count_against_a_pawn_that_pauses_twice_on_the_next_space():
+    heart = card_of("heart")
+    assert said(away(1, "wrong kind", 9, heart), told=(heart,), after=2.4, interval=Interval(0.4, 2)) == []
+
+
 def test_nobody_is_accused_while_two_cards_lie_unplayed():
     heart, hypothesis = card_of("heart"), slip(1)
     hypothesis = hypothesis._replace(state=hypothesis.state._replace(row=(FLOWER, heart)))

@@ -44,7 +44,7 @@ Judged."""
 _CONTRADICTED = 0.85
 """Below this chance of the pointed corner, the other cue speaks against it, and a table's word is not enough.
 Judged."""
-_OUTWEIGHED = 2.0
+_OUTWEIGHED = 3.0
 """Nor is it enough if the pinch, as far as it is trusted, makes another corner this many times as likely. Judged."""
 _FORGOTTEN = 0.04
 """The pointing's likelihood ratio below which a card was pointed by another corner than was pinched and played. A

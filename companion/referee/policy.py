@@ -301,10 +301,12 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float) -> bool:
     """Whether a slip has stood for long enough to be called."""
     rest, carry = tracker.rest, best.history[-1].carry
     assert rest and carry
+    untouched_for = rest.seen_until - rest.interval.end
     if carry.to == SUPPLY:
         # The pawn may be under a hand that lies there, or have been lifted again just now.
-        return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
-    if carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1 and held < Wait.ONE_SPACE:
+        return not rest.evidence.is_partly_covered and untouched_for >= Wait.SUSPICION
+    by_one_space = carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1
+    if by_one_space and min(held, untouched_for) < Wait.ONE_SPACE:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
