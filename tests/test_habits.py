@@ -139,6 +139,24 @@ def test_with_no_deck_a_pawn_that_only_hops_over_a_ring_is_not_called_for_its_gi
     assert table.play(("red", 4, 13), seconds=6)[-1] == ("red", 4, 13, verdict)
 
 
+@pytest.mark.parametrize(("moved_again", "verdict"), [(False, "out_of_turn"), (True, "unsure")])
+def test_nobody_is_out_of_turn_if_a_nudged_card_may_have_been_a_turn_that_left_no_trace(race, moved_again, verdict):
+    race.lay("heart")
+    if moved_again:
+        race.lay("heart", same=500)
+    assert race.play(("blue", 7, 12), seconds=6)[-1] == ("blue", 7, 12, verdict)
+
+
+@pytest.mark.parametrize(("seconds", "is_called"), [(0.5, False), (0.9, True)])
+def test_with_unread_cards_a_pawn_that_only_hops_over_a_ring_is_not_called_for_its_gift(board, seconds, is_called):
+    table = Pretend(board, drawing=Drawing.SEEN)
+    table.lay("butterfly", held=None, pointed=None)
+    table.play(("red", 0, 4), seconds=seconds)
+    table.lay("heart", held=None, pointed=None, hand=True)
+    table.play(("red", 4, 12), seconds=6)
+    assert (table.game.dispute is not None) == is_called
+
+
 def test_the_ruling_after_a_restart_is_right(race):
     race.lay("flower")
     race.referee = Referee(race.setup, race.game, race.xy, Start.RESUMED)

@@ -8,6 +8,7 @@ import pytest
 from companion.game import events as ev
 from companion.referee.behaviour import CARD_TO_COME, Interval
 from companion.referee.policy import Circumstances, Policy, settled_ring
+from companion.referee.rings import RingWatch
 from companion.referee.tracker import Rest
 from companion.rules.terms import Reason, Verdict
 from tests.pretend import gist
@@ -21,15 +22,18 @@ USUAL = Interval(-2, 0)
 CALLED, UNSURE, LEGAL = [("red", 8, 11, "wrong_kind")], [("red", 8, 11, "unsure")], [("red", 8, 9, "legal")]
 
 
-def decided(*beam, after=9.0, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, **board):
+def decided(
+    *beam, after=9.0, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, hidden=None, **board
+):
     """What is decided once the board has shown the first hypothesis for so many seconds."""
     policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
     policy.teller._cards.extend(zip(game.row, told, strict=False))
     evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
-    for t in (0.0, after):
-        rest = Rest(interval, evidence, t)
-        tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of())
-        decision = policy.decide(game, tracker, Circumstances(t, True, False, lambda _: "", lambda *_: is_as_sure))
+    for rest in (Rest(interval, evidence, 0.0), Rest(hidden or interval, evidence, after)):
+        tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of(), cards=[])
+        decision = policy.decide(
+            game, tracker, Circumstances(rest.seen_until, True, False, lambda _: "", lambda *_: is_as_sure)
+        )
     return decision
 
 
@@ -90,7 +94,7 @@ def test_a_slip_by_one_space_may_be_a_knock_and_is_called_later(after, is_called
 
 def test_the_time_under_a_hand_does_not_count_against_a_pawn_that_pauses_twice_on_the_next_space():
     heart = card_of("heart")
-    assert said(away(1, "wrong kind", 9, heart), told=(heart,), after=2.4, interval=Interval(0.4, 2)) == []
+    assert said(away(1, "wrong kind", 9, heart), told=(heart,), after=2.4, hidden=Interval(0.4, 2)) == []
 
 
 def test_nobody_is_accused_while_two_cards_lie_unplayed():
@@ -205,3 +209,11 @@ def test_play_settles_a_guessed_ring_either_way(there, events):
     beam = [stays(there), stays(1 - there, rings=frozenset(RINGS.items()) - {(3, "red")})]
     tracker = SimpleNamespace(beam=beam, table=replace(table_of(), doubtful_rings={3: 0.8}))
     assert settled_ring(game_of(guessed=frozenset({3})), tracker) == events
+
+
+@pytest.mark.parametrize(("redness", "events"), [(0.61, (ev.RingCorrected(3, "red"),)), (0.59, ())])
+def test_a_ring_that_is_one_too_many_goes_to_the_player_whose_ink_it_likely_is(redness, events):
+    game, board = game_of(), board_of()
+    game = replace(game, position=game.position.ringed("blue", 3))
+    board.pens[2] = redness, 1 - redness
+    assert RingWatch(len(board.rings), ()).news(game, board, first_view=False, racing=True).events == events

@@ -61,6 +61,10 @@ class Step(NamedTuple):
         return self.carry or self.placed
 
     @property
+    def has_a_read_card(self) -> bool:
+        return any(card and card.kind for card in self.cards)
+
+    @property
     def is_pass(self) -> bool:
         return self.carry is not None and self.carry.origin == self.carry.to
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass, field
 
 from companion.game import events as ev
 from companion.game.game import Game
-from companion.referee import questions
+from companion.referee import excuses, questions
 from companion.referee.behaviour import ERRAND, Interval
-from companion.referee.cues import KINDS, Card
+from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis, Standing
 from companion.referee.questions import Question
-from companion.referee.rings import is_in_another_pen
 from companion.referee.telling import Teller, Telling
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
@@ -28,8 +27,8 @@ _ACCUSE, _SUSPECT = 0.9, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
-_PLAIN_PAWN, _FAINT_PAWN = 0.9, 0.02
-"""The reader's own chance of the pawn that a call is about, and of one that it may rightly have skipped."""
+_PLAIN_PAWN = 0.9
+"""The reader's own chance of the pawn that a call is about."""
 _OTHER_CARDS = 0.05
 """Nobody is accused while it is this likely that the move was lawful with other cards than it seems to have: one that
 was not seen, or that is another move's. Those chances are less well known than that of a misreading."""
@@ -111,6 +110,8 @@ class Policy:
     _since: float = 0.0
     _came_in: Interval = field(default_factory=lambda: Interval(0, 0))
     """The interval that led to that outcome."""
+    _interruptions: dict[float, float] = field(default_factory=dict)
+    """Since then: when a hand hid the board, and for how many seconds."""
     _shown: tuple[Standing, float, float] | None = None
     """Where the pawns are seen, from when and until when."""
     _shown_before: float = math.inf
@@ -143,6 +144,9 @@ class Policy:
             return Decision(self._card(game, beam, best, now))
         if self._outcome != (outcome := (best.standing, best.state.shown)):
             self._outcome, self._since, self._came_in = outcome, rest.seen_until, rest.interval
+            self._interruptions = {}
+        elif rest.interval.start >= self._since:
+            self._interruptions[rest.interval.start] = rest.interval.end - rest.interval.start
         held = rest.seen_until - self._since
         telling = self._moves(game, tracker, best, now, held) if chance >= _COMMIT else None
         if telling and (telling.events or telling.told != self.teller.told):
@@ -170,7 +174,7 @@ class Policy:
         if case.is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
             return None
         may_accuse = self._has_no_excuse(game, tracker, case, now)
-        if may_accuse and _is_proven(game, case) and _is_ripe(best, tracker, held):
+        if may_accuse and _is_proven(game, case) and _is_ripe(best, tracker, held, sum(self._interruptions.values())):
             return self.teller.moves(game, case.slips[0], accuse=True)
         if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
             return None
@@ -196,10 +200,11 @@ class Policy:
             self._may_accuse(game, best, tracker.rest.evidence, now)
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
-            and not _may_have_skipped_a_pawn(best, tracker)
-            and not _may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not _may_have_missed_a_turn(best, self._came_in)
-            and not (_expects_cards(tracker) and _lacks_a_card(best))
+            and not excuses.may_have_skipped_a_pawn(best, tracker)
+            and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
+            and not excuses.may_have_missed_a_turn(best, self._came_in)
+            and not excuses.may_follow_a_turn_without_trace(best, tracker, self._came_in)
+            and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )
 
     def _is_too_early(self, tracker: Tracker, case: _Case, now: Circumstances, held: float, may_accuse: bool) -> bool:
@@ -234,7 +239,7 @@ class Policy:
         if len(state.row) > 1 and not _plays_a_chain(best, ways):
             # More has happened than shows, such as turns that left no trace.
             return False
-        if state.gift == step.carry.origin and not any(step.cards) and self._shown_before < Wait.HOP:
+        if state.gift == step.carry.origin and not step.has_a_read_card and self._shown_before < Wait.HOP:
             return False
         if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
             moves = [played.move for played in game.played[-(1 if any(step.cards) else _FIRM_AFTER) :]]
@@ -297,16 +302,15 @@ def _has_come_to_rest(best: Hypothesis, evidence: Evidence, held: float) -> bool
     return not (is_under_a_hand or evidence.is_toppled(last))
 
 
-def _is_ripe(best: Hypothesis, tracker: Tracker, held: float) -> bool:
+def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float) -> bool:
     """Whether a slip has stood for long enough to be called."""
     rest, carry = tracker.rest, best.history[-1].carry
     assert rest and carry
-    untouched_for = rest.seen_until - rest.interval.end
     if carry.to == SUPPLY:
         # The pawn may be under a hand that lies there, or have been lifted again just now.
-        return not rest.evidence.is_partly_covered and untouched_for >= Wait.SUSPICION
+        return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
     by_one_space = carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1
-    if by_one_space and min(held, untouched_for) < Wait.ONE_SPACE:
+    if by_one_space and held - hidden_for < Wait.ONE_SPACE:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
@@ -319,42 +323,6 @@ def _plays_a_chain(best: Hypothesis, ways: Ways) -> bool:
         return False
     lawful = (way for options in ways.of(state, int(step.carry.origin)).values() for way in options)
     return any(way.cards == state.row and way.chance > _WORTH_OFFERING for way in lawful)
-
-
-def _lacks_a_card(best: Hypothesis) -> bool:
-    """Whether the player who is due has moved with no card, which may be a mend; or the move before had none, so that
-    this card may be that one's, laid late.
-    """
-    step, state = best.history[-1], best.state
-    if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
-        return False
-    return any(one.carry and not any(one.cards) for one in best.history[-2:])
-
-
-def _may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
-    """Whether the pawn has left a ring whose ink contradicts the record, so that its gift may run the other way."""
-    gift = best.state.gift
-    is_open_to_doubt = gift in game.position.rings and gift not in game.reowned
-    return is_open_to_doubt and is_in_another_pen(game.position, evidence.board, gift)
-
-
-def _may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
-    """Whether there was time for one, and a card came meanwhile that is taken for the old one, nudged."""
-    return interval.is_long and len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
-
-
-def _may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:
-    """Whether something shows, however faintly, where the card would have sent the pawn."""
-    step, state = best.history[-1], best.state
-    if not (step.carry and tracker.rest and step.cards and (card := step.cards[0])):
-        return False
-    origin, direction = int(step.carry.origin), Ways.direction(state.rings, step.carry.player, state.gift)
-    targets = tracker.table.ways.targets(state.standing, origin, origin, direction)
-    target = targets[KINDS.index(card.likeliest)]
-    if not isinstance(target, int) or target == SUPPLY or tracker.rest.evidence.is_hidden(target):
-        return False
-    onward = tracker.table.ways.targets(state.standing, origin, target, direction)[KINDS.index(card.likeliest)]
-    return onward == step.carry.to and bool(tracker.rest.evidence.board.pawns[target - 1, 0] < 1 - _FAINT_PAWN)
 
 
 def _by_outcome(beam: list[Hypothesis]) -> list[tuple[float, Hypothesis]]:

@@ -103,20 +103,26 @@ def _misowned(game: Game, board: BoardObservation, settled: set[int]) -> ev.Batc
     drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
     shares = Counter(ring_order(position))
     surplus, lacking = drawn - shares, shares - drawn
-    for space, owner in position.rings.items():
-        tier, pen = position.at(space).tier, int(board.pens[space - 1].argmax())
-        if space in settled or (owner, tier) not in surplus or (position.players[pen], tier) not in lacking:
-            continue
-        if is_in_another_pen(position, board, space) and pen in board.known_pens:
-            return (ev.RingCorrected(space, position.players[pen]),)
-    return ()
+    chances = {
+        (space, player): float(board.pens[space - 1, position.players.index(player)])
+        for player, tier in lacking
+        for space, owner in position.rings.items()
+        if position.at(space).tier is tier and (owner, tier) in surplus and space not in settled
+        if _lies_open(board, space) and position.players.index(player) in board.known_pens
+    }
+    best = max(chances, key=chances.__getitem__, default=None)
+    return (ev.RingCorrected(*best),) if best and chances[best] > _LIKELY else ()
+
+
+def _lies_open(board: BoardObservation, space: int) -> bool:
+    is_plain = board.rings[space - 1] > _CERTAIN and board.pawns[space - 1, 0] > _CERTAIN
+    return bool(is_plain and not board.covered[space - 1])
 
 
 def is_in_another_pen(position: Position, board: BoardObservation, space: int) -> bool:
-    """Whether the ring on this space lies open, and is plainly not in its owner's colour."""
-    lies_open = board.rings[space - 1] > _CERTAIN and board.pawns[space - 1, 0] > _CERTAIN
-    pens, owner = board.pens[space - 1], position.players.index(position.rings[space])
-    return bool(lies_open and not board.covered[space - 1] and pens[owner] < 1 - _CERTAIN)
+    """Whether the ring on this space is plainly not in its owner's colour."""
+    owner = position.players.index(position.rings[space])
+    return _lies_open(board, space) and bool(board.pens[space - 1, owner] < 1 - _CERTAIN)
 
 
 def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:

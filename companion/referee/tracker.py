@@ -253,6 +253,8 @@ class Tracker:
     def __init__(self, table: Table, beam: list[Hypothesis]) -> None:
         self.table = table
         self.rest: Rest | None = None
+        self.cards: deque[Card] = deque(maxlen=_MOST_MOVES)
+        """The latest that were seen, whatever the histories make of them."""
         self._settled = self._open = merged(beam)
         """The beam as the rest before left it, and as the open rest and its cards make it."""
         self._earlier: BoardObservation | None = None
@@ -332,6 +334,7 @@ class Tracker:
 
     def see_card(self, card: Card, t: float) -> None:
         self._last_card = t
+        self.cards.append(card)
         if rest := self.rest:
             laid = card, replace(rest.interval, start=rest.seen_until, end=t, gap=False)
             rest.cards.append(laid)

@@ -1,0 +1,65 @@
+"""Innocent explanations of a seeming slip, which the beam may have pruned or cannot hold."""
+
+import math
+
+from companion.game.game import Game
+from companion.referee.behaviour import Interval
+from companion.referee.cues import KINDS
+from companion.referee.evidence import Evidence
+from companion.referee.hypothesis import Hypothesis
+from companion.referee.rings import is_in_another_pen
+from companion.referee.tracker import Tracker
+from companion.referee.ways import Ways
+from companion.rules.terms import SUPPLY
+
+_FAINT_PAWN = 0.02
+"""The reader's own chance of a pawn that a move may rightly have skipped. Set in the simulator."""
+
+
+def lacks_a_card(best: Hypothesis) -> bool:
+    """Whether the player who is due has moved with no card, which may be a mend; or the move before had none, so that
+    this card may be that one's, laid late.
+    """
+    step, state = best.history[-1], best.state
+    if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
+        return False
+    return any(one.carry and not any(one.cards) for one in best.history[-2:])
+
+
+def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
+    """Whether the pawn has left a ring whose ink contradicts the record, so that its gift may run the other way."""
+    gift = best.state.gift
+    is_open_to_doubt = gift in game.position.rings and gift not in game.reowned
+    return is_open_to_doubt and is_in_another_pen(game.position, evidence.board, gift)
+
+
+def may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
+    """Whether there was time for one, and a card came meanwhile that is taken for the old one, nudged."""
+    return interval.is_long and len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
+
+
+def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval: Interval) -> bool:
+    """Whether the player who seems to be passed over could have gone onto a ring and back, and the pile saw more than
+    this history accounts for.
+    """
+    step, state, ways = best.history[-1], best.state, tracker.table.ways
+    if step.carry is None or step.carry.player == state.turn or state.gift:
+        return False
+    before = [card.seen.t for earlier in best.history[-2:-1] for card in earlier.cards if card and card.seen]
+    since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
+    is_unaccounted = interval.visited or not set(since) <= set(step.cards)
+    return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))
+
+
+def may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:
+    """Whether something shows, however faintly, where the card would have sent the pawn."""
+    step, state = best.history[-1], best.state
+    if not (step.carry and tracker.rest and step.cards and (card := step.cards[0])):
+        return False
+    origin, direction = int(step.carry.origin), Ways.direction(state.rings, step.carry.player, state.gift)
+    targets = tracker.table.ways.targets(state.standing, origin, origin, direction)
+    target = targets[KINDS.index(card.likeliest)]
+    if not isinstance(target, int) or target == SUPPLY or tracker.rest.evidence.is_hidden(target):
+        return False
+    onward = tracker.table.ways.targets(state.standing, origin, target, direction)[KINDS.index(card.likeliest)]
+    return onward == step.carry.to and bool(tracker.rest.evidence.board.pawns[target - 1, 0] < 1 - _FAINT_PAWN)
