@@ -9,6 +9,7 @@ from companion.game import events as ev
 from companion.referee.behaviour import CARD_TO_COME, Interval
 from companion.referee.policy import Circumstances, Policy, settled_ring
 from companion.referee.rings import RingWatch
+from companion.referee.telling import Teller
 from companion.referee.tracker import Rest
 from companion.rules.terms import Reason, Verdict
 from tests.pretend import gist
@@ -27,7 +28,8 @@ def decided(
 ):
     """What is decided once the board has shown the first hypothesis for so many seconds."""
     policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
-    policy.teller._cards.extend(zip(game.row, told, strict=False))
+    for event, card in zip(game.row, told, strict=False):
+        policy.teller.note(event, card)
     evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
     for rest in (Rest(interval, evidence, 0.0), Rest(hidden or interval, evidence, after)):
         tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of(), cards=[])
@@ -217,3 +219,18 @@ def test_a_ring_that_is_one_too_many_goes_to_the_player_whose_ink_it_likely_is(r
     game = replace(game, position=game.position.ringed("blue", 3))
     board.pens[2] = redness, 1 - redness
     assert RingWatch(len(board.rings), ()).news(game, board, first_view=False, racing=True).events == events
+
+
+def test_a_card_is_not_told_again_however_many_a_history_holds():
+    teller, cards = Teller(), [card_of("heart") for _ in range(100)]
+    for card in cards[:-1]:
+        teller.note(ev.Card("heart"), card)
+    assert teller.untold(cards) == cards[-1:]
+
+
+def test_weighing_a_telling_frame_after_frame_makes_the_teller_forget_no_card():
+    teller, drawn = Teller(), ev.Card("flower", by=ev.By.CAMERA)
+    teller.note(drawn, FLOWER)
+    for _ in range(100):
+        teller.moves(game_of(row=(drawn, ev.Unread("unnamed"))), moved(1, 9, FLOWER), accuse=False)
+    assert teller.card_of(drawn) is FLOWER

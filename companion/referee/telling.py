@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from weakref import WeakSet
 
 from msgspec import structs
 
@@ -14,7 +15,7 @@ from companion.referee.hypothesis import Hypothesis, Standing, Step
 from companion.rules.terms import SUPPLY, Cards, Kind, Reason, Verdict
 
 _CARDS_KEPT = 40
-"""More than any history in the beam can hold."""
+"""More than the record's row and the moves that can be taken back hold."""
 
 
 @dataclass(frozen=True)
@@ -60,27 +61,36 @@ class Teller:
         self.told: tuple[Step, ...] = ()
         """The latest steps of the record, without a disputed move."""
         self._cards: deque[tuple[ev.Drawn, Card]] = deque(maxlen=_CARDS_KEPT)
+        self._known = WeakSet[Card]()
+        """The cards of the record, for as long as any history holds them."""
+
+    def _noted(self, event: ev.Drawn) -> Card | None:
+        return next((card for told, card in self._cards if told is event), None)
 
     def card_of(self, event: ev.Drawn) -> Card:
         """A card that the camera did not see in this run is taken at the record's word."""
-        card = next((card for told, card in self._cards if told is event), None)
+        card = self._noted(event)
         if card is None:
-            self._cards.append((event, card := Card.of(event.kind)))
+            self.note(event, card := Card.of(event.kind))
         return card
 
+    def note(self, event: ev.Drawn, card: Card) -> None:
+        """The record has this card, as that event."""
+        self._cards.append((event, card))
+        self._known.add(card)
+
     def untold(self, cards: list[Card]) -> list[Card]:
-        known = {card for _, card in self._cards}
-        return [card for card in cards if card not in known]
+        return [card for card in cards if card not in self._known]
 
     def recorded(self, telling: Telling) -> None:
         self.told = telling.told
         if telling.card and isinstance(event := telling.events[-1], ev.Card | ev.Unread):
-            self._cards.append((event, telling.card))
+            self.note(event, telling.card)
 
     def card(self, game: Game, hypothesis: Hypothesis, card: Card, why: str) -> Telling:
         """`why` is said if its kind is not."""
         assert card.seen
-        again = bool(game.row) and self.card_of(game.row[-1]) not in hypothesis.cards
+        again = bool(game.row) and self._noted(game.row[-1]) not in hypothesis.cards
         late, cues = any(step.late and card in step.cards for step in hypothesis.history), cues_of(card.seen)
         if card.kind is None:
             return Telling((ev.Unread(why, again, late, cues),), self.told, card)
@@ -148,7 +158,7 @@ class Teller:
         """How many cards of the record's row come after that step."""
         history = hypothesis.history
         later = {card for step in history[index + 1 :] for card in step.cards} | set(hypothesis.state.row)
-        return sum(self.card_of(event) in later - set(history[index].cards) for event in game.row)
+        return sum(self._noted(event) in later - {None, *history[index].cards} for event in game.row)
 
     def _event(self, game: Game, hypothesis: Hypothesis, index: int, called: bool, no_card: bool) -> ev.Event:
         step, left = hypothesis.history[index], self._left(game, hypothesis, index)
