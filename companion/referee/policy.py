@@ -173,7 +173,7 @@ class Policy:
         case = self._case(game, tracker.beam, best, now)
         if case.is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
             return None
-        may_accuse = self._has_no_excuse(game, tracker, case, now)
+        may_accuse = bool(case.slips) and self._has_no_excuse(game, tracker, case, now)
         if may_accuse and _is_proven(game, case) and _is_ripe(best, tracker, held, sum(self._interruptions.values())):
             return self.teller.moves(game, case.slips[0], accuse=True)
         if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
