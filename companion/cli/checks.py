@@ -13,6 +13,7 @@ import click
 
 from common.errors import InputError
 from companion.cli.common import BOARD_HELP, PATH, emit, home, json_option, open_board, open_library, open_store
+from companion.cli.memory import keep_tidying
 from companion.words import _, error_text
 from companion.words.advice import trouble_text
 
@@ -134,6 +135,7 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, teaching: boo
     if teaching:
         _bench_teaching(images, as_json=as_json)
         return
+    keep_tidying()
     pictures = list(images) or sorted(standin_folder().parent.glob("still-*.jpg"))
     results = bench.run(open_board(board or STANDIN), pictures, long=long)
     if as_json:

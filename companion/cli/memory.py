@@ -1,10 +1,11 @@
-"""Give memory back to the system while a server runs for hours."""
+"""Give memory back to the system while a referee runs for hours."""
 
 import ctypes
 import gc
 import platform
 import threading
 import time
+from functools import cache
 from itertools import count
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -19,6 +20,10 @@ _COLLECT_EVERY = 20
 """Trims between full collections, each of which stops Python for about 60 ms. Measured."""
 
 
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
 def _tidy(glibc: ctypes.CDLL | None) -> None:
     """A rendered template and a referee's caches are reference cycles. Left alone, Python collects those that have
     grown old so seldom that several finished games pile up.
@@ -31,15 +36,20 @@ def _tidy(glibc: ctypes.CDLL | None) -> None:
             glibc.malloc_trim(ctypes.c_size_t(0))
 
 
+@cache
+def keep_tidying() -> None:
+    """From now on, in one thread however often it is called."""
+    threading.Thread(target=_tidy, args=(_glibc(),), daemon=True).start()
+
+
 def return_freed_memory() -> None:
-    """To be called before any thread starts. It costs page faults, so commands that end soon do without.
+    """For a server, before any thread starts. It costs page faults, so commands without one only keep tidying.
 
     Once a frame has been freed, glibc takes blocks of that size from the heap, where small ones pin them, and each
     of the server's threads grows a heap of its own. More than half of the heap then lies idle. Measured.
     """
-    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-    if glibc:
+    if glibc := _glibc():
         glibc.mallopt(_M_ARENA_MAX, 1)
         glibc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
         glibc.mallopt(_M_TRIM_THRESHOLD, _SPARE_HEAP)
-    threading.Thread(target=_tidy, args=(glibc,), daemon=True).start()
+    keep_tidying()

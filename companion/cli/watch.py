@@ -11,6 +11,7 @@ import click
 from common.errors import InputError
 from companion.cli import common
 from companion.cli.common import PATH, complain, emit, json_option, open_board, open_store
+from companion.cli.memory import keep_tidying
 from companion.game.setup import Drawing, Setup, parse_players
 from companion.words import _
 
@@ -92,6 +93,7 @@ def watch(
     setup, chosen = Setup(parse_players(players), drawing=Drawing(deck or Drawing.TAPPED)), open_board(board)
     if trace and trace.resolve() == Path(source).resolve():
         raise InputError("%(file)s: that would overwrite the picture itself", file=trace)
+    keep_tidying()
     store = Store(Path(":memory:")) if no_record else open_store()
     with closing(open_source(source)) as camera, suppress(KeyboardInterrupt):
         video = camera if isinstance(camera, VideoFile) else None

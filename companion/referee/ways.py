@@ -16,7 +16,8 @@ _NEGLIGIBLE = 2e-4
 """The chance below which a chain is not followed further. Judged."""
 _MOST_UNSEEN = 2
 """Chains with more cards that the camera did not see are all alike. Among cards that it saw, one is allowed for."""
-_CACHED = 2048
+_CACHED, _CACHED_WALKS = 2048, 512
+"""Results that are kept. A walk holds on to its cards and their pictures, and is of no use once they are played."""
 
 Targets = tuple[Place | None, ...]
 """For each kind."""
@@ -37,7 +38,7 @@ class Ways:
         self._empty = position
         self.position = lru_cache(_CACHED)(self._position)
         self.targets = lru_cache(_CACHED)(self._targets)
-        self._walked = lru_cache(_CACHED)(self._walk)
+        self._walked = lru_cache(_CACHED_WALKS)(self._walk)
 
     def _position(self, standing: Standing) -> Position:
         return standing.on(self._empty)
