@@ -77,6 +77,34 @@ def test_a_slip_is_called_only_if_it_is_nearly_sure(chance, events):
     assert said(slip(chance), moved(1 - chance, 11, FLOWER)) == events
 
 
+@pytest.mark.parametrize(
+    ("chance", "watched", "reason"),
+    [(0.985, True, "skipped_space"), (0.975, True, "unsure"), (0.91, False, "skipped_space")],
+)
+def test_a_slip_must_be_surer_if_the_camera_could_not_read_its_card(chance, watched, reason):
+    unread, game = card_of("flower", 0.25), game_of(row=(ev.Unread("corner"),))
+    beam = away(chance, "skipped space", 27, unread), moved(1 - chance, 27, unread)
+    assert said(*beam, game=game, told=(unread,), table=table_of(watched=watched)) == [("red", 8, 27, reason)]
+
+
+@pytest.mark.parametrize(("covered", "events"), [((12,), []), ((30,), CALLED)])
+def test_a_fingertip_at_the_edge_of_a_lying_hand_is_no_slip(covered, events):
+    table = replace(table_of(), neighbours={11: frozenset({10, 12})})
+    assert said(slip(1), table=table, covered=covered) == events
+
+
+@pytest.mark.parametrize(("on_top", "after", "is_called"), [(2, 1.5, False), (2, 1.7, True), (1, 0.5, True)])
+def test_a_third_pawn_that_is_only_shown_on_top_is_given_time_to_come_down(on_top, after, is_called):
+    hypothesis, top = slip(1, to="top"), ("red",) * on_top
+    state, excursion = hypothesis.state, hypothesis.state.excursion
+    excursion = excursion._replace(standing=excursion.standing._replace(top=(*top, "red")))
+    state = state._replace(standing=state.standing._replace(top=top), excursion=excursion)
+    game = game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
+    game = replace(game, position=replace(game.position, top={"red": on_top}))
+    events = said(hypothesis._replace(state=state), game=game, after=after)
+    assert [event[:3] for event in events] == [("red", 8, "top")] * is_called
+
+
 @pytest.mark.parametrize(("chance", "events"), [(0.04, CALLED), (0.06, UNSURE)])
 def test_nobody_is_accused_if_another_card_may_have_allowed_the_move(chance, events):
     assert said(slip(1 - chance), moved(chance, 11, None)) == events

@@ -72,6 +72,10 @@ def test_a_lacking_ring_may_be_a_struck_one_before_any_other(rings, struck, othe
     assert (2 in spaces, bool(spaces - {2})) == (struck, others)
 
 
+def test_a_lacking_ring_may_be_anybodys_since_another_may_have_been_given_to_the_wrong_player():
+    assert {owner for _, owner in turns.possible_rings(game_of({}, first_rings(11)))} == {"red", "blue"}
+
+
 @pytest.mark.parametrize(("letters", "refused"), [(24, False), (25, True)])
 def test_a_name_has_twenty_four_letters_at_most(letters, refused):
     assert is_refused(checked, [Seat("red", "red", "a" * letters), Seat("blue", "blue")]) == refused

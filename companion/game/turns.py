@@ -56,16 +56,21 @@ def lawful_moves(game: Game, player: Player, origin: int, cards: Cards | None = 
 
 
 def possible_rings(game: Game) -> list[tuple[int, Player]]:
-    """Where a ring may be that the table plays by and the game lacks: on a struck space, or on a tier short of one."""
+    """Where a ring may be that the table plays by and the game lacks: on a struck space, or on a tier short of one.
+
+    It may be anybody's, since owners are told by the order of drawing too, which a missed ring upsets.
+    """
     position = game.position
     lacking = RING_COUNT - len(position.rings)
     struck = [(space, player) for space in sorted(game.struck) for player in position.players] if lacking > 0 else []
     if lacking <= len(game.struck):
         return struck
-    drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
+    drawn = Counter(position.at(space).tier for space in position.rings)
     free = [space for space in position.spaces if space not in position.rings and not position.at(space).is_goal]
-    short = Counter(ring_order(position)) - drawn
-    return struck + [(space, player) for player, tier in short for space in free if position.at(space).tier is tier]
+    short = Counter(tier for _, tier in ring_order(position)) - drawn
+    return struck + [
+        (space, player) for space in free if position.at(space).tier in short for player in position.players
+    ]
 
 
 def ruled_move(game: Game, player: Player, origin: int, to: Place, cards: Cards | None = None) -> ev.Move:

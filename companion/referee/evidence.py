@@ -125,8 +125,13 @@ class Evidence:
         return place != SUPPLY and bool(self.board.covered[place - 1])
 
     @cached_property
+    def under_a_hand(self) -> Array:
+        """For each space."""
+        return np.asarray(self.board.covered & ~self.board.outside)
+
+    @cached_property
     def is_partly_covered(self) -> bool:
-        return bool((self.board.covered & ~self.board.outside).any())
+        return bool(self.under_a_hand.any())
 
     def is_tidy(self, place: Place) -> bool:
         return not self.is_hidden(place) and (place in (TOP, SUPPLY) or not self.board.untidy[int(place) - 1])

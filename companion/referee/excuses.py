@@ -10,7 +10,7 @@ from companion.referee.hypothesis import Hypothesis
 from companion.referee.rings import is_in_another_pen
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
-from companion.rules.terms import SUPPLY
+from companion.rules.terms import SUPPLY, TOP
 
 _FAINT_PAWN = 0.02
 """The reader's own chance of a pawn that a move may rightly have skipped. Set in the simulator."""
@@ -31,6 +31,14 @@ def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bo
     gift = best.state.gift
     is_open_to_doubt = gift in game.position.rings and gift not in game.reowned
     return is_open_to_doubt and is_in_another_pen(game.position, evidence.board, gift)
+
+
+def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
+    """Whether the pawn that has slipped stands at the edge of a hand that lies on the board."""
+    if best.slip is None or best.slip.to == TOP or tracker.rest is None:
+        return False
+    under_a_hand = tracker.rest.evidence.under_a_hand
+    return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
 
 
 def may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:

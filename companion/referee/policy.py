@@ -25,6 +25,9 @@ _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
 _ACCUSE, _SUSPECT = 0.9, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
+_ACCUSE_UNREAD = 0.98
+"""The first of those, if the camera watches the cards and has not read this move's. Little then pins a history down,
+and a mend or a chain under one hand is likelier than the beam makes it."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
@@ -57,7 +60,7 @@ class Wait:
     HOP = 0.6
     """A pawn that stood on a ring for less may only have been counting the spaces, and then owes no gift."""
     ONE_SPACE = 1.6
-    """A player who knocks their own pawn on by a space has set it back by then."""
+    """A player who knocks their own pawn on by a space, or shows how it would win, has set it back by then."""
     BESIDE_A_HAND = 1.0
     CARD = 3.5
     """For a card that is laid after its move; this one runs while the board is hidden too."""
@@ -171,10 +174,11 @@ class Policy:
         """The events that bring the record up to the best hypothesis, unless it is too early for them."""
         assert tracker.rest
         case = self._case(game, tracker.beam, best, now)
-        if case.is_new and not _has_come_to_rest(best, tracker.rest.evidence, held):
+        if case.is_new and not _has_come_to_rest(best, tracker, held):
             return None
         may_accuse = bool(case.slips) and self._has_no_excuse(game, tracker, case, now)
-        if may_accuse and _is_proven(game, case) and _is_ripe(best, tracker, held, sum(self._interruptions.values())):
+        hidden_for = sum(self._interruptions.values())
+        if may_accuse and _is_proven(game, case, tracker) and _is_ripe(best, tracker, held, hidden_for):
             return self.teller.moves(game, case.slips[0], accuse=True)
         if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
             return None
@@ -282,8 +286,11 @@ def _expects_cards(tracker: Tracker) -> bool:
     return tracker.table.watched and tracker.table.unseen_card < _SUSPECT
 
 
-def _is_proven(game: Game, case: _Case) -> bool:
-    is_sure = case.suspicion >= (_ACCUSE if case.is_new or game.dispute else _SETTLED)
+def _is_proven(game: Game, case: _Case, tracker: Tracker) -> bool:
+    needed = _ACCUSE if case.is_new or game.dispute else _SETTLED
+    if tracker.table.watched and not (game.dispute or case.slips[0].history[-1].has_a_read_card):
+        needed = _ACCUSE_UNREAD
+    is_sure = case.suspicion >= needed
     return is_sure and _with_other_cards([h for h in case.alike if h.is_fleeting], case.slips) < _CARD_TO_COME
 
 
@@ -292,14 +299,16 @@ def _with_other_cards(alike: list[Hypothesis], slips: list[Hypothesis]) -> float
     return mass(alike, lambda h: not any(step.slip or step[:2] == played for step in h.history[-1:]))
 
 
-def _has_come_to_rest(best: Hypothesis, evidence: Evidence, held: float) -> bool:
+def _has_come_to_rest(best: Hypothesis, tracker: Tracker, held: float) -> bool:
     """Whether the last pawn that moved has been seen standing where it went."""
+    assert tracker.rest
+    evidence = tracker.rest.evidence
     if held < (Wait.BESIDE_A_HAND if evidence.is_partly_covered else Wait.MOVE):
         return False
     if not (best.history and (last := best.history[-1].carry)):
         return True
     is_under_a_hand = evidence.is_hidden(last.to) and not _is_outside(evidence, last.to)
-    return not (is_under_a_hand or evidence.is_toppled(last))
+    return not (is_under_a_hand or evidence.is_toppled(last) or excuses.may_be_a_fingertip(best, tracker))
 
 
 def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float) -> bool:
@@ -310,7 +319,7 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float)
         # The pawn may be under a hand that lies there, or have been lifted again just now.
         return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
     by_one_space = carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1
-    if by_one_space and held - hidden_for < Wait.ONE_SPACE:
+    if (by_one_space or best.standing.is_won) and held - hidden_for < Wait.ONE_SPACE:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
