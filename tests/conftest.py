@@ -1,6 +1,8 @@
 import os
 
-os.environ.update(LANGUAGE="en", OPENCV_FFMPEG_LOGLEVEL="-8")
+os.environ.update(LANGUAGE="en", OPENCV_FFMPEG_LOGLEVEL="-8", OPENBLAS_NUM_THREADS="1")
+# Many tests start the product in a process of its own, which should not compile it anew each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest
 from hypothesis import settings

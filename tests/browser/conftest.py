@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -14,52 +15,58 @@ LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 SMALL = PHONE | {"viewport": {"width": 320, "height": 568}}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
+_SCROLL_TO_CENTRE = """(control) => {
+    control.scrollIntoViewIfNeeded();
+    const box = control.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture
-def chromium():
-    """Start a browser with these flags. Its `page` opens an address on a device of its own."""
+@pytest.fixture(scope="package")
+def browsers():
+    """One for each set of flags. Tests share it, and nothing else: each page gets a profile of its own."""
     installed = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
-    complaints = []
+    with sync_playwright() as playwright:
+        yield cache(lambda *flags: playwright.chromium.launch(executable_path=installed, args=[*_QUIET, *flags]))
 
-    def note(message):
+
+@pytest.fixture
+def chromium(browsers):
+    """Takes a browser's flags, and gives a function that opens an address on a device of its own."""
+    complaints, contexts = [], []
+
+    def note_message(message):
         if "Content Security Policy" in message.text:
             complaints.append(message.text)
 
-    with sync_playwright() as playwright:
+    def note_request(request):
+        if not request.url.startswith(("http://127.0.0.1", "https://127.0.0.1", "blob:")):
+            complaints.append(request.url)
 
-        def start(*flags):
-            browser = playwright.chromium.launch(executable_path=installed, args=[*_QUIET, *flags])
+    def open_page(browser, address, device=LAPTOP, locale="en-GB"):
+        context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
+        contexts.append(context)
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: complaints.append(error.error))
+        context.on("console", note_message)
+        context.on("request", note_request)
+        page = context.new_page()
+        page.goto(address)
+        return page
 
-            def open_page(address, device=LAPTOP, locale="en-GB"):
-                context = browser.new_context(
-                    **{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True
-                )
-                context.set_default_timeout(60_000)
-                context.on("weberror", lambda error: complaints.append(error.error))
-                context.on("console", note)
-                context.on(
-                    "request",
-                    lambda r: (
-                        r.url.startswith(("http://127.0.0.1", "https://127.0.0.1", "blob:")) or complaints.append(r.url)
-                    ),
-                )
-                page = context.new_page()
-                page.goto(address)
-                return page
-
-            return open_page
-
-        yield start
+    yield lambda *flags: partial(open_page, browsers(*flags))
+    for context in contexts:
+        context.close()
     assert complaints == []
 
 
 def inspect(page, name):
     """No serious finding by axe-core and nothing wider than the screen. SCREENSHOTS names a folder for a picture."""
-    findings = Axe().run(page).response["violations"]
+    axe = Axe(axe_script="null") if page.evaluate("'axe' in window") else Axe()
+    findings = axe.run(page).response["violations"]
     assert [(name, f["id"], f["nodes"][0]["html"]) for f in findings if f["impact"] in ("serious", "critical")] == []
     width = page.viewport_size["width"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width, name
@@ -68,7 +75,7 @@ def inspect(page, name):
 
 
 def settle(page):
-    page.wait_for_selector("main:not([aria-busy='true'])")
+    page.wait_for_function("""() => document.querySelector("main:not([aria-busy='true'])")?.checkVisibility()""")
 
 
 def _pause_if_repeated(page, place):
@@ -79,13 +86,13 @@ def _pause_if_repeated(page, place):
 
 
 def tap(page, *selectors):
+    """A tab in the background is drawn once a second, so the page is brought forward, as a user would."""
+    page.bring_to_front()
     settle(page)
     for selector in selectors:
         control = page.locator(selector).locator("visible=true").first
         control = control.locator(".reach") if selector.startswith("#space-") else control
-        control.scroll_into_view_if_needed()
-        box = control.bounding_box()
-        _pause_if_repeated(page, (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2))
+        _pause_if_repeated(page, tuple(control.evaluate(_SCROLL_TO_CENTRE)))
         control.click(force=selector.startswith("#space-"))
         settle(page)
 
