@@ -203,3 +203,13 @@ def test_simulated_parties_of_each_custom():
     assert count["all", "false accusations"] <= 1
     assert count["all", "turns followed"] >= 0.95 * count["all", "turns"]
     assert count["all", "slips, card read: caught"] >= 0.6 * count["all", "slips, card read"] > 10
+
+
+@pytest.mark.parametrize(("hand", "reason"), [(True, "unsure"), (False, "wrong_direction")])
+def test_a_move_changed_to_another_ring_under_one_hand_is_no_gift_taken_the_wrong_way(board, hand, reason):
+    """Red goes to its own ring on 3. Under the hand it may have gone to Blue's on 4 instead, and from there back."""
+    table = Pretend(board, drawing=Drawing.SEEN)
+    assert table.turn("heart", "red", 0, 3, held=None, pointed=None)[-1] == ("red", 0, 3, "legal")
+    table.show(None if hand else table.observer.look, 1)
+    table.lay("circle", held=None, pointed=None, hand=hand)
+    assert table.play(("red", 3, 1), seconds=6)[-1] == ("red", 3, 1, reason)

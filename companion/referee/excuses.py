@@ -41,6 +41,19 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
     return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
 
 
+def may_be_another_chain(best: Hypothesis, alike: list[Hypothesis], interval: Interval) -> bool:
+    """Whether the move before may have been changed under the same hand, to another ring whose gift leads here.
+
+    Its card was not read, and the pawn was not seen on its ring when the next card came, so nothing confirms it.
+    """
+    if len(best.history) < 2:
+        return False
+    before, step = best.history[-2:]
+    if before.has_a_read_card or set(step.cards).isdisjoint(interval.cards):
+        return False
+    return any(not one.slip and one.cards == before.cards + step.cards for h in alike for one in h.history[-1:])
+
+
 def may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
     """Whether there was time for one, and a card came meanwhile that is taken for the old one, nudged."""
     return interval.is_long and len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)

@@ -206,6 +206,7 @@ class Policy:
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
+            and not excuses.may_be_another_chain(best, case.alike, self._came_in)
             and not excuses.may_have_missed_a_turn(best, self._came_in)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self._came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
