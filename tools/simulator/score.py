@@ -20,6 +20,8 @@ from vision.observations import Observation
 
 _AFTER_A_HABIT = 10.0
 """Seconds for which what follows a habit is put down to it."""
+_AFTER_A_LONG_HABIT = {"thinks with a hand over the board": 20.0, "rings drawn in one go": np.inf, "smudge": np.inf}
+"""The same for one that itself takes as long, and for those whose ink stays for the whole game."""
 _FOLLOWED_WITHIN, _CARD_READ_WITHIN, _MENDED_WITHIN = 6.0, 2.5, 20.0
 """Seconds."""
 
@@ -88,7 +90,11 @@ class _Tally:
         self._cards: list[tuple[float, str]] = [(t, e.kind) for t, e in record.events if isinstance(e, ev.Card)]
 
     def _add(self, figure: str, t: float, *groups: str) -> None:
-        habits = {habit for when, habit in self._party.habits if -1 < t - when < _AFTER_A_HABIT}
+        habits = {
+            habit
+            for when, habit in self._party.habits
+            if -1 < t - when < _AFTER_A_LONG_HABIT.get(habit, _AFTER_A_HABIT)
+        }
         self.total.update((group, figure) for group in ("all", self._party.table.custom, *habits, *groups))
 
     def count_calls(self) -> None:
