@@ -20,8 +20,6 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 _VERSION = "{}.{}".format(*sys.version_info)
 _EXTRAS = {"heic": "HEIC photos", "video": "Videos and streams"}
-_TEST_WORKERS = 3
-"""One more than two cores, since a test in a browser often waits."""
 
 
 def _is_usable() -> bool:
@@ -90,7 +88,7 @@ def main(words: list[str]) -> None:
         return
     if testing:
         os.chdir(ROOT)
-    tests = ["-m", "pytest", *(words[1:] or ["--numprocesses", str(_TEST_WORKERS), "--dist", "worksteal"])]
+    tests = ["-m", "pytest", *(words[1:] or ["--numprocesses", "2", "--dist", "worksteal"])]
     command = [str(PYTHON), *(tests if testing else ["-P", "-m", "companion", *words])]
     if os.name == "nt":
         sys.exit(wait_for(command))

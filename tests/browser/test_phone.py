@@ -28,6 +28,20 @@ navigator.mediaDevices.enumerateDevices = async () =>
 navigator.wakeLock.request = () => new Promise((resolve) => requests.push(resolve));
 window.grant = () => requests.forEach((resolve) => resolve({ released: false, release: async () => releases++ }));
 """
+LATE_REFUSAL = """
+const { blob } = Response.prototype;
+const event = (name) => new Promise((resolve) => document.addEventListener(name, resolve));
+const [refused, shutOut] = [event("frame-refused"), event("shut-out")];
+Response.prototype.blob = async function () {
+  const body = await blob.call(this);
+  if (this.status !== 403) return body;
+  const text = await body.text();
+  const ofAFrame = () => (document.dispatchEvent(new Event("frame-refused")), shutOut);
+  body.text = () => (this.url.includes("/camera/frame") ? ofAFrame() : refused).then(() => text);
+  return body;
+};
+"""
+"""The phone is shut out while it is still reading why its last frame was refused."""
 
 
 def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chromium):
@@ -77,6 +91,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chrom
     assert phone.evaluate("[requests.length, releases]") == [1, 0]
     inspect(phone, "filming")
 
+    phone.evaluate(f"() => {{ {LATE_REFUSAL} }}")
     laptop.goto(server.address + "camera")
     tap(laptop, "#phones-renew")
     expect(phone.locator("main")).to_have_text("Zum Mitmachen bitte den QR-Code auf dem Computer scannen.")

@@ -88,8 +88,10 @@ async function film(takeOver) {
       const url = `/camera/frame?sender=${me}&was=${earlier}${takeOver ? "&take_over" : ""}`;
       const answer = await request(url, { method: "POST", body: grab(), headers: { "Content-Type": "image/jpeg" } });
       if (answer?.response.ok) takeOver = false;
-      else if (sender === me && [403, 409].includes(answer?.response.status)) stop(await errorOf(answer), { offerTakeOver: answer.response.status === 409 });
-      else await sleep(800);
+      else if ([403, 409].includes(answer?.response.status)) {
+        const why = await errorOf(answer);
+        if (sender === me) stop(why, { offerTakeOver: answer.response.status === 409 });
+      } else await sleep(800);
     }
     await pause;
   }
