@@ -24,7 +24,7 @@ CALLED, UNSURE, LEGAL = [("red", 8, 11, "wrong_kind")], [("red", 8, 11, "unsure"
 
 
 def decided(
-    *beam, after=9.0, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, hidden=None, **board
+    *beam, after=5.8, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, hidden=None, **board
 ):
     """What is decided once the board has shown the first hypothesis for so many seconds."""
     policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))

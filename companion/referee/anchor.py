@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from companion.game.carries import Carry
 from companion.game.game import Game
-from companion.referee.behaviour import DISPUTED, ERRAND, TRIAL, Table
+from companion.referee.behaviour import DISPUTED, ERRAND, MOST_MISSED, TRIAL, Table
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
 from companion.referee.telling import Teller
 from companion.rules.terms import RING_COUNT, Player
@@ -16,6 +16,10 @@ _LATE, _UNSEEN, _PRIOR_MOVES = 0.05, 0.006, 4
 Judged."""
 _LEAST_LATE = 0.02
 """The first of those never falls below this: anybody may be late once. Judged."""
+_MISSED, _PRIOR_CARDS = 0.03, 15
+"""The share of cards that the camera misses, and how many cards that counts for. Judged."""
+_IDLE_VISITS = 0.15
+"""How often in a move a hand is on the pile and lays no card. Judged."""
 _RECENT_MOVES = 40
 """Those that the habits are learned from, since a table's ways change. Judged."""
 _A_HABIT = 3
@@ -24,6 +28,8 @@ _CARDS_GIVEN_UP_AFTER = 3
 """Moves running with no card, after which the pile is taken to be out of the picture. Judged."""
 _CALLS_A_MOVE, _PRIOR_CALLS = 0.06, 3
 """How often a table with the usual priors is called, and how many calls that counts for. Measured in the simulator."""
+_SHOWS_UNREAD = 0.45
+"""Calls where the card is not read, against where it is. Measured in the simulator."""
 _CARELESSNESS = (0.5, 2.5)
 """The least and the most that a table's own record multiplies the priors of its slips by. Judged."""
 _BEFORE_THE_RINGS = 0.02
@@ -41,9 +47,16 @@ def _rate(prior: float, cases: list[bool]) -> float:
     return (prior * _PRIOR_MOVES + sum(cases)) / (_PRIOR_MOVES + len(cases))
 
 
+def _missed_card(unseen: list[bool]) -> float:
+    """Where the camera has seen every card, a hand that seems to leave the pile as it was has mostly done just that."""
+    missed = (_MISSED * _PRIOR_CARDS + sum(unseen)) / (_PRIOR_CARDS + len(unseen))
+    return min(missed / (missed + _IDLE_VISITS), MOST_MISSED)
+
+
 def _carelessness(game: Game) -> float:
     """The mean of a gamma posterior. At a careful table, what looks like a slip is more often a misreading."""
-    factor = (_PRIOR_CALLS + game.slips) / (_PRIOR_CALLS + _CALLS_A_MOVE * len(game.played))
+    checked = sum(1 if any(card.kind for card in played.cards) else _SHOWS_UNREAD for played in game.played)
+    factor = (_PRIOR_CALLS + game.slips) / (_PRIOR_CALLS + _CALLS_A_MOVE * checked)
     return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
 
 
@@ -64,7 +77,8 @@ def learned(table: Table, game: Game) -> Table:
         for player in game.position.players
     }
     unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
-    return replace(table, watched=True, unseen_card=unseen_card, late_card=late, carelessness=_carelessness(game))
+    table = replace(table, watched=True, unseen_card=unseen_card, missed_card=_missed_card(unseen))
+    return replace(table, late_card=late, carelessness=_carelessness(game))
 
 
 def doubtful_rings(game: Game, traces: Mapping[int, Player]) -> dict[int, float]:

@@ -6,6 +6,7 @@ and were then checked in the simulator against tables whose own rates differ fro
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from functools import cached_property
 from companion.game.carries import Carry
 from companion.referee.cues import KINDS, Card
 from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
+from companion.referee.pace import USUAL_REACH
 from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
 
@@ -32,18 +34,20 @@ _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
 """Seconds."""
-_MISSED = 0.3
-"""That a card was laid, if a hand was on the pile and then no other card was seen there."""
-USUAL_REACH = 2.0
-"""Seconds for which a move hides the board, until the table has shown its own pace."""
+MOST_MISSED = 0.3
+"""That a card was laid, at most, if a hand was on the pile and then no other card was seen there."""
+_IDLE_HAND = 0.15
+"""A hand stays over the board for as long as a move takes after a card, and does not play it. Judged."""
 _LONG = 4.5
 """Usual reaches. Judged."""
 _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
 """In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
-_LINGERING = 0.5
-"""Usual reaches for which a hand stays after it has laid a card."""
+_LAYING, _LINGERING = 0.4, 0.5
+"""Usual reaches that it takes to lay a card, and for which a hand stays after that."""
 _DRAWN_BEFORE = 0.7
 """Usual reaches that a chain saves whose unseen card is its first: that was drawn while the board was in view."""
+_LONG_PAUSE, _DRAWN_IN_A_PAUSE = 1.3, 4.0
+"""Usual reaches for which the board lay in view and no card came; and how much likelier such a chain is then. Judged."""
 _OFTEN_UNSEEN = 0.3
 """From this chance of an unseen card, the time that one would have taken is no evidence."""
 _NOT_RULED_OUT = 0.2
@@ -58,6 +62,9 @@ _SLIP_AGAIN = 0.1
 """Whoever mends a slip takes more care."""
 _KEEPS_TURN = 0.2
 """After a move out of turn, the player who was due still moves."""
+_STRAY_ON_TOP = 0.01
+"""That disorder takes a pawn off the top, or puts one there that was not on the track. Pawns crowd there, and are far
+more often miscounted. Judged."""
 _NEGLIGIBLE = 1e-6
 """The chance below which a step is not followed up."""
 _PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.004
@@ -79,6 +86,8 @@ class Table:
     """Whether the camera reads the cards."""
     unseen_card: float = 1.0
     """That a card is drawn and never seen."""
+    missed_card: float = MOST_MISSED
+    """That one was laid, if a hand was on the pile and then no other card was seen there."""
     late_card: Mapping[Player, float] = field(default_factory=dict)
     racing: float = 1.0
     """That the first pawn is moved; small while the rings are being drawn."""
@@ -106,6 +115,8 @@ class Interval:
     """Seconds that one move takes at this table."""
     cards: tuple[Card, ...] = ()
     """Those that were seen while the board was hidden."""
+    pause: float = 0.0
+    """Seconds before it for which the pawns and the pile lay as they were."""
 
     @property
     def is_long(self) -> bool:
@@ -123,7 +134,7 @@ class Act:
 
     @property
     def is_due(self) -> bool:
-        return self.carry.player == self.state.turn and self.state.gift in (0, self.carry.origin)
+        return self.state.is_due(self.carry)
 
     @cached_property
     def direction(self) -> Direction:
@@ -269,10 +280,18 @@ class Behaviour:
             return _AHEAD_OF_TURN
         return _STRAIGHT_AFTER if self.interval.end - card.seen.t < TIME_TO_MOVE else _OVERLAPPING
 
+    def idling(self, state: State) -> float:
+        """That the interval went on as it did after the last card that was laid in it, if that is still waiting."""
+        last = state.waiting[-1] if state.waiting else None
+        if last is None or last.seen is None or last not in self.interval.cards:
+            return 1.0
+        was_used = state.excursion is not None and not state.excursion.habit.is_move
+        return _IDLE_HAND if self.interval.end - last.seen.t > self.interval.usual and not was_used else 1.0
+
     def _unseen(self, state: State) -> float:
         hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
         long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > _TIME_FOR_TWO
-        chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + _MISSED * self.interval.visited
+        chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + self.table.missed_card * self.interval.visited
         return 1.0 if self.interval.gap else min(1.0, chance)
 
     def _late(self, player: Player) -> float:
@@ -304,11 +323,15 @@ class Behaviour:
         began = max(interval.start, *earlier[-1:], -math.inf if later else interval.last_card)
         ended = min([interval.end, *later[:1]])
         accounted_for = 1 + (_LINGERING if began > interval.start else self.moves_before * bool(index or later))
-        if any(played) and not (index or self.moves_before):
+        if later and (index or self.moves_before):
+            accounted_for += _LAYING
+        begins_a_chain = any(played) and not (index or self.moves_before)
+        if begins_a_chain:
             accounted_for -= _DRAWN_BEFORE
         spare = (ended - began) / interval.usual - accounted_for
         share = min(max((spare - _SPARE_TIMES[0]) / (_SPARE_TIMES[1] - _SPARE_TIMES[0]), 0), 1)
-        return float(_SPARE_TIME_RATIOS[0] ** (1 - share) * _SPARE_TIME_RATIOS[1] ** share)
+        ratio = float(_SPARE_TIME_RATIOS[0] ** (1 - share) * _SPARE_TIME_RATIOS[1] ** share)
+        return ratio * (_DRAWN_IN_A_PAUSE if begins_a_chain and interval.pause > _LONG_PAUSE * interval.usual else 1)
 
     def _is_late(self, cards: tuple[Card | None, ...]) -> bool:
         """Whether the last of them came too late for a move to have followed it in the interval."""
@@ -340,8 +363,7 @@ class Behaviour:
         """The carry as a lawful move that stands, in each way that has at least this chance."""
         state = hypothesis.state
         choice = self._racing(state) / len(self.movable(state) or [0])
-        is_due = carry.player == state.turn and state.gift in (0, carry.origin)
-        for way in self.table.ways.of(state, int(carry.origin)).get(carry.to, ()) if is_due else ():
+        for way in self.table.ways.of(state, int(carry.origin)).get(carry.to, ()) if state.is_due(carry) else ():
             if (chance := choice * way.chance) < least or (
                 chance := chance * self._use_of(state, way.cards, carry.player)
             ) < least:
@@ -424,7 +446,8 @@ class Behaviour:
         if was_restoring and _distance(seen, state.standing) < _distance(state.shown, state.standing):
             habit = ERRAND
         excursion = Excursion(habit, Step(None, placed=seen), seen, self.interval.end)
-        return hypothesis.then(habit.name, habit.prior, state._replace(excursion=excursion))
+        strays = 0 if habit is ERRAND else _strays_on_top(state.standing, seen, may_enter=self.interval.gap)
+        return hypothesis.then(habit.name, habit.prior * _STRAY_ON_TOP**strays, state._replace(excursion=excursion))
 
     def put_back(self, hypothesis: Hypothesis) -> Hypothesis:
         excursion = hypothesis.state.excursion
@@ -454,7 +477,7 @@ class Behaviour:
         if carry is None or not excursion.habit.is_move:
             yield from self._placed(hypothesis, excursion)
             return
-        in_turn = Act(self, state, carry).is_due
+        in_turn = state.is_due(carry)
         for ringed, later in self._landed(state, excursion.step, frozenset()):
             yield hypothesis.then("stands", chance * ringed, later, excursion.step)
             if not in_turn and state.gift != carry.origin:
@@ -514,17 +537,20 @@ class Behaviour:
             if excursion.habit is CARD_TO_COME:
                 return
         ended = self.plays_on(hypothesis) if excursion else self.passes(hypothesis, _NEGLIGIBLE) if state.row else ()
+        was_hidden = card.seen.t - self.interval.start > TIME_TO_MOVE
         for start in (hypothesis, *ended):
-            state = start.state
-            if self._has_use_for_card(state):
-                chance = _BEFORE_A_MOVE if state.row else 1
-                yield start.then("card drawn", chance, state._replace(row=(*state.row, card), ahead=0))
-            else:
-                ahead = state._replace(row=(*state.row, card), ahead=state.ahead + 1)
-                unseen_for = card.seen.t - self.interval.start
-                yield start.then(
-                    "card drawn ahead", _OVERLAPPING if unseen_for > TIME_TO_MOVE else _AHEAD_OF_TURN, ahead
-                )
+            yield self._drawn(start, card, was_hidden=was_hidden)
+
+    def _drawn(self, hypothesis: Hypothesis, card: Card, *, was_hidden: bool) -> Hypothesis:
+        """If the board `was_hidden`, a move may have been made or changed meanwhile, and this card be due after it."""
+        state = hypothesis.state
+        drawn = state._replace(row=(*state.row, card), ahead=0)
+        if self._has_use_for_card(state):
+            return hypothesis.then("card drawn", _BEFORE_A_MOVE if state.row else 1, drawn)
+        if was_hidden and _is_move(hypothesis):
+            return hypothesis.then("card drawn after a changed move", 1, drawn)
+        ahead = drawn._replace(ahead=state.ahead + 1)
+        return hypothesis.then("card drawn ahead", _OVERLAPPING if was_hidden else _AHEAD_OF_TURN, ahead)
 
 
 def _is_clearer(card: Card, before: Card) -> bool:
@@ -536,6 +562,13 @@ def _is_clearer(card: Card, before: Card) -> bool:
 
 def _distance(one: Standing, other: Standing) -> int:
     return len(one.pawns ^ other.pawns) + abs(len(one.top) - len(other.top))
+
+
+def _strays_on_top(before: Standing, after: Standing, *, may_enter: bool) -> int:
+    """How many pawns have left the top, or have come there without leaving the track."""
+    gone, come = Counter(before.top) - Counter(after.top), Counter(after.top) - Counter(before.top)
+    left_the_track = Counter(player for _, player in before.pawns - after.pawns)
+    return gone.total() + (0 if may_enter else (come - left_the_track).total())
 
 
 def _is_move(hypothesis: Hypothesis) -> bool:

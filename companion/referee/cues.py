@@ -29,7 +29,7 @@ _PRIORS = {
 }
 """For the pinch and the pointing. By Ville's inequality, a random cue gets from prior odds p to the odds q that an
 accusation needs with a chance of at most p / q. Set so in the simulator."""
-_PLAYER_DIFFERS = 0.03
+_PLAYER_DIFFERS = 0.07
 """The chance that one player does not lay cards as the table does. Judged."""
 _SLIP_STANDS, _WITNESSED_SLIP = 0.04, 0.005
 """The share of the record's moves that went to another kind than their card's, and the least that it is among those

@@ -1,27 +1,38 @@
 """Innocent explanations of a seeming slip, which the beam may have pruned or cannot hold."""
 
 import math
+from collections.abc import Iterable
 
 from companion.game.game import Game
 from companion.referee.behaviour import Interval
-from companion.referee.cues import KINDS
+from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis
-from companion.referee.rings import is_in_another_pen
+from companion.referee.rings import may_be_in_another_pen
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP
 
 _FAINT_PAWN = 0.02
 """The reader's own chance of a pawn that a move may rightly have skipped. Set in the simulator."""
+_OFTEN_MISSED = 0.1
+"""The chance that a hand on the pile has laid a card unseen, from which a whole turn may hide behind it. Judged."""
+
+
+def drawn_since(best: Hypothesis, cards: Iterable[Card]) -> set[Card]:
+    """Those that were drawn while a move out of turn stood. They say nothing of what led to it."""
+    excursion = best.state.excursion
+    if excursion is None or not best.is_out_of_turn:
+        return set()
+    return {card for card in cards if card.seen and card.seen.since > excursion.since} - set(excursion.step.cards)
 
 
 def lacks_a_card(best: Hypothesis) -> bool:
-    """Whether the player who is due has moved with no card, which may be a mend; or the move before had none, so that
-    this card may be that one's, laid late.
+    """Whether the player who is due has moved with no card, which may be a mend; or with an unread one, after a move
+    that had none.
     """
-    step, state = best.history[-1], best.state
-    if step.carry is None or step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
+    step = best.history[-1]
+    if best.is_out_of_turn or step.has_a_read_card:
         return False
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
 
@@ -30,7 +41,7 @@ def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bo
     """Whether the pawn has left a ring whose ink contradicts the record, so that its gift may run the other way."""
     gift = best.state.gift
     is_open_to_doubt = gift in game.position.rings and gift not in game.reowned
-    return is_open_to_doubt and is_in_another_pen(game.position, evidence.board, gift)
+    return is_open_to_doubt and may_be_in_another_pen(game.position, evidence.board, gift)
 
 
 def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
@@ -39,19 +50,6 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
         return False
     under_a_hand = tracker.rest.evidence.under_a_hand
     return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
-
-
-def may_be_another_chain(best: Hypothesis, alike: list[Hypothesis], interval: Interval) -> bool:
-    """Whether the move before may have been changed under the same hand, to another ring whose gift leads here.
-
-    Its card was not read, and the pawn was not seen on its ring when the next card came, so nothing confirms it.
-    """
-    if len(best.history) < 2:
-        return False
-    before, step = best.history[-2:]
-    if before.has_a_read_card or set(step.cards).isdisjoint(interval.cards):
-        return False
-    return any(not one.slip and one.cards == before.cards + step.cards for h in alike for one in h.history[-1:])
 
 
 def may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
@@ -68,7 +66,8 @@ def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval
         return False
     before = [card.seen.t for earlier in best.history[-2:-1] for card in earlier.cards if card and card.seen]
     since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
-    is_unaccounted = interval.visited or not set(since) <= set(step.cards)
+    may_have_missed_one = interval.visited and tracker.table.missed_card >= _OFTEN_MISSED
+    is_unaccounted = may_have_missed_one or not set(since) - drawn_since(best, since) <= set(step.cards)
     return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))
 
 

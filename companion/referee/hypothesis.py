@@ -122,6 +122,14 @@ class State(NamedTuple):
         """States with one key are one, whenever their excursions began."""
         return (self[:-1], self.excursion[:3]) if self.excursion else self
 
+    def is_due(self, carry: Carry) -> bool:
+        return carry.player == self.turn and self.gift in (0, carry.origin)
+
+    @property
+    def waiting(self) -> tuple[Card, ...]:
+        """The cards for which no pawn has moved yet."""
+        return tuple(card for card in self.row if not (self.excursion and card in self.excursion.step.cards))
+
     @property
     def shown(self) -> Standing:
         """Where the camera should see the pawns."""
@@ -154,6 +162,11 @@ class Hypothesis(NamedTuple):
         """The move that is a slip, and has been neither put back nor played on from."""
         excursion = self.state.excursion
         return excursion.step.carry if excursion and excursion.habit.is_slip else None
+
+    @property
+    def is_out_of_turn(self) -> bool:
+        """Whether that slip is with a pawn that was not due, so that no card could make it lawful."""
+        return self.slip is not None and not self.state.is_due(self.slip)
 
     @property
     def is_fleeting(self) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from companion.game import events as ev
+from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.referee import excuses, questions
 from companion.referee.behaviour import ERRAND, Interval
@@ -23,11 +24,15 @@ from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Player, Reason, Verdi
 
 _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
-_ACCUSE, _SUSPECT = 0.9, 0.3
+_ACCUSE, _SUSPECT = 0.8, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _ACCUSE_UNREAD = 0.98
 """The first of those, if the camera watches the cards and has not read this move's. Little then pins a history down,
 and a mend or a chain under one hand is likelier than the beam makes it."""
+_PAWNS_STAND_SO = 0.9
+"""The chance that the pawns have been put where a slip has them, from which it is called."""
+_STILL_OPEN = 0.15
+"""Below this chance that a slip still waits for the table's word, the table has played on from it."""
 _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
@@ -68,6 +73,8 @@ class Wait:
     """A pawn that was brushed is back by then, and a move that may be a slip is called or recorded as unsure."""
     IN_THE_HAND = 5.5
     """The same, while it is still possible that the pawn is about to come back."""
+    TOO_LATE = 6.0
+    """Since a slip and its card were seen. By then the pawn may have been put right and moved here again."""
     QUESTION, QUESTION_BESIDE_A_HAND = 2.0, 12.0
 
 
@@ -94,7 +101,6 @@ class Circumstances:
 class _Case:
     """The histories that leave the pawns where the best one does."""
 
-    best: Hypothesis
     alike: list[Hypothesis]
     slips: list[Hypothesis]
     """Those of them in which a slip stands."""
@@ -119,6 +125,8 @@ class Policy:
     """Where the pawns are seen, from when and until when."""
     _shown_before: float = math.inf
     """Seconds for which they were seen as they stood before that."""
+    _changed: Carry | None = None
+    """The latest move that took the place of one which had passed."""
     _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
     """A beam and a game that agree, and so need no further thought."""
 
@@ -138,6 +146,11 @@ class Policy:
         if shown != before:
             self._shown_before, began = ended - began, t
         self._shown = shown, began, t
+
+    def _note_change(self, hypothesis: Hypothesis) -> None:
+        told, history = self.teller.told, hypothesis.history
+        if told and len(told) == len(history) and told[-1].carry != history[-1].carry:
+            self._changed = history[-1].carry
 
     def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam, rest = tracker.beam, tracker.rest
@@ -174,11 +187,14 @@ class Policy:
         """The events that bring the record up to the best hypothesis, unless it is too early for them."""
         assert tracker.rest
         case = self._case(game, tracker.beam, best, now)
+        self._note_change(case.slips[0] if case.slips else best)
         if case.is_new and not _has_come_to_rest(best, tracker, held):
             return None
-        may_accuse = bool(case.slips) and self._has_no_excuse(game, tracker, case, now)
+        may_accuse = case.suspicion >= _SUSPECT and self._has_no_excuse(game, tracker, case, now)
         hidden_for = sum(self._interruptions.values())
-        if may_accuse and _is_proven(game, case, tracker) and _is_ripe(best, tracker, held, hidden_for):
+        # Under a hand, the pawn may have been put right already.
+        is_ripe = may_accuse and tracker.rest.seen_until == now.t and _is_ripe(case.slips[0], tracker, held, hidden_for)
+        if is_ripe and _is_proven(game, case, tracker):
             return self.teller.moves(game, case.slips[0], accuse=True)
         if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
             return None
@@ -191,22 +207,22 @@ class Policy:
     def _case(self, game: Game, beam: list[Hypothesis], best: Hypothesis, now: Circumstances) -> _Case:
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
-        # Once the table has played on, a call comes too late.
-        suspects = alike if now.t - self._since < Wait.QUESTION and mass(slips) >= _SUSPECT else slips
-        suspicion = mass(suspects, lambda h: any(step.slip for step in h.history[-1:])) if slips else 0.0
-        return _Case(best, alike, slips, suspicion, is_new=best.standing != Standing.of(game.standing))
+        suspicion = mass(slips)
+        # A card that is drawn since is a sign that the table plays on. It does not say whose card this move's was.
+        if suspicion >= _STILL_OPEN and (now.t - self._since < Wait.QUESTION or slips[0].is_out_of_turn):
+            suspicion += mass(alike, lambda h: not h.slip and _ends_with(h, slips[0].slip))
+        return _Case(alike, slips, suspicion, is_new=best.standing != Standing.of(game.standing))
 
     def _has_no_excuse(self, game: Game, tracker: Tracker, case: _Case, now: Circumstances) -> bool:
         """Whether nothing speaks against a call that the chances in the beam would not show."""
         assert tracker.rest
-        best = case.best
+        best = case.slips[0]
         return (
             self._may_accuse(game, best, tracker.rest.evidence, now)
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not excuses.may_be_another_chain(best, case.alike, self._came_in)
             and not excuses.may_have_missed_a_turn(best, self._came_in)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self._came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
@@ -224,7 +240,8 @@ class Policy:
         carry = best.history[-1].carry if best.history else None
         if carry is None or self.restoring or len(game.position.rings) < RING_COUNT - _MOST_RINGS_MISSING:
             return False
-        if not all(now.is_as_sure(card, carry.player) for card in best.history[-1].cards if card):
+        cards = () if best.is_out_of_turn else best.history[-1].cards
+        if not all(now.is_as_sure(card, carry.player) for card in cards if card):
             return False
         may_be_a_copy = now.patched and carry.origin == SUPPLY
         if may_be_a_copy or evidence.lacks_a_pawn(best.standing, carry.player):
@@ -238,16 +255,18 @@ class Policy:
         assert step.carry
         if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
-        if len(self.teller.told) == len(best.history) and self.teller.told[-1].carry != step.carry:
+        is_recorded = len(self.teller.told) == len(best.history)
+        if is_recorded and self._changed == step.carry:
             # Who changes a move that passed knows something against it, and so against the record.
             return False
-        if len(state.row) > 1 and not _plays_a_chain(best, ways):
+        if len(set(state.row) - excuses.drawn_since(best, state.row)) > 1 and not _plays_a_chain(best, ways):
             # More has happened than shows, such as turns that left no trace.
             return False
         if state.gift == step.carry.origin and not step.has_a_read_card and self._shown_before < Wait.HOP:
             return False
-        if step.carry.player != state.turn or state.gift not in (0, step.carry.origin):
-            moves = [played.move for played in game.played[-(1 if any(step.cards) else _FIRM_AFTER) :]]
+        if best.is_out_of_turn:
+            earlier = game.played[:-1] if is_recorded else game.played
+            moves = [played.move for played in earlier[-(1 if any(step.cards) else _FIRM_AFTER) :]]
             doubted = any(move.verdict is Verdict.UNSURE and move.reason is not Reason.NO_CARD for move in moves)
             return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
         return True
@@ -288,10 +307,11 @@ def _expects_cards(tracker: Tracker) -> bool:
 
 
 def _is_proven(game: Game, case: _Case, tracker: Tracker) -> bool:
-    needed = _ACCUSE if case.is_new or game.dispute else _SETTLED
+    was_passed = not (case.is_new or game.dispute) and game.last_move and game.last_move.verdict is Verdict.LEGAL
+    needed = _SETTLED if was_passed else _ACCUSE
     if tracker.table.watched and not (game.dispute or case.slips[0].history[-1].has_a_read_card):
         needed = _ACCUSE_UNREAD
-    is_sure = case.suspicion >= needed
+    is_sure = case.suspicion >= needed and mass(case.alike) >= _PAWNS_STAND_SO
     return is_sure and _with_other_cards([h for h in case.alike if h.is_fleeting], case.slips) < _CARD_TO_COME
 
 
@@ -313,17 +333,25 @@ def _has_come_to_rest(best: Hypothesis, tracker: Tracker, held: float) -> bool:
 
 
 def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float) -> bool:
-    """Whether a slip has stood for long enough to be called."""
-    rest, carry = tracker.rest, best.history[-1].carry
-    assert rest and carry
+    """Whether a slip has stood for long enough to be called, and not for too long."""
+    rest, carry, excursion = tracker.rest, best.slip, best.state.excursion
+    assert rest and carry and excursion
+    known_since = max([excursion.since, *(card.seen.t for card in excursion.step.cards if card and card.seen)])
+    if rest.seen_until - known_since > Wait.TOO_LATE:
+        return False
     if carry.to == SUPPLY:
         # The pawn may be under a hand that lies there, or have been lifted again just now.
         return not rest.evidence.is_partly_covered and rest.seen_until - rest.interval.end >= Wait.SUSPICION
     by_one_space = carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1
-    if (by_one_space or best.standing.is_won) and held - hidden_for < Wait.ONE_SPACE:
+    may_be_set_back = held - hidden_for < Wait.ONE_SPACE and held < Wait.SUSPICION
+    if (by_one_space or best.standing.is_won) and may_be_set_back:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
+
+
+def _ends_with(hypothesis: Hypothesis, slip: Carry | None) -> bool:
+    return any(step.slip and step.carry == slip for step in hypothesis.history[-1:])
 
 
 def _plays_a_chain(best: Hypothesis, ways: Ways) -> bool:

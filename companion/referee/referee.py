@@ -18,6 +18,7 @@ from companion.referee.behaviour import Table
 from companion.referee.cues import Card, Footing, Trust, samples_of
 from companion.referee.evidence import Evidence, Memory
 from companion.referee.hypothesis import Hypothesis, Standing, Step
+from companion.referee.pace import Pace
 from companion.referee.policy import Circumstances, Decision, Policy, settled_ring
 from companion.referee.questions import Question, Topic
 from companion.referee.telling import Telling, taking
@@ -82,6 +83,7 @@ class Referee:
         self._table = Table(game.position, Ways(game.position), _neighbours(game.position, spaces_xy))
         self._memory, self._rings = Memory(game.position), rings.RingWatch(len(spaces_xy), setup.ghosts)
         self._evidence: Evidence | None = None
+        self._pace = Pace()
         self._ink, self._ink_since = rings.InkNews(), 0.0
         self._card: CardObservation | None = None
         self._traces: dict[int, Player] = {}
@@ -111,7 +113,7 @@ class Referee:
         doubtful = anchor.doubtful_rings(game, self._traces)
         table = anchor.learned(Table(game.position, self._table.ways, self._table.neighbours, doubtful), game)
         beam = anchor.beam_of(game, self._policy.teller, self._traces, left, self._t)
-        self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam)
+        self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam, self._pace)
         self._policy.restoring = left is not None
 
     def _traces_now(self) -> dict[int, Player]:
@@ -191,6 +193,8 @@ class Referee:
             self._pile_seen_at = t
         if observation.board:
             self._see_board(observation.board)
+            if pile.in_view and self._evidence and not self._evidence.is_partly_covered:
+                self._tracker.see_no_hand(t)
 
     def _weighed(self, seen: CardObservation) -> Card:
         """If it may be the next player's, it gets the lesser trust of the two."""

@@ -97,18 +97,25 @@ def _has_left_the_order(game: Game) -> bool:
     return False
 
 
+def _surplus(position: Position) -> list[int]:
+    """The rings of each player who has too many on their tier."""
+    holders = {space: (owner, position.at(space).tier) for space, owner in position.rings.items()}
+    too_many = Counter(holders.values()) - Counter(ring_order(position))
+    return [space for space, holder in holders.items() if holder in too_many]
+
+
 def _misowned(game: Game, board: BoardObservation, settled: set[int]) -> ev.Batch:
-    """A ring was given to whoever was due. Now they have one too many, and its ink is of a player who lacks one."""
+    """A ring was given to whoever was due. Now they have one too many, and its ink is another's.
+
+    That player may then have one too many in turn, since one mistake can shift the owners of all that follow.
+    """
     position = game.position
-    drawn = Counter((owner, position.at(space).tier) for space, owner in position.rings.items())
-    shares = Counter(ring_order(position))
-    surplus, lacking = drawn - shares, shares - drawn
     chances = {
-        (space, player): float(board.pens[space - 1, position.players.index(player)])
-        for player, tier in lacking
-        for space, owner in position.rings.items()
-        if position.at(space).tier is tier and (owner, tier) in surplus and space not in settled
-        if _lies_open(board, space) and position.players.index(player) in board.known_pens
+        (space, player): float(board.pens[space - 1, seat])
+        for space in _surplus(position)
+        if space not in settled and _lies_open(board, space)
+        for seat, player in enumerate(position.players)
+        if seat in board.known_pens and player != position.rings[space]
     }
     best = max(chances, key=chances.__getitem__, default=None)
     return (ev.RingCorrected(*best),) if best and chances[best] > _LIKELY else ()
@@ -119,10 +126,11 @@ def _lies_open(board: BoardObservation, space: int) -> bool:
     return bool(is_plain and not board.covered[space - 1])
 
 
-def is_in_another_pen(position: Position, board: BoardObservation, space: int) -> bool:
-    """Whether the ring on this space is plainly not in its owner's colour."""
-    owner = position.players.index(position.rings[space])
-    return _lies_open(board, space) and bool(board.pens[space - 1, owner] < 1 - _CERTAIN)
+def may_be_in_another_pen(position: Position, board: BoardObservation, space: int) -> bool:
+    """Whether the ring here is plainly not in its owner's colour; or not plainly in it, and they have one too many."""
+    in_their_pen = float(board.pens[space - 1, position.players.index(position.rings[space])])
+    needed = _CERTAIN if space in _surplus(position) else 1 - _CERTAIN
+    return _lies_open(board, space) and in_their_pen < needed
 
 
 def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:

@@ -7,7 +7,6 @@ open, and is weighed anew with each reading, until the next begins.
 
 import heapq
 import math
-import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -17,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from companion.game.carries import Carry
-from companion.referee.behaviour import CARD_TO_COME, TIME_TO_MOVE, USUAL_REACH, Behaviour, Interval, Table
+from companion.referee.behaviour import CARD_TO_COME, TIME_TO_MOVE, Behaviour, Interval, Table
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
+from companion.referee.pace import Pace
 from companion.rules.terms import Player
 from vision.observations import BoardObservation
 
@@ -46,8 +46,6 @@ _FADED = -6.0
 """Nats below which a hypothesis that only loses with time is no longer weighed for each frame. Judged."""
 _LONG_REST = 5.0
 """Seconds for which an excursion must be able to last, if it is to set the search's bound. Judged."""
-_REACHES_KEPT = 15
-"""The latest, whose median is the table's pace. Judged."""
 _GLIMPSE = 0.15
 """Seconds. A shorter rest is forgotten. Judged."""
 
@@ -154,6 +152,8 @@ class _Expansion:
             hypothesis = hypothesis.weighed("not misread after all", min(self._excuse(shown) - node.excused, 0))
         if node.undone:
             hypothesis = hypothesis.weighed("instead", math.log(self._behaviour.instead(node.undone, hypothesis.state)))
+        if node.moves:
+            hypothesis = hypothesis.weighed("idle hand", math.log(self._behaviour.idling(hypothesis.state)))
         self._found.append(hypothesis.weighed("picture", fit))
         # An excursion that cannot last must not crowd out what will replace it.
         excursion = hypothesis.state.excursion
@@ -235,6 +235,19 @@ class _Expansion:
                     self._push(node._replace(hypothesis=stood, owes_move=True, finished=node.finished | {carry.player}))
 
 
+class Laid(NamedTuple):
+    """A card, with the time since the board was last seen."""
+
+    card: Card
+    interval: Interval
+
+
+class Lull(NamedTuple):
+    """No hand has come for the latest card, with this chance if it is yet to be played."""
+
+    chance: float
+
+
 @dataclass
 class Rest:
     """A time in which the pawns stand still."""
@@ -243,15 +256,15 @@ class Rest:
     """The one before it."""
     evidence: Evidence
     seen_until: float
-    cards: list[tuple[Card, Interval]] = field(default_factory=list)
-    """Those laid since it began."""
+    news: list[Laid | Lull] = field(default_factory=list)
+    """Of the pile, since it began."""
     relied_on: bool = False
     """Whether the record rests on it or the next rest bears it out, so that it must not be forgotten."""
 
 
 class Tracker:
-    def __init__(self, table: Table, beam: list[Hypothesis]) -> None:
-        self.table = table
+    def __init__(self, table: Table, beam: list[Hypothesis], pace: Pace | None = None) -> None:
+        self.table, self._pace = table, pace or Pace()
         self.rest: Rest | None = None
         self.cards: deque[Card] = deque(maxlen=_MOST_MOVES)
         """The latest that were seen, whatever the histories make of them."""
@@ -260,7 +273,6 @@ class Tracker:
         self._earlier: BoardObservation | None = None
         self._earlier_until = self._last_card = self._moved_at = -math.inf
         self._visits: deque[float] = deque(maxlen=_MOST_MOVES)
-        self._reaches = deque([USUAL_REACH], _REACHES_KEPT)
         self._aged: tuple[float, list[Hypothesis]] | None = None
 
     @property
@@ -291,34 +303,40 @@ class Tracker:
         if rest:
             rest.relied_on |= set(rest.evidence.sighted) == set(evidence.sighted)
             gap = self._close(rest) or gap
-        start, usual = min(self._earlier_until, t), statistics.median_high(self._reaches)
+        start, usual = min(self._earlier_until, t), self._pace.usual_reach
         visited = any(self._moved_at < visit < t - TIME_TO_MOVE for visit in self._visits)
-        cards = tuple(card for card, laid in (rest.cards if rest else ()) if laid.end > start)
-        self.rest = Rest(Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual, cards), evidence, t)
+        laid = [news for news in (rest.news if rest else ()) if isinstance(news, Laid)]
+        cards = tuple(card for card, interval in laid if interval.end > start)
+        pause = start - max([self._moved_at, *(interval.end for _, interval in laid if interval.end <= start)])
+        interval = Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual, cards, pause)
+        self.rest = Rest(interval, evidence, t)
         self._weigh(self.rest)
 
     def _close(self, rest: Rest) -> bool:
         """Returns whether a gap is still to be accounted for."""
         if rest.seen_until - rest.interval.end < _GLIMPSE and not rest.relied_on:
-            self._settled = self._with_cards(self._settled, rest.cards)
+            self._settled = self._with_news(self._settled, rest.news)
             return rest.interval.gap
         shown, interval = self._settled[0].state.shown, rest.interval
         self._settled = [hypothesis._replace(factors=()) for hypothesis in self._at(rest.seen_until)]
         if self._settled[0].state.shown != shown:
             self._moved_at = self._moved_at if self._settled[0].is_fleeting else interval.end + _GLIMPSE
             if -math.inf < interval.last_card < interval.start:
-                self._reaches.append(max(interval.end - interval.start, _GLIMPSE))
+                self._pace.see_reach(max(interval.end - interval.start, _GLIMPSE))
         self._earlier, self._earlier_until = rest.evidence.board, rest.seen_until
         return False
 
     def _weigh(self, rest: Rest) -> None:
         expanded = _Expansion(Behaviour(self.table, rest.interval), rest.evidence, self._earlier).of(self._settled)
-        self._open, self._aged = self._with_cards(merged(expanded), rest.cards), None
+        self._open, self._aged = self._with_news(merged(expanded), rest.news), None
 
-    def _with_cards(self, beam: list[Hypothesis], cards: list[tuple[Card, Interval]]) -> list[Hypothesis]:
-        for card, interval in cards:
-            behaviour = Behaviour(self.table, interval)
-            beam = merged(later for hypothesis in beam for later in self._with_card(hypothesis, card, behaviour))
+    def _with_news(self, beam: list[Hypothesis], news: Iterable[Laid | Lull]) -> list[Hypothesis]:
+        for one in news:
+            if isinstance(one, Lull):
+                beam = normalised([h.weighed("lull", math.log(one.chance)) if h.state.waiting else h for h in beam])
+            else:
+                behaviour = Behaviour(self.table, one.interval)
+                beam = merged(later for h in beam for later in self._with_card(h, one.card, behaviour))
         return beam
 
     def _with_card(self, hypothesis: Hypothesis, card: Card, behaviour: Behaviour) -> Iterator[Hypothesis]:
@@ -336,12 +354,19 @@ class Tracker:
         self._last_card = t
         self.cards.append(card)
         if rest := self.rest:
-            laid = card, replace(rest.interval, start=rest.seen_until, end=t, gap=False)
-            rest.cards.append(laid)
+            laid = Laid(card, replace(rest.interval, start=rest.seen_until, end=t, gap=False))
+            rest.news.append(laid)
         else:
-            laid = card, Interval(-math.inf, t)
-            self._settled = self._with_cards(self._settled, [laid])
-        self._open, self._aged = self._with_cards(self._open, [laid]), None
+            laid = Laid(card, Interval(-math.inf, t))
+            self._settled = self._with_news(self._settled, [laid])
+        self._open, self._aged = self._with_news(self._open, [laid]), None
+        self._pace.see_card(t, to_be_played=bool(self._open[0].state.waiting))
+
+    def see_no_hand(self, t: float) -> None:
+        """The board and the pile are both in full view."""
+        if self.rest and (chance := self._pace.lull(t)):
+            self.rest.news.append(lull := Lull(chance))
+            self._open, self._aged = self._with_news(self._open, [lull]), None
 
     def forget(self, steps: tuple[Step, ...]) -> None:
         """N-scan pruning: the record has settled these first steps, so they and all rivals to them are dropped."""

@@ -195,6 +195,8 @@ class Party:
         """What a player may do between the card and the move."""
         game, player = self.game, self.game.player
         ahead = self._free(list(range(origin + 1, origin + 8)))
+        if self._does("thinks after drawing, hands off"):
+            self._rest(2, 10, paced=False)
         if self._does("thinks with a hand over the board"):
             self._reach()
             self._pass(7, 12, paced=False, covered=frozenset(self._near(self._pick(self._near(1, 99)), 2.6)))

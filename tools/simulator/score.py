@@ -20,7 +20,12 @@ from vision.observations import Observation
 
 _AFTER_A_HABIT = 10.0
 """Seconds for which what follows a habit is put down to it."""
-_AFTER_A_LONG_HABIT = {"thinks with a hand over the board": 20.0, "rings drawn in one go": np.inf, "smudge": np.inf}
+_AFTER_A_LONG_HABIT = {
+    "thinks after drawing, hands off": 20.0,
+    "thinks with a hand over the board": 20.0,
+    "rings drawn in one go": np.inf,
+    "smudge": np.inf,
+}
 """The same for one that itself takes as long, and for those whose ink stays for the whole game."""
 _FOLLOWED_WITHIN, _CARD_READ_WITHIN, _MENDED_WITHIN = 6.0, 2.5, 20.0
 """Seconds."""

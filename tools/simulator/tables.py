@@ -10,6 +10,7 @@ HABITS = {
     "pile straightened": 0.15,
     "hand over the board while the card is turned": 0.4,
     "thinks with a hand over the board": 0.06,
+    "thinks after drawing, hands off": 0.06,
     "finger on a pawn tried elsewhere": 0.12,
     "hops along, counting": 0.15,
     "another pawn tried first": 0.08,
