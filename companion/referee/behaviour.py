@@ -116,7 +116,7 @@ class Interval:
     cards: tuple[Card, ...] = ()
     """Those that were seen while the board was hidden."""
     pause: float = 0.0
-    """Seconds before it for which the pawns and the pile lay as they were."""
+    """Seconds that the rest before it lasted, if no card was laid in that."""
 
     @property
     def is_long(self) -> bool:
@@ -547,7 +547,7 @@ class Behaviour:
         drawn = state._replace(row=(*state.row, card), ahead=0)
         if self._has_use_for_card(state):
             return hypothesis.then("card drawn", _BEFORE_A_MOVE if state.row else 1, drawn)
-        if was_hidden and _is_move(hypothesis):
+        if was_hidden and _is_move(hypothesis) and not state.waiting:
             return hypothesis.then("card drawn after a changed move", 1, drawn)
         ahead = drawn._replace(ahead=state.ahead + 1)
         return hypothesis.then("card drawn ahead", _OVERLAPPING if was_hidden else _AHEAD_OF_TURN, ahead)

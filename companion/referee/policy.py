@@ -24,7 +24,7 @@ from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Player, Reason, Verdi
 
 _COMMIT = 0.8
 """The chance of where the pawns stand from which a move is recorded."""
-_ACCUSE, _SUSPECT = 0.8, 0.3
+_ACCUSE, _SUSPECT = 0.85, 0.3
 """The chance of a slip from which it is called, and from which its move is not said to be fine at once."""
 _ACCUSE_UNREAD = 0.98
 """The first of those, if the camera watches the cards and has not read this move's. Little then pins a history down,
@@ -50,7 +50,9 @@ _NEW_CARD = 0.9
 """The chance from which a card is recorded as drawn, and not the old one moved."""
 _SETTLED = 0.97
 """From this chance, another reading of the same rest would bring nothing, and a doubtful ring is settled; and a
-move that is already in the record is called after all."""
+move that is already in the record as lawful is called after all."""
+_MOVES_IN_ANY_ORDER = 3
+"""The last of so many moves under one hand needs that chance too, since nobody saw which came first."""
 _MOST_RINGS_MISSING = 2
 """With more, nearly any move could be lawful."""
 
@@ -66,6 +68,8 @@ class Wait:
     """A pawn that stood on a ring for less may only have been counting the spaces, and then owes no gift."""
     ONE_SPACE = 1.6
     """A player who knocks their own pawn on by a space, or shows how it would win, has set it back by then."""
+    TRIAL = 3.5
+    """A move that stood for less was only tried, or was a hop on the way."""
     BESIDE_A_HAND = 1.0
     CARD = 3.5
     """For a card that is laid after its move; this one runs while the board is hidden too."""
@@ -125,8 +129,10 @@ class Policy:
     """Where the pawns are seen, from when and until when."""
     _shown_before: float = math.inf
     """Seconds for which they were seen as they stood before that."""
+    _stood_for: float = math.inf
+    """Seconds for which the pawns last stood as they are recorded, before they left."""
     _changed: Carry | None = None
-    """The latest move that took the place of one which had passed."""
+    """The latest move that took the place of one which had passed, and was more than a hop or a trial."""
     _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
     """A beam and a game that agree, and so need no further thought."""
 
@@ -149,7 +155,9 @@ class Policy:
 
     def _note_change(self, hypothesis: Hypothesis) -> None:
         told, history = self.teller.told, hypothesis.history
-        if told and len(told) == len(history) and told[-1].carry != history[-1].carry:
+        if not told or len(told) != len(history) or told[-1].carry == history[-1].carry:
+            return
+        if self._stood_for >= Wait.TRIAL or not history[-1].has_a_read_card:
             self._changed = history[-1].carry
 
     def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
@@ -159,6 +167,8 @@ class Policy:
         if rest is None or evidence is None:
             return Decision(self._card(game, beam, best, now))
         if self._outcome != (outcome := (best.standing, best.state.shown)):
+            if self._outcome == (Standing.of(game.standing),) * 2:
+                self._stood_for = rest.interval.start - self._since
             self._outcome, self._since, self._came_in = outcome, rest.seen_until, rest.interval
             self._interruptions = {}
         elif rest.interval.start >= self._since:
@@ -194,7 +204,7 @@ class Policy:
         hidden_for = sum(self._interruptions.values())
         # Under a hand, the pawn may have been put right already.
         is_ripe = may_accuse and tracker.rest.seen_until == now.t and _is_ripe(case.slips[0], tracker, held, hidden_for)
-        if is_ripe and _is_proven(game, case, tracker):
+        if is_ripe and _is_proven(game, case, tracker, len(case.slips[0].history) - len(self.teller.told)):
             return self.teller.moves(game, case.slips[0], accuse=True)
         if case.is_new and self._is_too_early(tracker, case, now, held, may_accuse):
             return None
@@ -207,11 +217,19 @@ class Policy:
     def _case(self, game: Game, beam: list[Hypothesis], best: Hypothesis, now: Circumstances) -> _Case:
         alike = [h for h in beam if h.standing == best.standing]
         slips = [h for h in alike if h.slip]
-        suspicion = mass(slips)
-        # A card that is drawn since is a sign that the table plays on. It does not say whose card this move's was.
-        if suspicion >= _STILL_OPEN and (now.t - self._since < Wait.QUESTION or slips[0].is_out_of_turn):
-            suspicion += mass(alike, lambda h: not h.slip and _ends_with(h, slips[0].slip))
+        suspicion = self._suspicion(alike, slips[0], now) if slips else 0.0
         return _Case(alike, slips, suspicion, is_new=best.standing != Standing.of(game.standing))
+
+    def _suspicion(self, alike: list[Hypothesis], likeliest: Hypothesis, now: Circumstances) -> float:
+        """Histories that blame another pawn do not add to it."""
+        slip = likeliest.slip
+        assert slip
+        still_open = mass(alike, lambda h: h.slip is not None and (h.slip.player, h.slip.to) == (slip.player, slip.to))
+        # Once the next card is drawn, the table has played on. Only a move out of turn is worth calling even then.
+        is_in_time = now.t - self._since < Wait.QUESTION or likeliest.is_out_of_turn
+        if still_open < _STILL_OPEN or not is_in_time:
+            return still_open
+        return still_open + mass(alike, lambda h: _is_played_on_from(h, slip))
 
     def _has_no_excuse(self, game: Game, tracker: Tracker, case: _Case, now: Circumstances) -> bool:
         """Whether nothing speaks against a call that the chances in the beam would not show."""
@@ -306,9 +324,9 @@ def _expects_cards(tracker: Tracker) -> bool:
     return tracker.table.watched and tracker.table.unseen_card < _SUSPECT
 
 
-def _is_proven(game: Game, case: _Case, tracker: Tracker) -> bool:
+def _is_proven(game: Game, case: _Case, tracker: Tracker, new_moves: int) -> bool:
     was_passed = not (case.is_new or game.dispute) and game.last_move and game.last_move.verdict is Verdict.LEGAL
-    needed = _SETTLED if was_passed else _ACCUSE
+    needed = _SETTLED if was_passed or new_moves >= _MOVES_IN_ANY_ORDER else _ACCUSE
     if tracker.table.watched and not (game.dispute or case.slips[0].history[-1].has_a_read_card):
         needed = _ACCUSE_UNREAD
     is_sure = case.suspicion >= needed and mass(case.alike) >= _PAWNS_STAND_SO
@@ -350,8 +368,8 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)
 
 
-def _ends_with(hypothesis: Hypothesis, slip: Carry | None) -> bool:
-    return any(step.slip and step.carry == slip for step in hypothesis.history[-1:])
+def _is_played_on_from(hypothesis: Hypothesis, slip: Carry) -> bool:
+    return not hypothesis.slip and any(step.slip and step.carry == slip for step in hypothesis.history[-1:])
 
 
 def _plays_a_chain(best: Hypothesis, ways: Ways) -> bool:

@@ -307,7 +307,7 @@ class Tracker:
         visited = any(self._moved_at < visit < t - TIME_TO_MOVE for visit in self._visits)
         laid = [news for news in (rest.news if rest else ()) if isinstance(news, Laid)]
         cards = tuple(card for card, interval in laid if interval.end > start)
-        pause = start - max([self._moved_at, *(interval.end for _, interval in laid if interval.end <= start)])
+        pause = start - rest.interval.end if rest and len(cards) == len(laid) else 0.0
         interval = Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual, cards, pause)
         self.rest = Rest(interval, evidence, t)
         self._weigh(self.rest)
