@@ -127,9 +127,25 @@ def test_a_player_whose_gift_was_passed_over_may_go_on_with_another_pawn(race):
     assert race.turn("circle", "red", 0, 1) == [("card", "circle"), "Accepted", ("red", 0, 1, "legal")]
 
 
-def test_a_move_that_passed_and_is_changed_to_a_wrong_one_is_only_unsure(race):
+@pytest.mark.parametrize(("seconds", "verdict"), [(3.4, "wrong_kind"), (3.8, "unsure")])
+def test_a_move_that_passed_and_is_changed_to_a_wrong_one_is_called_only_if_it_was_a_trial(race, seconds, verdict):
+    race.lay("flower")
+    race.play(("red", 8, 9), seconds=seconds)
+    assert race.play(("red", 9, 13), seconds=6) == ["TakenBack", ("red", 8, 13, verdict)]
+
+
+def test_a_pawn_that_went_one_space_out_of_turn_is_called_though_the_next_card_comes_first(race):
     race.turn("flower", "red", 8, 9)
-    assert race.play(("red", 9, 13), seconds=6) == ["TakenBack", ("red", 8, 13, "unsure")]
+    race.turn("circle", "blue", 7, 11)
+    race.lay("heart")
+    assert race.play(("blue", 11, 12), seconds=1.5) + race.show(None, 1.2) == []
+    said = race.lay("flower", hand=True, seconds=0.8) + race.show(race.look(), 1)
+    assert (said[0], said[-1]) == (("card", "flower"), ("blue", 11, 12, "out_of_turn"))
+
+
+def test_a_slip_is_called_though_the_move_before_had_no_card(race):
+    assert race.play(("red", 8, 9), seconds=6) == [("red", 8, 9, "unsure")]
+    assert race.turn("heart", "blue", 7, 11) == [("card", "heart"), ("blue", 7, 11, "wrong_kind")]
 
 
 @pytest.mark.parametrize(("seconds", "verdict"), [(0.5, "unsure"), (0.9, "wrong_direction")])
@@ -202,7 +218,7 @@ def test_simulated_parties_of_each_custom():
     assert count["all", "moves"] > 600
     assert count["all", "false accusations"] <= 1
     assert count["all", "turns followed"] >= 0.95 * count["all", "turns"]
-    assert count["all", "slips, card read: caught"] >= 0.6 * count["all", "slips, card read"] > 10
+    assert count["all", "slips, card read: caught"] >= 0.8 * count["all", "slips, card read"] > 10
 
 
 @pytest.mark.parametrize(("hand", "reason"), [(True, "unsure"), (False, "wrong_direction")])
@@ -210,6 +226,6 @@ def test_a_move_changed_to_another_ring_under_one_hand_is_no_gift_taken_the_wron
     """Red goes to its own ring on 3. Under the hand it may have gone to Blue's on 4 instead, and from there back."""
     table = Pretend(board, drawing=Drawing.SEEN)
     assert table.turn("heart", "red", 0, 3, held=None, pointed=None)[-1] == ("red", 0, 3, "legal")
-    table.show(None if hand else table.observer.look, 1)
+    table.show(None if hand else table.observer.look, 1.2)
     table.lay("circle", held=None, pointed=None, hand=hand)
     assert table.play(("red", 3, 1), seconds=6)[-1] == ("red", 3, 1, reason)

@@ -5,9 +5,10 @@ import pytest
 
 from companion.game import events as ev
 from companion.game.carries import Carry
+from companion.game.game import Played
 from companion.game.setup import Drawing, Sample
 from companion.referee import anchor
-from companion.referee.behaviour import Behaviour, Interval
+from companion.referee.behaviour import DISORDER, Behaviour, Interval
 from companion.referee.cues import Trust, cues_of
 from companion.referee.evidence import Evidence, Memory
 from companion.rules.terms import Reason, Verdict
@@ -48,6 +49,47 @@ def test_a_slip_that_is_upheld_makes_the_next_likelier(ending, factor):
         for one in (table_of(), table)
     )
     assert np.exp(next(now).log_p - next(usual).log_p) == pytest.approx(factor)
+
+
+def after_moves(*cards):
+    move = ev.Move("red", 0, 2, Verdict.LEGAL, None, Reason.NEXT_FREE)
+    return game_of(played=tuple(Played(move, (), (card,) if card else ()) for card in cards))
+
+
+@pytest.mark.parametrize(("card", "factor"), [(ev.Card("flower"), 3 / 5.4), (ev.Unread("corner"), 3 / 4.08)])
+def test_a_table_is_not_taken_for_careful_because_its_cards_could_not_be_read(card, factor):
+    assert anchor.learned(table_of(), after_moves(*[card] * 40)).carelessness == pytest.approx(factor)
+
+
+@pytest.mark.parametrize(("missed", "chance"), [(0, 0.052), (2, 0.229), (5, 0.3)])
+def test_a_hand_on_the_pile_has_hardly_laid_a_card_if_the_camera_has_seen_them_all(missed, chance):
+    game = after_moves(*[None] * missed, *[ev.Card("flower")] * (40 - missed))
+    assert anchor.learned(table_of(), game).missed_card == pytest.approx(chance, abs=0.001)
+
+
+@pytest.mark.parametrize(("t", "chance"), [(2.9, 0.15), (3.1, 1)])
+def test_a_hand_seldom_stays_for_a_whole_move_after_a_card_and_leaves_it_unplayed(t, chance):
+    card = card_of("heart", t=t)
+    assert Behaviour(table_of(), Interval(0, 5, cards=(card,))).idling(state_of(row=(card,))) == chance
+
+
+def test_a_chain_may_well_have_begun_out_of_sight_after_a_long_pause():
+    card = card_of("heart", t=2)
+    short, long = (
+        Behaviour(table_of(), Interval(0, 4, pause=pause))._use_of(state_of(row=(card,)), (None, card), "red")
+        for pause in (2.5, 2.7)
+    )
+    assert long / short == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    ("pawns", "top", "strays"),
+    [({7: "blue"}, ("blue", "red"), 0), ({7: "blue"}, ("blue", "blue"), 1), (PAWNS, (), 1), (PAWNS, ("red",), 2)],
+)
+def test_a_pawn_on_top_is_sooner_misread_than_taken_off_or_come_from_nowhere(pawns, top, strays):
+    before = stays(1, standing=standing_of()._replace(top=("blue",)))
+    later = Behaviour(table_of(), Interval(0, 2)).disorder(before, standing_of(pawns)._replace(top=top))
+    assert np.exp(later.log_p) / DISORDER.prior == pytest.approx(0.01**strays)
 
 
 @pytest.mark.parametrize(("t", "chance"), [(0.9, 0.01), (1.1, 0.1), (3.9, 0.1), (4.1, 0.6)])

@@ -208,9 +208,14 @@ def test_a_hand_on_a_card_that_has_lain_open_is_no_pinch(last, corner):
     assert held(landing(1, 1, last, 1), *[landing(1, 1, 0, 1)] * 3) == corner
 
 
-@pytest.mark.parametrize(("match", "corner"), [(0.92, 0), (0.84, 2)])
+@pytest.mark.parametrize(("match", "corner"), [(0.92, None), (0.84, 2)])
 def test_earlier_frames_that_match_worse_showed_another_card(match, corner):
     assert held(*[landing(0, match, match, match)] * 3, *[landing(1, 1, 0, 1)] * 3) == corner
+
+
+def test_an_arm_that_uncovers_the_card_bit_by_bit_is_no_pinch_of_the_last_corner():
+    frames = [landing(0, 1, 0, 0), landing(1, 1, 0, 0), *[landing(1, 1, 1, 0)] * 5, OPEN]
+    assert pinch.pinch(frames, BEFORE, CORNERS, 8).round(1).tolist() == [1.3, 0, 1.3, 1.3]
 
 
 # The networks

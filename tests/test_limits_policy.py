@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from companion.game import events as ev
+from companion.game.carries import Carry
 from companion.referee.behaviour import CARD_TO_COME, Interval
+from companion.referee.hypothesis import Step
 from companion.referee.policy import Circumstances, Policy, settled_ring
-from companion.referee.rings import RingWatch
+from companion.referee.rings import RingWatch, may_be_in_another_pen
 from companion.referee.telling import Teller
 from companion.referee.tracker import Rest
 from companion.rules.terms import Reason, Verdict
@@ -24,7 +26,16 @@ CALLED, UNSURE, LEGAL = [("red", 8, 11, "wrong_kind")], [("red", 8, 11, "unsure"
 
 
 def decided(
-    *beam, after=5.8, interval=USUAL, game=None, table=None, told=(FLOWER,), is_as_sure=True, hidden=None, **board
+    *beam,
+    after=5.8,
+    interval=USUAL,
+    game=None,
+    table=None,
+    told=(FLOWER,),
+    is_as_sure=True,
+    hidden=None,
+    hidden_since=0.0,
+    **board,
 ):
     """What is decided once the board has shown the first hypothesis for so many seconds."""
     policy, game = Policy(), game or game_of(row=(ev.Card("flower", by=ev.By.CAMERA),))
@@ -33,9 +44,8 @@ def decided(
     evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
     for rest in (Rest(interval, evidence, 0.0), Rest(hidden or interval, evidence, after)):
         tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of(), cards=[])
-        decision = policy.decide(
-            game, tracker, Circumstances(rest.seen_until, True, False, lambda _: "", lambda *_: is_as_sure)
-        )
+        now = Circumstances(rest.seen_until + hidden_since, True, False, lambda _: "", lambda *_: is_as_sure)
+        decision = policy.decide(game, tracker, now)
     return decision
 
 
@@ -72,9 +82,40 @@ def test_a_move_must_be_seen_twice_and_for_longer_beside_a_hand(covered, too_soo
     assert [said(moved(1, 9, FLOWER), after=t, covered=covered) for t in (too_soon, enough)] == [[], LEGAL]
 
 
-@pytest.mark.parametrize(("chance", "events"), [(0.91, CALLED), (0.89, UNSURE)])
+@pytest.mark.parametrize(("chance", "events"), [(0.86, CALLED), (0.84, UNSURE)])
 def test_a_slip_is_called_only_if_it_is_nearly_sure(chance, events):
     assert said(slip(chance), moved(1 - chance, 11, FLOWER)) == events
+
+
+@pytest.mark.parametrize(("chance", "events"), [(0.91, CALLED), (0.89, UNSURE)])
+def test_it_must_be_surer_still_that_the_pawn_stands_there(chance, events):
+    assert said(slip(chance), moved(1 - chance, 9, FLOWER)) == events
+
+
+@pytest.mark.parametrize(("after", "events"), [(5.9, CALLED), (6.1, UNSURE)])
+def test_a_slip_that_has_stood_for_long_is_no_longer_called(after, events):
+    assert said(slip(1), after=after) == events
+
+
+def test_no_call_is_made_while_a_hand_hides_the_board():
+    assert (said(slip(1), after=1), said(slip(1), after=1, hidden_since=0.5)) == (CALLED, [])
+
+
+def test_histories_that_blame_different_pawns_accuse_neither():
+    other = slip(0.5)
+    excursion = other.state.excursion
+    blamed = excursion._replace(step=excursion.step._replace(carry=Carry("blue", 0, 7)))
+    assert said(slip(0.5), other._replace(state=other.state._replace(excursion=blamed))) == UNSURE
+
+
+@pytest.mark.parametrize(("before", "chance", "is_called"), [(1, 0.9, True), (2, 0.96, False), (2, 0.98, True)])
+def test_the_last_of_three_moves_under_one_hand_must_be_surer(before, chance, is_called):
+    steps = (Step(Carry("red", 8, 8), (card_of("heart"),)), Step(Carry("blue", 7, 7), (card_of("heart"),)))[-before:]
+    beam = [h._replace(steps=steps + h.steps) for h in (slip(chance), moved(1 - chance, 11, FLOWER))]
+    cards = (*(step.cards[0] for step in steps), FLOWER)
+    game = game_of(row=tuple(ev.Card(card.kind, by=ev.By.CAMERA) for card in cards))
+    verdict = decided(*beam, game=game, told=cards).telling.events[-1].verdict
+    assert (verdict is Verdict.ILLEGAL) == is_called
 
 
 @pytest.mark.parametrize(
@@ -122,9 +163,11 @@ def test_a_slip_by_one_space_may_be_a_knock_and_is_called_later(after, is_called
     assert events == [("red", 8, 9, "wrong_kind")] * is_called
 
 
-def test_the_time_under_a_hand_does_not_count_against_a_pawn_that_pauses_twice_on_the_next_space():
+@pytest.mark.parametrize(("after", "is_called"), [(3.1, False), (3.3, True)])
+def test_the_time_under_a_hand_counts_against_a_pawn_on_the_next_space_only_if_it_is_long(after, is_called):
     heart = card_of("heart")
-    assert said(away(1, "wrong kind", 9, heart), told=(heart,), after=2.4, hidden=Interval(0.4, 2)) == []
+    events = said(away(1, "wrong kind", 9, heart), told=(heart,), after=after, hidden=Interval(0.4, 2.8))
+    assert events == [("red", 8, 9, "wrong_kind")] * is_called
 
 
 def test_nobody_is_accused_while_two_cards_lie_unplayed():
@@ -169,7 +212,7 @@ def test_a_move_that_is_hardly_suspect_is_not_held_back(chance, events):
 
 
 @pytest.mark.parametrize(
-    ("still_there", "after", "is_called"), [(0.31, 1.9, True), (0.29, 1.9, False), (0.31, 2.1, False)]
+    ("still_there", "after", "is_called"), [(0.16, 1.9, True), (0.14, 1.9, False), (0.16, 2.1, False)]
 )
 def test_a_slip_that_may_have_been_played_on_from_is_called_only_at_once(still_there, after, is_called):
     stood = moved(1 - still_there, 11, FLOWER)
@@ -179,7 +222,7 @@ def test_a_slip_that_may_have_been_played_on_from_is_called_only_at_once(still_t
 
 @pytest.mark.parametrize(
     ("how", "is_called"),
-    [({"interval": Interval(4, 5.7)}, True), ({"interval": Interval(4, 5.9)}, False), ({"covered": (30,)}, False)],
+    [({"interval": Interval(1, 2.5)}, True), ({"interval": Interval(1, 2.7)}, False), ({"covered": (30,)}, False)],
 )
 def test_a_fall_is_called_only_if_the_pawn_stays_away_from_a_clear_board(how, is_called):
     assert (said(slip(1, 0), **how) != [("red", 8, 0, "unsure")]) == is_called
@@ -247,6 +290,23 @@ def test_a_ring_that_is_one_too_many_goes_to_the_player_whose_ink_it_likely_is(r
     game = replace(game, position=game.position.ringed("blue", 3))
     board.pens[2] = redness, 1 - redness
     assert RingWatch(len(board.rings), ()).news(game, board, first_view=False, racing=True).events == events
+
+
+def test_a_ring_that_is_one_too_many_goes_to_its_ink_even_if_that_player_lacks_none():
+    game, board = game_of(), board_of()
+    game = replace(game, position=replace(game.position, rings=RINGS | {1: "blue"}))
+    board.rings[0], board.pens[0] = 0.999, (0.9, 0.1)
+    news = RingWatch(len(board.rings), ()).news(game, board, first_view=False, racing=True)
+    assert news.events == (ev.RingCorrected(1, "red"),)
+
+
+@pytest.mark.parametrize(
+    ("too_many", "blueness", "is_doubted"), [(True, 0.91, True), (True, 0.93, False), (False, 0.09, False)]
+)
+def test_the_ink_must_plainly_be_its_owners_if_they_have_a_ring_too_many(too_many, blueness, is_doubted):
+    position, board = game_of().position, board_of()
+    board.pens[3] = 1 - blueness, blueness
+    assert may_be_in_another_pen(position.ringed("blue", 3) if too_many else position, board, 4) == is_doubted
 
 
 def test_a_card_is_not_told_again_however_many_a_history_holds():

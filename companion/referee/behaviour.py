@@ -47,7 +47,7 @@ _LAYING, _LINGERING = 0.4, 0.5
 _DRAWN_BEFORE = 0.7
 """Usual reaches that a chain saves whose unseen card is its first: that was drawn while the board was in view."""
 _LONG_PAUSE, _DRAWN_IN_A_PAUSE = 1.3, 4.0
-"""Usual reaches for which the board lay in view and no card came; and how much likelier such a chain is then. Judged."""
+"""Usual reaches for which the board lay in view with no card; and how much likelier such a chain is then. Judged."""
 _OFTEN_UNSEEN = 0.3
 """From this chance of an unseen card, the time that one would have taken is no evidence."""
 _NOT_RULED_OUT = 0.2

@@ -55,8 +55,9 @@ class Pace:
         self._wait = _Wait(t, t, to_be_played)
 
     def lull(self, t: float) -> float | None:
-        """Board and pile lie open. Once they have done so for longer than after nearly all of this table's cards, returns
-        the chance of that if the card is yet to be played. It is a conformal p-value, so it holds for any table.
+        """Board and pile lie open. If the wait has just become a lull, returns its chance for a card yet to be played.
+
+        That is a conformal p-value: the wait's rank among this table's own, whatever their distribution.
         """
         wait = self._wait
         if wait is None or not 0 <= t - wait.ended <= _INTERRUPTED:

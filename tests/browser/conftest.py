@@ -3,7 +3,6 @@
 import math
 import os
 import shutil
-from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,7 @@ LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 SMALL = PHONE | {"viewport": {"width": 320, "height": 568}}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
-_SCROLL_TO_CENTRE = """(control) => {
+_CENTRE_IN_VIEW = """(control) => {
     control.scrollIntoViewIfNeeded();
     const box = control.getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2];
@@ -24,18 +23,18 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
-def browsers():
-    """One for each set of flags. Tests share it, and nothing else: each page gets a profile of its own."""
+def browser():
+    """Tests share it, and nothing else: each page gets a profile of its own."""
     installed = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     with sync_playwright() as playwright:
-        yield cache(lambda *flags: playwright.chromium.launch(executable_path=installed, args=[*_QUIET, *flags]))
+        yield playwright.chromium.launch(executable_path=installed, args=_QUIET)
 
 
 @pytest.fixture
-def chromium(browsers):
-    """Takes a browser's flags, and gives a function that opens an address on a device of its own."""
+def open_page(browser):
+    """Opens an address on a device of its own."""
     complaints, contexts = [], []
 
     def note_message(message):
@@ -46,7 +45,7 @@ def chromium(browsers):
         if not request.url.startswith(("http://127.0.0.1", "https://127.0.0.1", "blob:")):
             complaints.append(request.url)
 
-    def open_page(browser, address, device=LAPTOP, locale="en-GB"):
+    def opened(address, device=LAPTOP, locale="en-GB"):
         context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
         contexts.append(context)
         context.set_default_timeout(60_000)
@@ -57,7 +56,7 @@ def chromium(browsers):
         page.goto(address)
         return page
 
-    yield lambda *flags: partial(open_page, browsers(*flags))
+    yield opened
     for context in contexts:
         context.close()
     assert complaints == []
@@ -75,7 +74,7 @@ def inspect(page, name):
 
 
 def settle(page):
-    page.wait_for_function("""() => document.querySelector("main:not([aria-busy='true'])")?.checkVisibility()""")
+    page.wait_for_function("""() => document.querySelector("main:not([aria-busy='true'])")?.offsetHeight > 0""")
 
 
 def _pause_if_repeated(page, place):
@@ -92,7 +91,7 @@ def tap(page, *selectors):
     for selector in selectors:
         control = page.locator(selector).locator("visible=true").first
         control = control.locator(".reach") if selector.startswith("#space-") else control
-        _pause_if_repeated(page, tuple(control.evaluate(_SCROLL_TO_CENTRE)))
+        _pause_if_repeated(page, tuple(control.evaluate(_CENTRE_IN_VIEW)))
         control.click(force=selector.startswith("#space-"))
         settle(page)
 

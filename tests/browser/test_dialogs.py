@@ -4,9 +4,8 @@ from tests.browser.conftest import PHONE, TV, in_view, tap
 from tests.user import STANDIN
 
 
-def test_dialogs_grow_with_a_tv_and_their_close_button_stays_small(launch, chromium):
+def test_dialogs_grow_with_a_tv_and_their_close_button_stays_small(launch, open_page):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
-    open_page = chromium()
     page = open_page(server.address, TV)
     page.on("dialog", lambda question: question.accept())
     tap(page, "#space-3", "#open-menu")

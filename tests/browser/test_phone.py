@@ -44,8 +44,8 @@ Response.prototype.blob = async function () {
 """The phone is shut out while it is still reading why its last frame was refused."""
 
 
-def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, chromium):
-    server, open_page, scene = launch("serve", "--phones-address", "127.0.0.1"), chromium(), set_table(pawns={})
+def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, open_page):
+    server, scene = launch("serve", "--phones-address", "127.0.0.1"), set_table(pawns={})
     laptop = open_page(server.address)
     image = laptop.get_by_alt_text("QR code for phones")
     expect(image).not_to_have_js_property("naturalWidth", 0)

@@ -28,9 +28,9 @@ def replayed(page):
 
 
 @pytest.mark.parametrize(("device", "locale"), [(LAPTOP, "en-GB"), (SMALL, "de-DE")], ids=["laptop", "small"])
-def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, chromium, tmp_path, device, locale):
+def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, open_page, tmp_path, device, locale):
     server = launch("serve")
-    page = chromium()(server.address, device, locale)
+    page = open_page(server.address, device, locale)
     in_view(page, "#doors .file")
     page.set_input_files("#doors input", photo(tmp_path, {2: "red", 7: "blue", 8: "blue"}))
     tap(page, "#red-flower")
@@ -51,9 +51,9 @@ def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, chromiu
     ]
 
 
-def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, chromium):
+def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, open_page):
     server = launch(*GAME, "--source", SAMPLES / "game.mp4", "--deck", "seen", "--speed", 6)
-    page = chromium()(server.address + "camera")
+    page = open_page(server.address + "camera")
     page.wait_for_function(
         "() => ['outline', 'ring', 'pawn', 'pile', 'chosen'].every((part) => document.querySelector('#aim .' + part))",
         timeout=300_000,
@@ -69,13 +69,13 @@ def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, chromium):
     assert replayed(page).stderr == "These are the rulings that were recorded.\n"
 
 
-def test_a_board_from_the_command_line_is_no_new_cake(launch, chromium, tmp_path):
+def test_a_board_from_the_command_line_is_no_new_cake(launch, open_page, tmp_path):
     card = Trial(1).card
     save_board(board_of(card), tmp_path / "board")
     film.write_video(tmp_path / "a.mp4", [set_table(card, rings={}, pawns={}).photograph()] * 40, preset="ultrafast")
     options = ("--board", tmp_path / "board", "--source", tmp_path / "a.mp4", "--speed", 0.3)
     server = launch("serve", "--players", "red,blue", *options)
-    page = chromium()(server.address + "camera")
+    page = open_page(server.address + "camera")
     page.evaluate(
         "() => { window.seen = new Set(); new MutationObserver(() => "
         "document.querySelector('#learn') && seen.add('#learn')).observe(main, { childList: true, subtree: true }) }"
@@ -84,9 +84,9 @@ def test_a_board_from_the_command_line_is_no_new_cake(launch, chromium, tmp_path
     assert "#learn" not in page.evaluate("[...seen]")
 
 
-def test_playing_a_move_again_asks_first_and_can_be_undone(launch, chromium):
+def test_playing_a_move_again_asks_first_and_can_be_undone(launch, open_page):
     server = launch(*GAME)
-    page, asked = chromium()(server.address), []
+    page, asked = open_page(server.address), []
     tap(page, *(f"#space-{space}" for space in (*RINGS, 8, 1, 8, 9)))
     page.goto(server.address + "games/1/right/13/0")
     tap(page, "#was-1-heart", "#no-more")
@@ -101,9 +101,9 @@ def test_playing_a_move_again_asks_first_and_can_be_undone(launch, chromium):
     expect(page.locator("#space-9")).to_have_attribute("data-pawn", "red")
 
 
-def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, chromium):
+def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, open_page):
     server = launch(*GAME)
-    page = chromium()(server.address)
+    page = open_page(server.address)
     other = page.context.new_page()
     tap(page, *(f"#space-{space}" for space in RINGS), "#card-heart")
     other.goto(server.address)
@@ -114,11 +114,11 @@ def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, chromiu
     assert "nothing to replay" in refusal(replayed(page))
 
 
-def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, chromium):
+def test_the_game_goes_on_after_a_restart_with_the_page_open(launch, open_page):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     server = launch(*GAME, "--port", port)
-    page = chromium()(server.address)
+    page = open_page(server.address)
     tap(page, *(f"#space-{space}" for space in (*RINGS, 2)))
     page.evaluate(
         "() => { window.told = []; "

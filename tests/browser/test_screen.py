@@ -11,8 +11,8 @@ ALWAYS = ("#sentence", "#sheet", "#scores", "#say-undo", "#open-menu")
 
 @pytest.mark.parametrize("locale", ["en-GB", "de-DE"])
 @pytest.mark.parametrize("device", [TV, PHONE, SMALL], ids=["tv", "phone", "small"])
-def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale):
-    page = chromium()(launch("serve").address, device, locale)
+def test_every_state_of_a_game_fits_the_screen(launch, open_page, device, locale):
+    page = open_page(launch("serve").address, device, locale)
 
     places = set()
 
@@ -78,9 +78,9 @@ def test_every_state_of_a_game_fits_the_screen(launch, chromium, device, locale)
 
 
 @pytest.mark.parametrize("gap", [120, 300, 500, 900])
-def test_a_double_tap_is_one_tap(launch, chromium, gap):
+def test_a_double_tap_is_one_tap(launch, open_page, gap):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
-    page = chromium()(server.address)
+    page = open_page(server.address)
     tap(page, *(f"#space-{space}" for space in RINGS))
     mouse = page.context.new_cdp_session(page)
 
@@ -110,9 +110,9 @@ def test_a_double_tap_is_one_tap(launch, chromium, gap):
     ]
 
 
-def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, chromium):
+def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, open_page):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
-    page = chromium()(server.address, TV | {"reduced_motion": "no-preference"})
+    page = open_page(server.address, TV | {"reduced_motion": "no-preference"})
     page.evaluate(
         "() => { window.tones = 0; Object.assign(OscillatorNode.prototype, { start: () => tones++, stop() {} }) }"
     )
@@ -130,8 +130,8 @@ def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, chrom
     assert page.evaluate("tones") == 2
 
 
-def test_typed_names_survive_another_language_and_back(launch, chromium):
-    page = chromium()(launch("serve").address + "new")
+def test_typed_names_survive_another_language_and_back(launch, open_page):
+    page = open_page(launch("serve").address + "new")
     page.locator("[name=name]").nth(1).fill("Oma")
     page.locator("[name=colour]").nth(1).select_option("green")
     tap(page, "[data-language=de]")
@@ -143,8 +143,8 @@ def test_typed_names_survive_another_language_and_back(launch, chromium):
     expect(page.locator("[name=colour]").nth(1)).to_have_value("green")
 
 
-def test_the_practice_is_played_by_tapping_the_glow(launch, chromium):
-    page = chromium()(launch("serve").address + "practice", SMALL, "de-DE")
+def test_the_practice_is_played_by_tapping_the_glow(launch, open_page):
+    page = open_page(launch("serve").address + "practice", SMALL, "de-DE")
     for step, control in enumerate(
         ("#space-2", "#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")
     ):

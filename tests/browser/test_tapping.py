@@ -8,9 +8,9 @@ from tests.user import RINGS, STANDIN, TRUTH
 GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
 
 
-def test_a_whole_game_by_tapping_the_board(launch, chromium):
+def test_a_whole_game_by_tapping_the_board(launch, open_page):
     server = launch("serve")
-    page = chromium()(server.address, PHONE)
+    page = open_page(server.address, PHONE)
     for index, name in enumerate(("<i>Ida</i>", "<i>Oma</i>")):
         page.locator("[name=name]").nth(index).fill(name)
     page.check("[value=tapped]")
@@ -32,9 +32,9 @@ def test_a_whole_game_by_tapping_the_board(launch, chromium):
     assert played == [(e["from"], e["to"], e["verdict"]) for e in moves]
 
 
-def test_corrections_by_tap_and_drag(launch, chromium):
+def test_corrections_by_tap_and_drag(launch, open_page):
     server = launch(*GAME)
-    page = chromium()(server.address)
+    page = open_page(server.address)
     tap(page, *(f"#space-{space}" for space in (*RINGS, 2, 1)))
     menu(page, "#correct")
     page.drag_and_drop("#space-2", "#space-9")
@@ -47,9 +47,9 @@ def test_corrections_by_tap_and_drag(launch, chromium):
     assert corrected == [(17, "blue"), (26, None)]
 
 
-def test_every_page_is_accessible_and_works_by_keyboard(launch, chromium):
+def test_every_page_is_accessible_and_works_by_keyboard(launch, open_page):
     server = launch("serve", "--phones-address", "127.0.0.1")
-    page = chromium()(server.address)
+    page = open_page(server.address)
     page.on("dialog", lambda dialog: dialog.accept())
     inspect(page, "new")
     page.check("[value=screen]")
@@ -91,9 +91,9 @@ def test_every_page_is_accessible_and_works_by_keyboard(launch, chromium):
         inspect(page, path)
 
 
-def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, chromium):
+def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, open_page):
     server = launch(*GAME)
-    first = chromium()(server.address, locale="de-DE")
+    first = open_page(server.address, locale="de-DE")
     others = [first.context.new_page() for _ in range(7)]
     for page in others:
         page.goto(server.address)

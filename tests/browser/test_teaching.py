@@ -24,16 +24,16 @@ def proposed(board):
     return structs.replace(Draft.of(board), route_by_hand=False, top_by_hand=False)
 
 
-def from_photo(launch, chromium, photo, device=LAPTOP):
-    page = chromium()(launch("serve").address + "teach", device)
+def from_photo(launch, open_page, photo, device=LAPTOP):
+    page = open_page(launch("serve").address + "teach", device)
     page.set_input_files("input[type=file]", photo)
     page.wait_for_selector("#canvas .grip")
     return page
 
 
-def from_draft(launch, chromium, home, board, draft, locale="en-GB"):
+def from_draft(launch, open_page, home, board, draft, locale="en-GB"):
     key = Lessons(home / "lessons").begin(board.picture, Lesson(draft, "Omas <Karte>", by_hand=True))
-    page = chromium()(f"{launch('serve').address}teach/{key}", PHONE, locale)
+    page = open_page(f"{launch('serve').address}teach/{key}", PHONE, locale)
     page.wait_for_selector("#canvas .grip")
     return page
 
@@ -70,7 +70,7 @@ def stroke(page, *points):
     settle(page)
 
 
-def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chromium, home, board):
+def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, open_page, home, board):
     whole = proposed(board)
     invented = [
         structs.replace(s, kinds=kinds, unsure=True)
@@ -79,7 +79,10 @@ def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chro
     lower = [
         structs.replace(s, tier="upper" if i >= 18 else "lower") for i, s in enumerate((*whole.spaces[:25], *invented))
     ]
-    page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=tuple(lower))), whole.spaces_xy()
+    page, xy = (
+        from_draft(launch, open_page, home, board, structs.replace(whole, spaces=tuple(lower))),
+        whole.spaces_xy(),
+    )
     page.evaluate("() => { window.taps = 0; addEventListener('pointerdown', () => taps++, true) }")
     for name, places in (("corners", ()), ("kinds", xy[27:28]), ("ends", xy[-1:]), ("route", ())):
         for place in places:
@@ -101,9 +104,9 @@ def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, chro
     expect(page.get_by_role("radio", name="Omas <Karte>")).to_be_checked()
 
 
-def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch(launch, chromium, home, board):
+def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch(launch, open_page, home, board):
     whole = proposed(board)
-    page, xy = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=())), whole.spaces_xy()
+    page, xy = from_draft(launch, open_page, home, board, structs.replace(whole, spaces=())), whole.spaces_xy()
     tap(page, "#next")
     for place in xy[:4]:
         stroke(page, place)
@@ -115,8 +118,8 @@ def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch
     assert track(saved(page, home)) == track(board)
 
 
-def test_the_full_editor_by_keyboard_with_undo_and_a_restart(launch, chromium, home, board):
-    page = from_photo(launch, chromium, STANDIN / "board.jpg")
+def test_the_full_editor_by_keyboard_with_undo_and_a_restart(launch, open_page, home, board):
+    page = from_photo(launch, open_page, STANDIN / "board.jpg")
     xy = board.spaces_xy * 1400 / board.size[0]
 
     def label(index):
@@ -155,20 +158,20 @@ def test_the_full_editor_by_keyboard_with_undo_and_a_restart(launch, chromium, h
     assert track(saved(page, home)) == [track(board)[0], ({"heart"}, "lower"), *track(board)[2:]]
 
 
-def test_a_swipe_on_a_phone_moves_no_space(launch, chromium, home, board):
+def test_a_swipe_on_a_phone_moves_no_space(launch, open_page, home, board):
     draft = Draft.of(board)
-    page, start = from_draft(launch, chromium, home, board, draft), draft.spaces_xy()[13]
+    page, start = from_draft(launch, open_page, home, board, draft), draft.spaces_xy()[13]
     tap(page, "[data-do='all']", "[data-do='zoom-in']")
     stroke(page, *(start + (step, 0) for step in range(0, 200, 25)))
     expect(page.locator("[data-do='undo']")).to_be_disabled()
 
 
 @pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["mouse", "finger"])
-def test_a_spiral_board_is_marked_by_hand(launch, chromium, home, tmp_path, device):
+def test_a_spiral_board_is_marked_by_hand(launch, open_page, home, tmp_path, device):
     """The photo is blank, so that no proposal can help."""
     layout = artwork.invent(np.random.default_rng(2), spiral=True).layout
     cv2.imwrite(str(tmp_path / "card.png"), np.full((*layout.size[::-1], 3), 230, np.uint8))
-    page, xy = from_photo(launch, chromium, tmp_path / "card.png", device), layout.xy * 1400 / max(layout.size)
+    page, xy = from_photo(launch, open_page, tmp_path / "card.png", device), layout.xy * 1400 / max(layout.size)
     expect(page.locator("#controls")).to_contain_text("I found no cake in this photo", use_inner_text=True)
     tap(page, "[data-do='again']")
     expect(page.locator("#toast")).to_contain_text("nothing has changed")
@@ -198,12 +201,12 @@ def test_a_spiral_board_is_marked_by_hand(launch, chromium, home, tmp_path, devi
     assert sum(space.tier == "lower" for space in taught.layout.spaces) == layout.lower_count
 
 
-def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, chromium, home, board):
+def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, open_page, home, board):
     whole = proposed(board)
     wrong = (*whole.spaces[:9], *whole.spaces[9:18][::-1], *whole.spaces[18:])
     way = tuple(map(tuple, whole.spaces_xy().tolist()))
     page = from_draft(
-        launch, chromium, home, board, structs.replace(whole, spaces=wrong, route_unsure=True, other_way=way)
+        launch, open_page, home, board, structs.replace(whole, spaces=wrong, route_unsure=True, other_way=way)
     )
     tap(page, "#next", "#next", "#next")
     in_view(page, "#ways button")
@@ -217,10 +220,10 @@ def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, 
     assert track(saved(page, home)) == track(board)
 
 
-def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload(launch, chromium, home, board):
+def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload(launch, open_page, home, board):
     whole = proposed(board)
     page = from_draft(
-        launch, chromium, home, board, structs.replace(whole, spaces=whole.spaces[:12] + whole.spaces[13:])
+        launch, open_page, home, board, structs.replace(whole, spaces=whole.spaces[:12] + whole.spaces[13:])
     )
     tap(page, "#next")
     page.context.set_offline(True)
@@ -239,10 +242,10 @@ def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload
     assert hearts == sum(space.kinds == ("heart",) for space in whole.spaces) - 1
 
 
-def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, chromium, home, board):
+def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, open_page, home, board):
     places = [(200 + 190 * (i % 6) + 80 * x, 400 + 190 * (i // 6) + 80 * y) for i in range(12) for x, y in SQUARE]
     deck = tuple(DeckCorner(x, y, "circle", unsure=i == 5) for i, (x, y) in enumerate(places))
-    page = from_draft(launch, chromium, home, board, structs.replace(proposed(board), deck=deck))
+    page = from_draft(launch, open_page, home, board, structs.replace(proposed(board), deck=deck))
     tap(page, *["#next"] * 4)
     inspect(page, "teach-deck")
     stroke(page, places[5])
@@ -250,8 +253,8 @@ def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, chromium, home,
     assert saved(page, home).layout.deck[:2] == (("circle",) * 4, ("circle", "flower", "circle", "circle"))
 
 
-def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch, chromium, home, board):
-    page = from_draft(launch, chromium, home, board, structs.replace(proposed(board), pawns=((500, 500),)), "de-DE")
+def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch, open_page, home, board):
+    page = from_draft(launch, open_page, home, board, structs.replace(proposed(board), pawns=((500, 500),)), "de-DE")
     expect(page.locator("#controls")).to_contain_text("Nehmt die Spielfiguren herunter", use_inner_text=True)
     on_top = "e => { const b = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(b.x + b.width / 2, b.y + b.height / 2)) }"  # noqa: E501
     in_view(page, "#canvas .grip")
@@ -266,10 +269,10 @@ def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch
     inspect(page, "teach-german-ends")
 
 
-def test_two_groups_trade_their_names_in_three_taps(launch, chromium, home, board):
+def test_two_groups_trade_their_names_in_three_taps(launch, open_page, home, board):
     whole, other = proposed(board), {"heart": "flower", "flower": "heart"}
     swapped = tuple(structs.replace(s, kinds=tuple(other.get(k, k) for k in s.kinds)) for s in whole.spaces)
-    page = from_draft(launch, chromium, home, board, structs.replace(whole, spaces=swapped))
+    page = from_draft(launch, open_page, home, board, structs.replace(whole, spaces=swapped))
     tap(page, "#next", "[data-group=heart] button:first-child", "#whole-group")
     in_view(page, "#whole-group", "[data-is=flower]")
     inspect(page, "teach-whole-group")
@@ -277,9 +280,9 @@ def test_two_groups_trade_their_names_in_three_taps(launch, chromium, home, boar
     assert track(saved(page, home)) == track(board)
 
 
-def test_a_tap_on_something_unknown_marks_the_spot_that_it_asks_about(launch, chromium, home, board):
+def test_a_tap_on_something_unknown_marks_the_spot_that_it_asks_about(launch, open_page, home, board):
     whole = proposed(board)
-    page = from_draft(launch, chromium, home, board, whole)
+    page = from_draft(launch, open_page, home, board, whole)
     tap(page, "#next")
     between = whole.spaces_xy()[[2, 3, 14, 15]].mean(axis=0)
     page.touchscreen.tap(*on_screen(page, between)[0])

@@ -75,6 +75,6 @@ def pinch(pictures: Sequence[Image], before: Image, xy: Array, radius: float) ->
     held = [showing for showing, match in seen if match > best - _OTHER_CARD][:_MOST_FRAMES]
     if len(held) < _LEAST_FRAMES:
         return np.ones(len(xy))
-    # An arm that passes afterwards uncovers the corners one by one, so only one that showed from the first is ruled out.
+    # An arm that passes later uncovers the corners one by one, so a corner is ruled out only if it always showed.
     odds = np.exp(-_SHARPNESS * np.min(held, axis=0))
     return np.asarray(odds / odds.mean())
