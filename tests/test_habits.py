@@ -229,3 +229,11 @@ def test_a_move_changed_to_another_ring_under_one_hand_is_no_gift_taken_the_wron
     table.show(None if hand else table.observer.look, 1.2)
     table.lay("circle", held=None, pointed=None, hand=hand)
     assert table.play(("red", 3, 1), seconds=6)[-1] == ("red", 3, 1, reason)
+
+
+def test_a_move_that_a_missing_ring_explains_is_not_called_on_second_thoughts(board):
+    table = Pretend(
+        board, drawing=Drawing.POINTED, rings={space: owner for space, owner in RINGS.items() if space != 3}
+    )
+    table.turn("heart", "red", 0, 3)
+    assert table.lay("flower") + table.play(("red", 3, 8), seconds=6) == [("card", "flower"), ("red", 3, 8, "unsure")]

@@ -8,6 +8,7 @@ import pytest
 from companion.game import events as ev
 from companion.game.carries import Carry
 from companion.referee.behaviour import CARD_TO_COME, Interval
+from companion.referee.excuses import may_have_missed_a_turn
 from companion.referee.hypothesis import Step
 from companion.referee.policy import Circumstances, Policy, settled_ring
 from companion.referee.rings import RingWatch, may_be_in_another_pen
@@ -146,7 +147,7 @@ def test_a_third_pawn_that_is_only_shown_on_top_is_given_time_to_come_down(on_to
     assert [event[:3] for event in events] == [("red", 8, "top")] * is_called
 
 
-@pytest.mark.parametrize(("chance", "events"), [(0.04, CALLED), (0.06, UNSURE)])
+@pytest.mark.parametrize(("chance", "events"), [(0.07, CALLED), (0.08, UNSURE)])
 def test_nobody_is_accused_if_another_card_may_have_allowed_the_move(chance, events):
     assert said(slip(1 - chance), moved(chance, 11, None)) == events
 
@@ -178,8 +179,22 @@ def test_nobody_is_accused_while_two_cards_lie_unplayed():
 
 
 @pytest.mark.parametrize(("seconds", "events"), [(8.9, CALLED), (9.1, UNSURE)])
-def test_a_card_that_was_taken_for_a_nudge_while_the_board_was_long_hidden_may_have_had_its_turn(seconds, events):
-    assert said(slip(1), interval=Interval(-seconds, 0, cards=(card_of("heart"), FLOWER))) == events
+def test_a_turn_may_have_been_missed_if_the_board_was_long_hidden(seconds, events):
+    assert said(slip(1), interval=Interval(-seconds, 0)) == events
+
+
+@pytest.mark.parametrize("was_nudged", [True, False])
+def test_a_card_that_was_taken_for_a_nudge_while_the_board_was_long_hidden_may_have_had_its_turn(was_nudged):
+    before = Step(Carry("blue", 0, 7), (card_of("butterfly"),))
+    cards = (*before.cards, FLOWER, *[card_of("heart")] * was_nudged)
+    assert may_have_missed_a_turn(slip(1)._replace(steps=(before,)), 0, Interval(-10, 0, cards=cards)) == was_nudged
+
+
+@pytest.mark.parametrize(("moves", "seconds", "is_called"), [(1, 9.1, False), (2, 13.1, True), (2, 13.3, False)])
+def test_nobody_is_accused_if_the_board_was_hidden_for_longer_than_the_moves_explain(moves, seconds, is_called):
+    before = (Step(Carry("blue", 0, 7), (card_of("butterfly"),)),) * (moves - 1)
+    best = slip(1)._replace(steps=before)
+    assert may_have_missed_a_turn(best, 0, Interval(-seconds, 0)) != is_called
 
 
 def test_a_move_with_no_card_is_not_called_where_cards_are_seen():

@@ -15,6 +15,8 @@ from companion.rules.terms import SUPPLY, TOP
 
 _FAINT_PAWN = 0.02
 """The reader's own chance of a pawn that a move may rightly have skipped. Set in the simulator."""
+_SLOW_TURN = 3.3
+"""Usual reaches in which even a slow player has drawn a card and played it. Judged."""
 _OFTEN_MISSED = 0.1
 """The chance that a hand on the pile has laid a card unseen, from which a whole turn may hide behind it. Judged."""
 
@@ -52,9 +54,15 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
     return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
 
 
-def may_have_missed_a_turn(best: Hypothesis, interval: Interval) -> bool:
-    """Whether there was time for one, and a card came meanwhile that is taken for the old one, nudged."""
-    return interval.is_long and len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
+def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval) -> bool:
+    """Whether the board was hidden for long, and the steps after the `told` ones do not account for the time; or a card
+    came meanwhile that is taken for the old one, nudged.
+    """
+    played = sum(len(step.cards) for step in best.history[told:] if not step.is_pass)
+    # The first interval after a tap has no known start.
+    has_time_to_spare = _SLOW_TURN * interval.usual * played < interval.end - interval.start < math.inf
+    has_a_spare_card = len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
+    return interval.is_long and (has_time_to_spare or has_a_spare_card)
 
 
 def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval: Interval) -> bool:

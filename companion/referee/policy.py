@@ -37,7 +37,7 @@ _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
 """The reader's own chance of the pawn that a call is about."""
-_OTHER_CARDS = 0.05
+_OTHER_CARDS = 0.075
 """Nobody is accused while it is this likely that the move was lawful with other cards than it seems to have: one that
 was not seen, or that is another move's. Those chances are less well known than that of a misreading."""
 _CARD_TO_COME = 0.015
@@ -241,7 +241,7 @@ class Policy:
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not excuses.may_have_missed_a_turn(best, self._came_in)
+            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self._came_in)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self._came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )

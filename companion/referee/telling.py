@@ -139,6 +139,9 @@ class Teller:
         last = game.last_move
         if last is None or step.carry is None or step.is_pass:
             return False
+        if accuse and last.reason is Reason.RING_UNKNOWN:
+            # Taking it back would forget the move before, whose space may hold the missing ring.
+            return False
         if accuse and game.before_move:
             before = game.after(turns.taking_back(game))
             return _ruled(before, step, called=True).verdict is Verdict.ILLEGAL
