@@ -134,13 +134,14 @@ def test_a_move_that_passed_and_is_changed_to_a_wrong_one_is_called_only_if_it_w
     assert race.play(("red", 9, 13), seconds=6) == ["TakenBack", ("red", 8, 13, verdict)]
 
 
-def test_a_pawn_that_went_one_space_out_of_turn_is_called_though_the_next_card_comes_first(race):
+@pytest.mark.parametrize(("hidden", "verdict"), [(1.0, "out_of_turn"), (1.6, "unsure")])
+def test_a_pawn_that_went_one_space_out_of_turn_is_called_soon_after_the_next_card_or_not_at_all(race, hidden, verdict):
     race.turn("flower", "red", 8, 9)
     race.turn("circle", "blue", 7, 11)
     race.lay("heart")
-    assert race.play(("blue", 11, 12), seconds=1.5) + race.show(None, 1.2) == []
-    said = race.lay("flower", hand=True, seconds=0.8) + race.show(race.look(), 1)
-    assert (said[0], said[-1]) == (("card", "flower"), ("blue", 11, 12, "out_of_turn"))
+    assert race.play(("blue", 11, 12), seconds=1.5) + race.show(None, hidden) == []
+    said = race.lay("flower", hand=True, seconds=0.8) + race.show(race.look(), 3)
+    assert (said[0], said[-1]) == (("card", "flower"), ("blue", 11, 12, verdict))
 
 
 def test_a_slip_is_called_though_the_move_before_had_no_card(race):
@@ -237,3 +238,10 @@ def test_a_move_that_a_missing_ring_explains_is_not_called_on_second_thoughts(bo
     )
     table.turn("heart", "red", 0, 3)
     assert table.lay("flower") + table.play(("red", 3, 8), seconds=6) == [("card", "flower"), ("red", 3, 8, "unsure")]
+
+
+@pytest.mark.parametrize(("hidden", "verdict"), [(1, "out_of_turn"), (4, "unsure")])
+def test_nobody_is_out_of_turn_if_a_hand_stayed_long_enough_for_a_turn_that_left_no_trace(race, hidden, verdict):
+    race.lay("heart")
+    race.show(None, hidden)
+    assert race.play(("blue", 7, 12), seconds=6)[-1] == ("blue", 7, 12, verdict)

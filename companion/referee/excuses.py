@@ -54,15 +54,18 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
     return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
 
 
+def _has_time_to_spare(interval: Interval, cards: int) -> bool:
+    """Whether it lasted longer than these take to play. The first interval after a tap has no known start."""
+    return _SLOW_TURN * interval.usual * cards < interval.end - interval.start < math.inf
+
+
 def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval) -> bool:
     """Whether the board was hidden for long, and the steps after the `told` ones do not account for the time; or a card
     came meanwhile that is taken for the old one, nudged.
     """
     played = sum(len(step.cards) for step in best.history[told:] if not step.is_pass)
-    # The first interval after a tap has no known start.
-    has_time_to_spare = _SLOW_TURN * interval.usual * played < interval.end - interval.start < math.inf
     has_a_spare_card = len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
-    return interval.is_long and (has_time_to_spare or has_a_spare_card)
+    return interval.is_long and (_has_time_to_spare(interval, played) or has_a_spare_card)
 
 
 def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval: Interval) -> bool:
@@ -75,7 +78,8 @@ def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval
     before = [card.seen.t for earlier in best.history[-2:-1] for card in earlier.cards if card and card.seen]
     since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
     may_have_missed_one = interval.visited and tracker.table.missed_card >= _OFTEN_MISSED
-    is_unaccounted = may_have_missed_one or not set(since) - drawn_since(best, since) <= set(step.cards)
+    has_a_spare_card = not set(since) - drawn_since(best, since) <= set(step.cards)
+    is_unaccounted = may_have_missed_one or has_a_spare_card or _has_time_to_spare(interval, len(step.cards))
     return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))
 
 

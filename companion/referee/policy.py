@@ -79,6 +79,8 @@ class Wait:
     """The same, while it is still possible that the pawn is about to come back."""
     TOO_LATE = 6.0
     """Since a slip and its card were seen. By then the pawn may have been put right and moved here again."""
+    TOO_LATE_FOR_A_TURN = 3.7
+    """The same once the next card is drawn, since its pawn is about to move."""
     QUESTION, QUESTION_BESIDE_A_HAND = 2.0, 12.0
 
 
@@ -355,7 +357,7 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float)
     rest, carry, excursion = tracker.rest, best.slip, best.state.excursion
     assert rest and carry and excursion
     known_since = max([excursion.since, *(card.seen.t for card in excursion.step.cards if card and card.seen)])
-    if rest.seen_until - known_since > Wait.TOO_LATE:
+    if rest.seen_until - known_since > (Wait.TOO_LATE_FOR_A_TURN if best.state.waiting else Wait.TOO_LATE):
         return False
     if carry.to == SUPPLY:
         # The pawn may be under a hand that lies there, or have been lifted again just now.
