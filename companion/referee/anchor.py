@@ -1,7 +1,7 @@
 """A tap is an observation that is certain, and so is a stored game: the beam begins anew from the record."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from companion.game.carries import Carry
@@ -24,6 +24,8 @@ _RECENT_MOVES = 40
 """Those that the habits are learned from, since a table's ways change. Judged."""
 _A_HABIT = 3
 """Fewer cards than this that were never seen may be mishaps, and count for less. Judged."""
+_FEW_MISSED = 8
+"""With more cards missing among the recent moves, the camera may not even notice each hand on the pile. Judged."""
 _CARDS_GIVEN_UP_AFTER = 3
 """Moves running with no card, after which the pile is taken to be out of the picture. Judged."""
 _CALLS_A_MOVE, _PRIOR_CALLS = 0.06, 3
@@ -42,14 +44,23 @@ _MENDED = 0.1
 """That the record's last move is tried or mended, when all that was known of it is the record. Judged."""
 
 
-def _rate(prior: float, cases: list[bool]) -> float:
+def _rate(prior: float, cases: list[bool], weight: int = _PRIOR_MOVES) -> float:
     """The mean of a beta posterior."""
-    return (prior * _PRIOR_MOVES + sum(cases)) / (_PRIOR_MOVES + len(cases))
+    return (prior * weight + sum(cases)) / (weight + len(cases))
+
+
+def _unseen_card(unseen: list[bool], visited: list[bool]) -> float:
+    """A few cards that were missed under a hand on the pile say nothing of the moves before which none was there."""
+    if sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER:
+        return 1.0
+    if sum(unseen) <= _FEW_MISSED:
+        unseen = [lacks_a_card and not had_a_visit for lacks_a_card, had_a_visit in zip(unseen, visited, strict=True)]
+    return max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
 
 
 def _missed_card(unseen: list[bool]) -> float:
     """Where the camera has seen every card, a hand that seems to leave the pile as it was has mostly done just that."""
-    missed = (_MISSED * _PRIOR_CARDS + sum(unseen)) / (_PRIOR_CARDS + len(unseen))
+    missed = _rate(_MISSED, unseen, _PRIOR_CARDS)
     return min(missed / (missed + _IDLE_VISITS), MOST_MISSED)
 
 
@@ -60,8 +71,8 @@ def _carelessness(game: Game) -> float:
     return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
 
 
-def learned(table: Table, game: Game) -> Table:
-    """The table, with the habits that its record shows."""
+def learned(table: Table, game: Game, after_a_visit: Container[int] = ()) -> Table:
+    """The table, with the habits that its record shows. The moves `after_a_visit` to the pile are given by index."""
     racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
     called = Carry(move.player, move.origin, move.to) if (move := game.dispute) else None
     table = replace(table, racing=racing, called=called)
@@ -69,15 +80,14 @@ def learned(table: Table, game: Game) -> Table:
         return replace(table, watched=False, unseen_card=1.0, late_card={})
     recent = game.played[-_RECENT_MOVES:]
     unseen = [not played.cards for played in recent]
-    given_up = sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER
+    visited = [index in after_a_visit for index in range(len(game.played))[-_RECENT_MOVES:]]
     late = {
         player: max(
             _LEAST_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player])
         )
         for player in game.position.players
     }
-    unseen_card = 1.0 if given_up else max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
-    table = replace(table, watched=True, unseen_card=unseen_card, missed_card=_missed_card(unseen))
+    table = replace(table, watched=True, unseen_card=_unseen_card(unseen, visited), missed_card=_missed_card(unseen))
     return replace(table, late_card=late, carelessness=_carelessness(game))
 
 

@@ -58,6 +58,8 @@ _FURTHER_LATE_CARD = 0.3
 """That a chain is played before a second of its cards is laid, and so on."""
 _MEND_AGAINST_GIFT = 0.003
 """With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
+_SKIPS_TOO = 0.1
+"""That a pawn which goes against its gift also skips a space. Judged."""
 _SLIP_AGAIN = 0.1
 """Whoever mends a slip takes more care."""
 _KEEPS_TURN = 0.2
@@ -132,7 +134,7 @@ class Act:
     state: State
     carry: Carry
 
-    @property
+    @cached_property
     def is_due(self) -> bool:
         return self.state.is_due(self.carry)
 
@@ -173,18 +175,21 @@ def _wrong_kind(act: Act) -> float:
     return act.choice * others / 3
 
 
+def _overshot(act: Act, direction: Direction) -> float:
+    """That the pawn went to the second space of its card's kind."""
+    firsts = enumerate(act.targets(direction))
+    return act.by_card(tuple(to if to in (None, TOP, SUPPLY) else act.targets(direction, to)[k] for k, to in firsts))
+
+
 def _skipped_space(act: Act) -> float:
-    if not act.is_due:
-        return 0
-    firsts = enumerate(act.targets(act.direction))
-    return act.by_card(
-        tuple(to if to in (None, TOP, SUPPLY) else act.targets(act.direction, to)[k] for k, to in firsts)
-    )
+    return _overshot(act, act.direction) if act.is_due else 0
 
 
 def _wrong_direction(act: Act) -> float:
+    if not (act.is_due and act.state.gift):
+        return 0
     other = Direction.BACKWARD if act.direction is Direction.FORWARD else Direction.FORWARD
-    return act.by_card(act.targets(other)) if act.is_due and act.state.gift else 0
+    return (1 - _SKIPS_TOO) * act.by_card(act.targets(other)) + _SKIPS_TOO * _overshot(act, other)
 
 
 def _forgotten_gift(act: Act) -> float:
@@ -282,11 +287,22 @@ class Behaviour:
 
     def idling(self, state: State) -> float:
         """That the interval went on as it did after the last card that was laid in it, if that is still waiting."""
-        last = state.waiting[-1] if state.waiting else None
+        last = next(reversed(state.waiting), None)
         if last is None or last.seen is None or last not in self.interval.cards:
             return 1.0
         was_used = state.excursion is not None and not state.excursion.habit.is_move
         return _IDLE_HAND if self.interval.end - last.seen.t > self.interval.usual and not was_used else 1.0
+
+    @staticmethod
+    def unchanged(hypothesis: Hypothesis, trial: Excursion) -> Hypothesis:
+        """No move has taken the trial's place, so a card that was laid while it stood was drawn ahead after all."""
+        state = hypothesis.state
+        since = sum(
+            card.seen is not None and card.seen.t > trial.since for card in state.row if card not in trial.step.cards
+        )
+        if trial.habit is not TRIAL or since <= state.ahead:
+            return hypothesis
+        return hypothesis.then("card drawn ahead", _AHEAD_OF_TURN, state._replace(ahead=since))
 
     def _unseen(self, state: State) -> float:
         hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
@@ -529,7 +545,8 @@ class Behaviour:
             # A card that could not be read may have been turned so that it can.
             improves = bool(state.row) and not excursion and _is_clearer(card, state.row[-1])
             nudged = state._replace(row=(*state.row[:-1], card)) if improves else state
-            yield hypothesis.then("nudged card", (_TURNED_AS_ASKED if improves else _NUDGE) * card.seen.same, nudged)
+            chance = (_TURNED_AS_ASKED if improves else _NUDGE) * card.seen.same * card.for_a_nudge
+            yield hypothesis.then("nudged card", chance, nudged)
         if not card.seen.is_clear:
             yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
         if excursion and excursion.uncarded:

@@ -55,6 +55,12 @@ _NAMED = 0.95
 """The chance from which a card's kind is said. Set in the simulator."""
 _PLAIN_CUES = np.array([[(4, 0, 0, 0), (1, 1, 1, 1)], [(1, 1, 1, 1), (6.4, 0, 0, 0)]])
 """The likelihood ratios of a card that is only pinched, and of one that is only pointed."""
+_UNPINCHED, _PRIOR_CARDS = 0.15, 4
+"""The share of cards on which no pinch is seen, and how many cards that counts for. Measured."""
+_UNPINCHED_ANYHOW = 0.3
+"""That share at least, for a player who does not keep hold of one corner. Judged."""
+_MOST_FOR_A_NUDGE = 10.0
+"""The likelihood ratio of a nudge if no pinch is seen, at a table where one always is. Judged."""
 _HOPELESS = 0.02
 """A cue is given up below this chance that the table gives it always. Judged."""
 _LEARNING_TAKES = 12
@@ -70,6 +76,8 @@ class Card:
     seen: CardObservation | None = None
     corner: int | None = None
     """The chosen one, if its kind is said."""
+    for_a_nudge: float = 1.0
+    """How the hand was seen to hold it, as a likelihood ratio that it is only the old card, moved."""
 
     @classmethod
     def of(cls, kind: Kind | None) -> "Card":
@@ -149,8 +157,16 @@ def _seat_likelihood(prior: Array, likelihood: Array) -> Array:
     return (1 - _PLAYER_DIFFERS) * likelihood + _PLAYER_DIFFERS * alone
 
 
-def _by_player(samples: Sequence[Sample]) -> dict[Player, Array]:
-    likelihoods = _likelihoods(np.array([(sample.pinch, sample.pointing) for sample in samples], float).reshape(-1, 2))
+def _unpinched(samples: Sequence[Sample]) -> float:
+    """The share of this table's cards on which no pinch is seen."""
+    return (_UNPINCHED * _PRIOR_CARDS + sum(sample.pinch == 1 for sample in samples)) / (_PRIOR_CARDS + len(samples))
+
+
+def _by_player(samples: Sequence[Sample], unpinched: float) -> dict[Player, Array]:
+    """Where the pinch is nearly always seen, a card without one suggests a player who lays cards otherwise."""
+    ratios = np.array([(sample.pinch, sample.pointing) for sample in samples], float).reshape(-1, 2)
+    likelihoods = _likelihoods(ratios)
+    likelihoods[ratios[:, 0] == 1, 0, 0] *= min(1, unpinched / _UNPINCHED_ANYHOW)
     players = np.array([sample.player for sample in samples])
     return {player: likelihoods[players == player].prod(axis=0) for player in dict.fromkeys(players.tolist())}
 
@@ -168,10 +184,11 @@ class Trust:
         has_forgotten = any(sample.pointing < _FORGOTTEN and sample.pinch > 1 for sample in samples)
         self._agreed = drawing is Drawing.POINTED and not has_forgotten
         self._prior, self._count = _PRIORS[drawing], len(samples)
-        self._runs = [_by_player(samples)]
+        self._unpinched = _unpinched(samples)
+        self._runs = [_by_player(samples, self._unpinched)]
         weights = [_marginal(self._prior, self._runs[0])]
         for length in (length for length in _RUNS if length < len(samples)):
-            before, run = _by_player(samples[:-length]), _by_player(samples[-length:])
+            before, run = (_by_player(some, self._unpinched) for some in (samples[:-length], samples[-length:]))
             weights.append(_CHANGES * length / 2 * _marginal(self._prior, before) * _marginal(self._prior, run))
             self._runs.append(run)
         self._weights = np.array(weights) / np.sum(weights, axis=0)
@@ -197,9 +214,12 @@ class Trust:
         corners = self._corners(np.array([seen.pinch, seen.pointing]), player)
         chances = np.maximum(corners @ seen.kinds, _MISREAD)
         chances /= chances.sum()
+        # A card that is only pushed about is not pinched.
+        for_a_nudge = 1 if np.ptp(seen.pinch) else min(1 / self._unpinched, _MOST_FOR_A_NUDGE)
         if chances.max() >= _NAMED:
-            return Card(tuple(chances.tolist()), seen, int(corners.argmax()))
-        return Card(tuple(((1 - _UNREAD_SHARE) * chances + _UNREAD_SHARE * seen.kinds.mean(axis=0)).tolist()), seen)
+            return Card(tuple(chances.tolist()), seen, int(corners.argmax()), for_a_nudge)
+        blurred = (1 - _UNREAD_SHARE) * chances + _UNREAD_SHARE * seen.kinds.mean(axis=0)
+        return Card(tuple(blurred.tolist()), seen, for_a_nudge=for_a_nudge)
 
     def footing(self, players: Sequence[Player]) -> Footing:
         """It is checking once either cue alone, if it is plain, names every player's card."""

@@ -123,7 +123,7 @@ class Policy:
     """A tap took the game back, and the pawns have yet to follow."""
     _outcome: tuple[Standing, Standing] | None = None
     _since: float = 0.0
-    _came_in: Interval = field(default_factory=lambda: Interval(0, 0))
+    came_in: Interval = field(default_factory=lambda: Interval(0, 0))
     """The interval that led to that outcome."""
     _interruptions: dict[float, float] = field(default_factory=dict)
     """Since then: when a hand hid the board, and for how many seconds."""
@@ -135,6 +135,10 @@ class Policy:
     """Seconds for which the pawns last stood as they are recorded, before they left."""
     _changed: Carry | None = None
     """The latest move that took the place of one which had passed, and was more than a hop or a trial."""
+    _unsure: tuple[int, ev.Move] | None = None
+    """The latest move that stood for a while as unsure, with its index in the record."""
+    _withdrawn: int | None = None
+    """The index that the latest such move had which was then taken back."""
     _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
     """A beam and a game that agree, and so need no further thought."""
 
@@ -142,6 +146,7 @@ class Policy:
         beam = tracker.beam
         if tracker.rest:
             self._note_shown(beam[0].state.shown, tracker.rest.seen_until)
+        self._note_doubt(game, now.t)
         if self._at_ease and self._at_ease[0] is beam and self._at_ease[1] is game:
             return self._at_ease[2]
         decision = self._decide(game, tracker, now)
@@ -154,6 +159,13 @@ class Policy:
         if shown != before:
             self._shown_before, began = ended - began, t
         self._shown = shown, began, t
+
+    def _note_doubt(self, game: Game, t: float) -> None:
+        last, index = game.played[-1].move if game.played else None, len(game.played) - 1
+        if self._unsure and self._unsure[0] >= index and not _is_again(self._unsure[1], game.dispute or last):
+            self._withdrawn, self._unsure = self._unsure[0], None
+        if last and last.verdict is Verdict.UNSURE and not game.dispute and t - self._since >= Wait.TRIAL:
+            self._unsure = index, last
 
     def _note_change(self, hypothesis: Hypothesis) -> None:
         told, history = self.teller.told, hypothesis.history
@@ -171,7 +183,7 @@ class Policy:
         if self._outcome != (outcome := (best.standing, best.state.shown)):
             if self._outcome == (Standing.of(game.standing),) * 2:
                 self._stood_for = rest.interval.start - self._since
-            self._outcome, self._since, self._came_in = outcome, rest.seen_until, rest.interval
+            self._outcome, self._since, self.came_in = outcome, rest.seen_until, rest.interval
             self._interruptions = {}
         elif rest.interval.start >= self._since:
             self._interruptions[rest.interval.start] = rest.interval.end - rest.interval.start
@@ -243,8 +255,8 @@ class Policy:
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self._came_in)
-            and not excuses.may_follow_a_turn_without_trace(best, tracker, self._came_in)
+            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.came_in)
+            and not excuses.may_follow_a_turn_without_trace(best, tracker, self.came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )
 
@@ -257,8 +269,9 @@ class Policy:
         return _expects_cards(tracker) and awaited > _SUSPECT and now.t - self._since < Wait.CARD
 
     def _may_accuse(self, game: Game, best: Hypothesis, evidence: Evidence, now: Circumstances) -> bool:
-        carry = best.history[-1].carry if best.history else None
-        if carry is None or self.restoring or len(game.position.rings) < RING_COUNT - _MOST_RINGS_MISSING:
+        carry = best.slip
+        assert carry
+        if self.restoring or len(game.position.rings) < RING_COUNT - _MOST_RINGS_MISSING:
             return False
         cards = () if best.is_out_of_turn else best.history[-1].cards
         if not all(now.is_as_sure(card, carry.player) for card in cards if card):
@@ -279,6 +292,11 @@ class Policy:
         if is_recorded and self._changed == step.carry:
             # Who changes a move that passed knows something against it, and so against the record.
             return False
+        if self._withdrawn is not None:
+            # The table has put right something that was not understood, and the record may still be wrong about it.
+            moves_since = len(game.played) - is_recorded - self._withdrawn
+            if 0 <= moves_since <= (best.is_out_of_turn or not step.has_a_read_card):
+                return False
         if len(set(state.row) - excuses.drawn_since(best, state.row)) > 1 and not _plays_a_chain(best, ways):
             # More has happened than shows, such as turns that left no trace.
             return False
@@ -320,6 +338,10 @@ class Policy:
 
 def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:
     return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
+
+
+def _is_again(move: ev.Move, other: ev.Move | None) -> bool:
+    return other is not None and (move.player, move.origin, move.to) == (other.player, other.origin, other.to)
 
 
 def _expects_cards(tracker: Tracker) -> bool:

@@ -84,6 +84,8 @@ class Referee:
         self._memory, self._rings = Memory(game.position), rings.RingWatch(len(spaces_xy), setup.ghosts)
         self._evidence: Evidence | None = None
         self._pace = Pace()
+        self._after_a_visit: set[int] = set()
+        """The indices of the moves before which a hand was on the pile and seemed to leave it as it was."""
         self._ink, self._ink_since = rings.InkNews(), 0.0
         self._card: CardObservation | None = None
         self._traces: dict[int, Player] = {}
@@ -111,7 +113,9 @@ class Referee:
         self._game, self._evidence, self.question = game, None, None
         self._traces = self._traces_now()
         doubtful = anchor.doubtful_rings(game, self._traces)
-        table = anchor.learned(Table(game.position, self._table.ways, self._table.neighbours, doubtful), game)
+        self._after_a_visit = {index for index in self._after_a_visit if index < len(game.played)}
+        table = Table(game.position, self._table.ways, self._table.neighbours, doubtful)
+        table = anchor.learned(table, game, self._after_a_visit)
         beam = anchor.beam_of(game, self._policy.teller, self._traces, left, self._t)
         self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam, self._pace)
         self._policy.restoring = left is not None
@@ -316,7 +320,11 @@ class Referee:
         if is_ink or any(isinstance(e, ev.Ring | ev.RingCorrected) for e in telling.events):
             self._ink_recorded(telling, game)
             return
-        tracker.table = anchor.learned(tracker.table, game)
+        if any(isinstance(event, ev.Move) for event in telling.events) and not game.dispute:
+            self._after_a_visit.discard(len(game.played) - 1)
+            if self._policy.came_in.visited:
+                self._after_a_visit.add(len(game.played) - 1)
+        tracker.table = anchor.learned(tracker.table, game, self._after_a_visit)
         if tracker.rest and telling.card is None:
             tracker.rest.relied_on = True
         if (old := teller.told[:-_STEPS_KEPT]) and tracker.shares(old):

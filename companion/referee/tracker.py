@@ -106,6 +106,7 @@ class _Expansion:
         self._open: list[tuple[float, int, _Node]] = []
         self._order = count()
         self._carries: dict[Standing, list[Carry]] = {}
+        self._lawful: dict[State, list[tuple[Carry, float]]] = {}
 
     def of(self, beam: list[Hypothesis]) -> list[Hypothesis]:
         for hypothesis in beam:
@@ -154,6 +155,8 @@ class _Expansion:
             hypothesis = hypothesis.weighed("instead", math.log(self._behaviour.instead(node.undone, hypothesis.state)))
         if node.moves:
             hypothesis = hypothesis.weighed("idle hand", math.log(self._behaviour.idling(hypothesis.state)))
+        elif trial := node.undone or hypothesis.state.excursion:
+            hypothesis = self._behaviour.unchanged(hypothesis, trial)
         self._found.append(hypothesis.weighed("picture", fit))
         # An excursion that cannot last must not crowd out what will replace it.
         excursion = hypothesis.state.excursion
@@ -188,7 +191,9 @@ class _Expansion:
         # With no card and no gap to show for it, a second turn must leave its own trace: else most cheats would pass.
         free = state.turn not in node.finished or self._interval.gap or bool(state.row)
         misfit = self._evidence.fit(state.standing)
-        for carry, gain in self._lawful_carries(state):
+        if state not in self._lawful:
+            self._lawful[state] = list(self._lawful_carries(state))
+        for carry, gain in self._lawful[state]:
             if free or self._is_evident(hypothesis, carry):
                 for later in behaviour.moves(
                     hypothesis, carry, self._least(hypothesis, max(misfit + gain, _CHEAPEST_MOVE))
@@ -242,8 +247,8 @@ class Laid(NamedTuple):
     interval: Interval
 
 
-class Lull(NamedTuple):
-    """No hand has come for the latest card, with this chance if it is yet to be played."""
+class Untimely(NamedTuple):
+    """The latest card came in haste, or no hand has come for it: with this chance, if it is yet to be played."""
 
     chance: float
 
@@ -256,7 +261,7 @@ class Rest:
     """The one before it."""
     evidence: Evidence
     seen_until: float
-    news: list[Laid | Lull] = field(default_factory=list)
+    news: list[Laid | Untimely] = field(default_factory=list)
     """Of the pile, since it began."""
     relied_on: bool = False
     """Whether the record rests on it or the next rest bears it out, so that it must not be forgotten."""
@@ -271,7 +276,7 @@ class Tracker:
         self._settled = self._open = merged(beam)
         """The beam as the rest before left it, and as the open rest and its cards make it."""
         self._earlier: BoardObservation | None = None
-        self._earlier_until = self._last_card = self._moved_at = -math.inf
+        self._earlier_until = self._last_card = self._moved_at = self._shown_since = -math.inf
         self._visits: deque[float] = deque(maxlen=_MOST_MOVES)
         self._aged: tuple[float, list[Hypothesis]] | None = None
 
@@ -320,6 +325,7 @@ class Tracker:
         shown, interval = self._settled[0].state.shown, rest.interval
         self._settled = [hypothesis._replace(factors=()) for hypothesis in self._at(rest.seen_until)]
         if self._settled[0].state.shown != shown:
+            self._shown_since = interval.end
             self._moved_at = self._moved_at if self._settled[0].is_fleeting else interval.end + _GLIMPSE
             if -math.inf < interval.last_card < interval.start:
                 self._pace.see_reach(max(interval.end - interval.start, _GLIMPSE))
@@ -330,10 +336,10 @@ class Tracker:
         expanded = _Expansion(Behaviour(self.table, rest.interval), rest.evidence, self._earlier).of(self._settled)
         self._open, self._aged = self._with_news(merged(expanded), rest.news), None
 
-    def _with_news(self, beam: list[Hypothesis], news: Iterable[Laid | Lull]) -> list[Hypothesis]:
+    def _with_news(self, beam: list[Hypothesis], news: Iterable[Laid | Untimely]) -> list[Hypothesis]:
         for one in news:
-            if isinstance(one, Lull):
-                beam = normalised([h.weighed("lull", math.log(one.chance)) if h.state.waiting else h for h in beam])
+            if isinstance(one, Untimely):
+                beam = normalised([h.weighed("timing", math.log(one.chance)) if h.state.waiting else h for h in beam])
             else:
                 behaviour = Behaviour(self.table, one.interval)
                 beam = merged(later for h in beam for later in self._with_card(h, one.card, behaviour))
@@ -351,7 +357,7 @@ class Tracker:
         self._visits.append(t)
 
     def see_card(self, card: Card, t: float) -> None:
-        self._last_card = t
+        pause, self._last_card = self._pause_before(card), t
         self.cards.append(card)
         if rest := self.rest:
             laid = Laid(card, replace(rest.interval, start=rest.seen_until, end=t, gap=False))
@@ -360,13 +366,29 @@ class Tracker:
             laid = Laid(card, Interval(-math.inf, t))
             self._settled = self._with_news(self._settled, [laid])
         self._open, self._aged = self._with_news(self._open, [laid]), None
-        self._pace.see_card(t, to_be_played=bool(self._open[0].state.waiting))
+        if pause is not None:
+            self._see_timing(self._pace.haste(pause))
+        to_be_played = bool(self._open[0].state.waiting)
+        self._pace.see_card(t, to_be_played=to_be_played)
+        if pause is not None and to_be_played:
+            self._pace.see_pause(pause)
+
+    def _pause_before(self, card: Card) -> float | None:
+        """Seconds for which a move lay in view until a hand came with this card, if it is the first one since."""
+        if self.rest is None or card.seen is None:
+            return None
+        is_new = self._open[0].state.shown != self._settled[0].state.shown
+        shown_since = self.rest.interval.end if is_new else self._shown_since
+        return card.seen.since - shown_since if self._last_card < shown_since <= card.seen.since else None
 
     def see_no_hand(self, t: float) -> None:
         """The board and the pile are both in full view."""
-        if self.rest and (chance := self._pace.lull(t)):
-            self.rest.news.append(lull := Lull(chance))
-            self._open, self._aged = self._with_news(self._open, [lull]), None
+        self._see_timing(self._pace.lull(t))
+
+    def _see_timing(self, chance: float | None) -> None:
+        if self.rest and chance:
+            self.rest.news.append(untimely := Untimely(chance))
+            self._open, self._aged = self._with_news(self._open, [untimely]), None
 
     def forget(self, steps: tuple[Step, ...]) -> None:
         """N-scan pruning: the record has settled these first steps, so they and all rivals to them are dropped."""
