@@ -11,10 +11,11 @@ from calibration.library import standin_folder
 from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.game.setup import Drawing, Setup, parse_players, track_of
-from companion.referee.behaviour import HABITS, Table
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Memory
+from companion.referee.habits import HABITS
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
+from companion.referee.setting import Table
 from companion.referee.ways import Ways
 from tests.user import RINGS
 from vision.observations import BoardObservation, CardObservation

@@ -8,9 +8,11 @@ from companion.game.carries import Carry
 from companion.game.game import Played
 from companion.game.setup import Drawing, Sample
 from companion.referee import anchor
-from companion.referee.behaviour import DISORDER, Behaviour, Interval
+from companion.referee.behaviour import Behaviour
 from companion.referee.cues import Trust, cues_of
 from companion.referee.evidence import Evidence, Memory
+from companion.referee.habits import DISORDER
+from companion.referee.setting import Interval
 from companion.rules.terms import Reason, Verdict
 from tests.rivals import (
     PAWNS,

@@ -7,11 +7,12 @@ import pytest
 
 from companion.game import events as ev
 from companion.game.carries import Carry
-from companion.referee.behaviour import CARD_TO_COME, Interval
 from companion.referee.excuses import may_have_missed_a_turn
+from companion.referee.habits import CARD_TO_COME
 from companion.referee.hypothesis import Step
 from companion.referee.policy import Circumstances, Policy, settled_ring
 from companion.referee.rings import RingWatch, may_be_in_another_pen
+from companion.referee.setting import Interval
 from companion.referee.telling import Teller
 from companion.referee.tracker import Rest
 from companion.rules.terms import Reason, Verdict

@@ -10,11 +10,12 @@ from companion.game import events as ev
 from companion.game.carries import Carry
 from companion.game.setup import Drawing
 from companion.referee import tracker
-from companion.referee.behaviour import Behaviour, Interval
+from companion.referee.behaviour import Behaviour
 from companion.referee.cues import Card
 from companion.referee.policy import Decision
 from companion.referee.referee import Referee, Start, _neighbours
 from companion.referee.rings import RingWatch
+from companion.referee.setting import Interval
 from companion.referee.telling import Telling
 from companion.referee.trace import traced
 from companion.referee.tracker import Tracker, _Expansion, _Node, normalised

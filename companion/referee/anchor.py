@@ -1,13 +1,14 @@
 """A tap is an observation that is certain, and so is a stored game: the beam begins anew from the record."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from companion.game.carries import Carry
 from companion.game.game import Game
-from companion.referee.behaviour import DISPUTED, ERRAND, MOST_MISSED, TRIAL, Table
+from companion.referee.habits import DISPUTED, ERRAND, TRIAL
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
+from companion.referee.setting import MOST_MISSED, Table
 from companion.referee.telling import Teller
 from companion.rules.terms import RING_COUNT, Player
 
@@ -71,8 +72,8 @@ def _carelessness(game: Game) -> float:
     return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
 
 
-def learned(table: Table, game: Game, after_a_visit: Container[int] = ()) -> Table:
-    """The table, with the habits that its record shows. The moves `after_a_visit` to the pile are given by index."""
+def learned(table: Table, game: Game, visited: Mapping[int, bool] = {}) -> Table:
+    """The table, with the habits that its record shows. `visited` is of the pile before each move, by its index."""
     racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
     called = Carry(move.player, move.origin, move.to) if (move := game.dispute) else None
     table = replace(table, racing=racing, called=called)
@@ -80,14 +81,14 @@ def learned(table: Table, game: Game, after_a_visit: Container[int] = ()) -> Tab
         return replace(table, watched=False, unseen_card=1.0, late_card={})
     recent = game.played[-_RECENT_MOVES:]
     unseen = [not played.cards for played in recent]
-    visited = [index in after_a_visit for index in range(len(game.played))[-_RECENT_MOVES:]]
+    visits = [visited.get(index, False) for index in range(len(game.played))[-_RECENT_MOVES:]]
     late = {
         player: max(
             _LEAST_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player])
         )
         for player in game.position.players
     }
-    table = replace(table, watched=True, unseen_card=_unseen_card(unseen, visited), missed_card=_missed_card(unseen))
+    table = replace(table, watched=True, unseen_card=_unseen_card(unseen, visits), missed_card=_missed_card(unseen))
     return replace(table, late_card=late, carelessness=_carelessness(game))
 
 

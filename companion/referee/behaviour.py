@@ -1,22 +1,30 @@
 """The transition model: what a table may do next, and how likely that is.
 
 A lawful move leads to a new position. Anything else is an excursion: the pawns stand away from the position until
-they are put back, or until the table plays on from there. A new habit is one row of `HABITS`. The priors are judged,
-and were then checked in the simulator against tables whose own rates differ from them severalfold.
+they are put back, or until the table plays on from there.
 """
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from companion.game.carries import Carry
 from companion.referee.cues import KINDS, Card
+from companion.referee.habits import (
+    CARD_TO_COME,
+    DISORDER,
+    DISORDER_AFTER_GAP,
+    ERRAND,
+    HABITS,
+    TRIAL,
+    Act,
+    onto_the_track,
+)
 from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
-from companion.referee.pace import USUAL_REACH
-from companion.referee.ways import UNKNOWN_CARD, Targets, Way, Ways
-from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
+from companion.referee.setting import Interval, Table
+from companion.referee.ways import Ways
+from companion.rules.terms import SUPPLY, TOP, Direction, Player
 
 _NUDGE, _TURNED_AS_ASKED = 0.06, 0.6
 """The top card is moved, against a card being drawn; the same for one that the page has said it cannot read."""
@@ -34,12 +42,8 @@ _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
 """A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
 _TIME_FOR_TWO = 4.0
 """Seconds."""
-MOST_MISSED = 0.3
-"""That a card was laid, at most, if a hand was on the pile and then no other card was seen there."""
 _IDLE_HAND = 0.15
 """A hand stays over the board for as long as a move takes after a card, and does not play it. Judged."""
-_LONG = 4.5
-"""Usual reaches. Judged."""
 _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
 """In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
 _LAYING, _LINGERING = 0.4, 0.5
@@ -58,8 +62,6 @@ _FURTHER_LATE_CARD = 0.3
 """That a chain is played before a second of its cards is laid, and so on."""
 _MEND_AGAINST_GIFT = 0.003
 """With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
-_SKIPS_TOO = 0.1
-"""That a pawn which goes against its gift also skips a space. Judged."""
 _SLIP_AGAIN = 0.1
 """Whoever mends a slip takes more care."""
 _KEEPS_TURN = 0.2
@@ -69,200 +71,6 @@ _STRAY_ON_TOP = 0.01
 more often miscounted. Judged."""
 _NEGLIGIBLE = 1e-6
 """The chance below which a step is not followed up."""
-_PUSHED_ON, _PUSHED_BACK, _PUSHED_ACROSS = 0.45, 0.07, 0.004
-"""The shares of brushed pawns that land squarely on a space. A hand that carries pawns along a row mostly pushes
-them the same way. Judged."""
-_ANY_PLACE = 1 / 40
-"""The share of one place, where any would do."""
-
-
-@dataclass(frozen=True)
-class Table:
-    """What is known of this table. The chances are learned from its record."""
-
-    position: Position
-    ways: Ways
-    neighbours: Mapping[int, frozenset[Place]]
-    doubtful_rings: Mapping[int, float] = field(default_factory=dict)
-    watched: bool = False
-    """Whether the camera reads the cards."""
-    unseen_card: float = 1.0
-    """That a card is drawn and never seen."""
-    missed_card: float = MOST_MISSED
-    """That one was laid, if a hand was on the pile and then no other card was seen there."""
-    late_card: Mapping[Player, float] = field(default_factory=dict)
-    racing: float = 1.0
-    """That the first pawn is moved; small while the rings are being drawn."""
-    carelessness: float = 1.0
-    """A factor on the prior of each slip."""
-    called: Carry | None = None
-    """The move that the table has been told is a slip."""
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The time between two rests of the board, in which anything happened that did."""
-
-    start: float
-    end: float
-    pile_hidden_for: float = 0.0
-    """Seconds, at its end."""
-    gap: bool = False
-    """The view was lost, so whole turns may have been missed."""
-    last_card: float = -math.inf
-    """When the latest card was seen."""
-    visited: bool = False
-    """Since the pawns last changed, a hand has been on the pile and seemed to leave it as it was."""
-    usual: float = USUAL_REACH
-    """Seconds that one move takes at this table."""
-    cards: tuple[Card, ...] = ()
-    """Those that were seen while the board was hidden."""
-    pause: float = 0.0
-    """Seconds that the rest before it lasted, if no card was laid in that."""
-
-    @property
-    def is_long(self) -> bool:
-        """Whether there was time for several cards and their moves."""
-        return self.end - self.start > _LONG * self.usual
-
-
-@dataclass(frozen=True)
-class Act:
-    """One pawn carried somewhere, in one state of the game."""
-
-    behaviour: "Behaviour"
-    state: State
-    carry: Carry
-
-    @cached_property
-    def is_due(self) -> bool:
-        return self.state.is_due(self.carry)
-
-    @cached_property
-    def direction(self) -> Direction:
-        return Ways.direction(self.state.rings, self.carry.player, self.state.gift if self.is_due else 0)
-
-    @cached_property
-    def choice(self) -> float:
-        """That the player picks this pawn."""
-        return 1 if self.is_due and self.state.gift else 1 / len(self.state.standing.origins(self.carry.player))
-
-    @property
-    def card(self) -> tuple[float, ...]:
-        return self.state.row[0].chances if self.state.row else UNKNOWN_CARD
-
-    def targets(self, direction: Direction, place: Place | None = None) -> Targets:
-        origin = int(self.carry.origin)
-        return self.behaviour.table.ways.targets(self.state.standing, origin, place or origin, direction)
-
-    def by_card(self, targets: Targets) -> float:
-        """That the card shows a kind whose target this is."""
-        return self.choice * sum(chance for to, chance in zip(targets, self.card, strict=True) if to == self.carry.to)
-
-    @cached_property
-    def ways(self) -> list[Way]:
-        ways = self.behaviour.table.ways.of(self.state, int(self.carry.origin)) if self.is_due else {}
-        return ways.get(self.carry.to, [])
-
-    @property
-    def pawn_count(self) -> int:
-        return len(self.state.standing.pawns) or 1
-
-
-def _wrong_kind(act: Act) -> float:
-    targets = act.targets(act.direction) if act.is_due else ()
-    others = sum(1 - chance for to, chance in zip(targets, act.card, strict=False) if to == act.carry.to)
-    return act.choice * others / 3
-
-
-def _overshot(act: Act, direction: Direction) -> float:
-    """That the pawn went to the second space of its card's kind."""
-    firsts = enumerate(act.targets(direction))
-    return act.by_card(tuple(to if to in (None, TOP, SUPPLY) else act.targets(direction, to)[k] for k, to in firsts))
-
-
-def _skipped_space(act: Act) -> float:
-    return _overshot(act, act.direction) if act.is_due else 0
-
-
-def _wrong_direction(act: Act) -> float:
-    if not (act.is_due and act.state.gift):
-        return 0
-    other = Direction.BACKWARD if act.direction is Direction.FORWARD else Direction.FORWARD
-    return (1 - _SKIPS_TOO) * act.by_card(act.targets(other)) + _SKIPS_TOO * _overshot(act, other)
-
-
-def _forgotten_gift(act: Act) -> float:
-    is_next = act.carry.player == act.behaviour.table.position.after(act.state.turn)
-    return act.by_card(act.targets(Direction.FORWARD)) if act.state.gift and is_next else 0
-
-
-def _wrong_fall(act: Act) -> float:
-    falls = act.is_due and act.carry.to == SUPPLY and act.direction is Direction.BACKWARD
-    return 1 - act.by_card(act.targets(act.direction)) if falls else 0
-
-
-def _wrong_pawn(act: Act) -> float:
-    return 0 if act.is_due else act.by_card(act.targets(Direction.FORWARD))
-
-
-def _anywhere(act: Act) -> float:
-    return act.choice * _ANY_PLACE
-
-
-def _onto_the_track(act: Act) -> float:
-    return 0 if act.carry.to == SUPPLY else _anywhere(act)
-
-
-def _to_a_neighbour(act: Act) -> float:
-    neighbours = act.behaviour.table.neighbours.get(int(act.carry.origin), frozenset())
-    if act.carry.to not in neighbours:
-        return 0
-    spaces_on = 1 if act.carry.to == TOP else act.carry.to - int(act.carry.origin)
-    return {1: _PUSHED_ON, -1: _PUSHED_BACK}.get(spaces_on, _PUSHED_ACROSS / len(neighbours)) / act.pawn_count
-
-
-def _brushed(act: Act) -> float:
-    return 0 if act.is_due and act.state.row else _to_a_neighbour(act)
-
-
-def _knocked(act: Act) -> float:
-    """A player who has drawn a card is watching their own pawns."""
-    return _to_a_neighbour(act) if act.is_due and act.state.row else 0
-
-
-def _a_hop(act: Act) -> float:
-    """Children count the spaces with their pawn."""
-    return act.choice if act.is_due and act.carry.to == int(act.carry.origin) + 1 else 0
-
-
-def _off_the_board(act: Act) -> float:
-    return 0 if act.carry.to != SUPPLY else act.choice if act.is_due else _ANY_PLACE
-
-
-HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
-    (Habit("wrong kind", 0.07, is_move=True, is_slip=True, stands=0.15), _wrong_kind),
-    (Habit("skipped space", 0.04, is_move=True, is_slip=True, stands=0.15), _skipped_space),
-    (Habit("wrong direction", 0.08, is_move=True, is_slip=True, stands=0.15), _wrong_direction),
-    (Habit("wrong fall", 0.02, is_move=True, is_slip=True, stands=0.15), _wrong_fall),
-    (Habit("forgotten gift", 0.05, is_move=True, is_slip=True, stands=0.4), _forgotten_gift),
-    (Habit("wrong pawn or player", 0.01, is_move=True, is_slip=True, stands=0.15), _wrong_pawn),
-    (Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15), _onto_the_track),
-    (Habit("brushed by a sleeve", 0.03, lasts=2.4, stands=0.01), _brushed),
-    (Habit("knocked by its own player", 0.006, lasts=1.2), _knocked),
-    (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _brushed),
-    (Habit("hopping along", 0.05, lasts=0.45), _a_hop),
-    (Habit("parked", 0.03, lasts=0.45), _anywhere),
-    (Habit("in the hand", 0.03, lasts=2.7, stands=0.001), _off_the_board),
-    (Habit("mislaid", 0.0005, stands=0.1), _off_the_board),
-)
-"""Each with the share of its instances that look like a given act."""
-TRIAL = Habit("tried, to be taken back", 0.04, is_move=True)
-CARD_TO_COME = Habit("moved before the card is laid", 1.0, is_move=True, lasts=2.5)
-DISORDER = Habit("disorder", 3e-7, stands=0.3)
-DISORDER_AFTER_GAP = Habit("disorder after a gap", 2e-4, stands=0.3)
-ERRAND = Habit("yet to follow a tap", 1.0, stands=0.01)
-DISPUTED = Habit("called as a slip", 1.0, is_move=True, is_slip=True, stands=0.15)
 
 
 @dataclass(frozen=True)
@@ -413,7 +221,7 @@ class Behaviour:
     def excursions(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
         """The carry as anything that may yet be undone, and has at least this chance."""
         state = hypothesis.state
-        act, standing = Act(self, state, carry), state.standing.carried(carry)
+        act, standing = Act(self.table, state, carry), state.standing.carried(carry)
         found = [*self._provisional(act), *self._by_habit(act)]
         uncarded = sum(chance for _, _, chance, awaits in found if awaits)
         for habit, cards, chance, awaits in found:
@@ -447,10 +255,10 @@ class Behaviour:
                 yield habit, (), chance, False
                 continue
             # The slip that goes anywhere only keeps a plain picture from being disbelieved, at any table.
-            chance *= 1 if share_of is _onto_the_track else self.table.carelessness
+            chance *= 1 if share_of is onto_the_track else self.table.carelessness
             if state.row:
                 # A chain that goes wrong somewhere has played all its cards.
-                cards = state.row if share_of is _onto_the_track else state.row[:1]
+                cards = state.row if share_of is onto_the_track else state.row[:1]
                 yield habit, cards, chance * self._use_of(state, cards, player), False
             else:
                 yield habit, (None,), chance * min(1.0, self._unseen(state) + self._late(player)), self.table.watched

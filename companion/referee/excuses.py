@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 
 from companion.game.game import Game
-from companion.referee.behaviour import Interval
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.hypothesis import Hypothesis
 from companion.referee.rings import may_be_in_another_pen
+from companion.referee.setting import Interval
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP

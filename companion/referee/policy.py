@@ -1,6 +1,6 @@
 """From the beam to what is said: wait, commit, ask or accuse.
 
-The chances were set in the simulator, and the times on rendered games.
+The chances were set in the simulator.
 """
 
 import math
@@ -12,13 +12,15 @@ from companion.game import events as ev
 from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.referee import excuses, questions
-from companion.referee.behaviour import ERRAND, Interval
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
+from companion.referee.habits import ERRAND
 from companion.referee.hypothesis import Hypothesis, Standing
 from companion.referee.questions import Question
+from companion.referee.recent import Recent
 from companion.referee.telling import Teller, Telling
 from companion.referee.tracker import Tracker
+from companion.referee.waits import Wait
 from companion.referee.ways import Ways
 from companion.rules.terms import RING_COUNT, SUPPLY, TOP, Player, Reason, Verdict
 
@@ -57,33 +59,6 @@ _MOST_RINGS_MISSING = 2
 """With more, nearly any move could be lawful."""
 
 
-class Wait:
-    """Seconds for which an outcome must have been seen."""
-
-    MOVE = 0.09
-    """A second frame."""
-    ACCUSATION = 0.48
-    """A pawn that is parked, or hops along, is gone again by then."""
-    HOP = 0.6
-    """A pawn that stood on a ring for less may only have been counting the spaces, and then owes no gift."""
-    ONE_SPACE = 1.6
-    """A player who knocks their own pawn on by a space, or shows how it would win, has set it back by then."""
-    TRIAL = 3.5
-    """A move that stood for less was only tried, or was a hop on the way."""
-    BESIDE_A_HAND = 1.0
-    CARD = 3.5
-    """For a card that is laid after its move; this one runs while the board is hidden too."""
-    SUSPICION = 3.2
-    """A pawn that was brushed is back by then, and a move that may be a slip is called or recorded as unsure."""
-    IN_THE_HAND = 5.5
-    """The same, while it is still possible that the pawn is about to come back."""
-    TOO_LATE = 6.0
-    """Since a slip and its card were seen. By then the pawn may have been put right and moved here again."""
-    TOO_LATE_FOR_A_TURN = 3.7
-    """The same once the next card is drawn, since its pawn is about to move."""
-    QUESTION, QUESTION_BESIDE_A_HAND = 2.0, 12.0
-
-
 @dataclass(frozen=True)
 class Decision:
     telling: Telling | None = None
@@ -119,34 +94,17 @@ class _Case:
 @dataclass
 class Policy:
     teller: Teller = field(default_factory=Teller)
+    recent: Recent = field(default_factory=Recent)
     restoring: bool = False
     """A tap took the game back, and the pawns have yet to follow."""
-    _outcome: tuple[Standing, Standing] | None = None
-    _since: float = 0.0
-    came_in: Interval = field(default_factory=lambda: Interval(0, 0))
-    """The interval that led to that outcome."""
-    _interruptions: dict[float, float] = field(default_factory=dict)
-    """Since then: when a hand hid the board, and for how many seconds."""
-    _shown: tuple[Standing, float, float] | None = None
-    """Where the pawns are seen, from when and until when."""
-    _shown_before: float = math.inf
-    """Seconds for which they were seen as they stood before that."""
-    _stood_for: float = math.inf
-    """Seconds for which the pawns last stood as they are recorded, before they left."""
-    _changed: Carry | None = None
-    """The latest move that took the place of one which had passed, and was more than a hop or a trial."""
-    _unsure: tuple[int, ev.Move] | None = None
-    """The latest move that stood for a while as unsure, with its index in the record."""
-    _withdrawn: int | None = None
-    """The index that the latest such move had which was then taken back."""
     _at_ease: tuple[list[Hypothesis], Game, Decision] | None = None
     """A beam and a game that agree, and so need no further thought."""
 
     def decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam = tracker.beam
         if tracker.rest:
-            self._note_shown(beam[0].state.shown, tracker.rest.seen_until)
-        self._note_doubt(game, now.t)
+            self.recent.see_shown(beam[0].state.shown, tracker.rest.seen_until)
+        self.recent.see_record(game, now.t)
         if self._at_ease and self._at_ease[0] is beam and self._at_ease[1] is game:
             return self._at_ease[2]
         decision = self._decide(game, tracker, now)
@@ -154,40 +112,14 @@ class Policy:
             self._at_ease = beam, game, decision
         return decision
 
-    def _note_shown(self, shown: Standing, t: float) -> None:
-        before, began, ended = self._shown or (shown, -math.inf, t)
-        if shown != before:
-            self._shown_before, began = ended - began, t
-        self._shown = shown, began, t
-
-    def _note_doubt(self, game: Game, t: float) -> None:
-        last, index = game.played[-1].move if game.played else None, len(game.played) - 1
-        if self._unsure and self._unsure[0] >= index and not _is_again(self._unsure[1], game.dispute or last):
-            self._withdrawn, self._unsure = self._unsure[0], None
-        if last and last.verdict is Verdict.UNSURE and not game.dispute and t - self._since >= Wait.TRIAL:
-            self._unsure = index, last
-
-    def _note_change(self, hypothesis: Hypothesis) -> None:
-        told, history = self.teller.told, hypothesis.history
-        if not told or len(told) != len(history) or told[-1].carry == history[-1].carry:
-            return
-        if self._stood_for >= Wait.TRIAL or not history[-1].has_a_read_card:
-            self._changed = history[-1].carry
-
     def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam, rest = tracker.beam, tracker.rest
         rivals = _by_outcome(beam)
         (chance, best), evidence = rivals[0], rest.evidence if rest else None
         if rest is None or evidence is None:
             return Decision(self._card(game, beam, best, now))
-        if self._outcome != (outcome := (best.standing, best.state.shown)):
-            if self._outcome == (Standing.of(game.standing),) * 2:
-                self._stood_for = rest.interval.start - self._since
-            self._outcome, self._since, self.came_in = outcome, rest.seen_until, rest.interval
-            self._interruptions = {}
-        elif rest.interval.start >= self._since:
-            self._interruptions[rest.interval.start] = rest.interval.end - rest.interval.start
-        held = rest.seen_until - self._since
+        self.recent.see_outcome(game, best, rest)
+        held = rest.seen_until - self.recent.since
         telling = self._moves(game, tracker, best, now, held) if chance >= _COMMIT else None
         if telling and (telling.events or telling.told != self.teller.told):
             untold = self.teller.untold([card for step in best.history for card in step.cards if card])
@@ -211,11 +143,11 @@ class Policy:
         """The events that bring the record up to the best hypothesis, unless it is too early for them."""
         assert tracker.rest
         case = self._case(game, tracker.beam, best, now)
-        self._note_change(case.slips[0] if case.slips else best)
+        self.recent.see_change(self.teller.told, case.slips[0] if case.slips else best)
         if case.is_new and not _has_come_to_rest(best, tracker, held):
             return None
         may_accuse = case.suspicion >= _SUSPECT and self._has_no_excuse(game, tracker, case, now)
-        hidden_for = sum(self._interruptions.values())
+        hidden_for = self.recent.hidden_for
         # Under a hand, the pawn may have been put right already.
         is_ripe = may_accuse and tracker.rest.seen_until == now.t and _is_ripe(case.slips[0], tracker, held, hidden_for)
         if is_ripe and _is_proven(game, case, tracker, len(case.slips[0].history) - len(self.teller.told)):
@@ -240,7 +172,7 @@ class Policy:
         assert slip
         still_open = mass(alike, lambda h: h.slip is not None and (h.slip.player, h.slip.to) == (slip.player, slip.to))
         # Once the next card is drawn, the table has played on. Only a move out of turn is worth calling even then.
-        is_in_time = now.t - self._since < Wait.QUESTION or likeliest.is_out_of_turn
+        is_in_time = now.t - self.recent.since < Wait.QUESTION or likeliest.is_out_of_turn
         if still_open < _STILL_OPEN or not is_in_time:
             return still_open
         return still_open + mass(alike, lambda h: _is_played_on_from(h, slip))
@@ -255,8 +187,8 @@ class Policy:
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.came_in)
-            and not excuses.may_follow_a_turn_without_trace(best, tracker, self.came_in)
+            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.recent.came_in)
+            and not excuses.may_follow_a_turn_without_trace(best, tracker, self.recent.came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )
 
@@ -266,7 +198,7 @@ class Policy:
         if case.suspicion >= _SUSPECT and held < (patience if may_accuse else Wait.ACCUSATION):
             return True
         awaited = mass(tracker.beam, lambda h: bool(h.state.excursion and h.state.excursion.uncarded))
-        return _expects_cards(tracker) and awaited > _SUSPECT and now.t - self._since < Wait.CARD
+        return _expects_cards(tracker) and awaited > _SUSPECT and now.t - self.recent.since < Wait.CARD
 
     def _may_accuse(self, game: Game, best: Hypothesis, evidence: Evidence, now: Circumstances) -> bool:
         carry = best.slip
@@ -289,18 +221,12 @@ class Policy:
         if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
         is_recorded = len(self.teller.told) == len(best.history)
-        if is_recorded and self._changed == step.carry:
-            # Who changes a move that passed knows something against it, and so against the record.
+        if self.recent.casts_doubt(best, len(game.played) - is_recorded, is_recorded=is_recorded):
             return False
-        if self._withdrawn is not None:
-            # The table has put right something that was not understood, and the record may still be wrong about it.
-            moves_since = len(game.played) - is_recorded - self._withdrawn
-            if 0 <= moves_since <= (best.is_out_of_turn or not step.has_a_read_card):
-                return False
         if len(set(state.row) - excuses.drawn_since(best, state.row)) > 1 and not _plays_a_chain(best, ways):
             # More has happened than shows, such as turns that left no trace.
             return False
-        if state.gift == step.carry.origin and not step.has_a_read_card and self._shown_before < Wait.HOP:
+        if state.gift == step.carry.origin and not step.has_a_read_card and self.recent.shown_before < Wait.HOP:
             return False
         if best.is_out_of_turn:
             earlier = game.played[:-1] if is_recorded else game.played
@@ -338,10 +264,6 @@ class Policy:
 
 def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:
     return sum(math.exp(hypothesis.log_p) for hypothesis in beam if holds(hypothesis))
-
-
-def _is_again(move: ev.Move, other: ev.Move | None) -> bool:
-    return other is not None and (move.player, move.origin, move.to) == (other.player, other.origin, other.to)
 
 
 def _expects_cards(tracker: Tracker) -> bool:

@@ -14,13 +14,13 @@ from companion.game import events as ev
 from companion.game.game import Game
 from companion.game.setup import Setup
 from companion.referee import anchor, questions, rings
-from companion.referee.behaviour import Table
 from companion.referee.cues import Card, Footing, Trust, samples_of
 from companion.referee.evidence import Evidence, Memory
 from companion.referee.hypothesis import Hypothesis, Standing, Step
 from companion.referee.pace import Pace
 from companion.referee.policy import Circumstances, Decision, Policy, settled_ring
 from companion.referee.questions import Question, Topic
+from companion.referee.setting import Table
 from companion.referee.telling import Telling, taking
 from companion.referee.trace import traced
 from companion.referee.tracker import Tracker
@@ -84,8 +84,8 @@ class Referee:
         self._memory, self._rings = Memory(game.position), rings.RingWatch(len(spaces_xy), setup.ghosts)
         self._evidence: Evidence | None = None
         self._pace = Pace()
-        self._after_a_visit: set[int] = set()
-        """The indices of the moves before which a hand was on the pile and seemed to leave it as it was."""
+        self._visited: dict[int, bool] = {}
+        """For a move, by its index: whether a hand had been on the pile and seemed to leave it as it was."""
         self._ink, self._ink_since = rings.InkNews(), 0.0
         self._card: CardObservation | None = None
         self._traces: dict[int, Player] = {}
@@ -113,9 +113,9 @@ class Referee:
         self._game, self._evidence, self.question = game, None, None
         self._traces = self._traces_now()
         doubtful = anchor.doubtful_rings(game, self._traces)
-        self._after_a_visit = {index for index in self._after_a_visit if index < len(game.played)}
+        self._visited = {index: visited for index, visited in self._visited.items() if index < len(game.played)}
         table = Table(game.position, self._table.ways, self._table.neighbours, doubtful)
-        table = anchor.learned(table, game, self._after_a_visit)
+        table = anchor.learned(table, game, self._visited)
         beam = anchor.beam_of(game, self._policy.teller, self._traces, left, self._t)
         self._tracker = Tracker(table, beam + self._with_faint_pawns(beam) if not game.played else beam, self._pace)
         self._policy.restoring = left is not None
@@ -162,6 +162,8 @@ class Referee:
         """
         before, asked, shown = self._game, self.question, self._tracker.beam[0].state.shown
         moved = Standing.of(before.standing) != Standing.of(game.standing)
+        if answered or moved:
+            self._policy.recent.see_tap()
         self._rings.ignore(before.position.rings.keys() - game.position.rings.keys(), self.board)
         owners = before.position.rings
         self._rings.leave_owners(s for s, owner in game.position.rings.items() if owners.get(s) != owner)
@@ -321,10 +323,8 @@ class Referee:
             self._ink_recorded(telling, game)
             return
         if any(isinstance(event, ev.Move) for event in telling.events) and not game.dispute:
-            self._after_a_visit.discard(len(game.played) - 1)
-            if self._policy.came_in.visited:
-                self._after_a_visit.add(len(game.played) - 1)
-        tracker.table = anchor.learned(tracker.table, game, self._after_a_visit)
+            self._visited[len(game.played) - 1] = self._policy.recent.came_in.visited
+        tracker.table = anchor.learned(tracker.table, game, self._visited)
         if tracker.rest and telling.card is None:
             tracker.rest.relied_on = True
         if (old := teller.told[:-_STEPS_KEPT]) and tracker.shares(old):

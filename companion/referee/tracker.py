@@ -16,11 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from companion.game.carries import Carry
-from companion.referee.behaviour import CARD_TO_COME, TIME_TO_MOVE, Behaviour, Interval, Table
+from companion.referee.behaviour import TIME_TO_MOVE, Behaviour
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
+from companion.referee.habits import CARD_TO_COME
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
 from companion.referee.pace import Pace
+from companion.referee.setting import Interval, Table
 from companion.rules.terms import Player
 from vision.observations import BoardObservation
 

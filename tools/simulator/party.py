@@ -300,7 +300,7 @@ class Party:
 
         def lay_late() -> None:
             if late:
-                self._rest(0.1, 0.7)
+                self._rest(*((0.7, 2.0) if self._does("late card takes a while") else (0.1, 0.7)))
                 lay(False)
 
         if late:
@@ -335,7 +335,7 @@ class Party:
             if not (game.gift or self._hurried):
                 self.turns.append((self.t, dict(game.pawns), dict(game.top)))
             if not self._hurried and not game.winner:
-                self._rest()
+                self._rest(*((0.1, 0.6) if self._does("next card is ready at once") else (0.6, 2.0)))
                 self._fidget()
                 self._show_off(game.movable()[-1])
         self._rest(6, 8)

@@ -21,6 +21,8 @@ HABITS = {
     "pawn toppled": 0.04,
     "third pawn shown on top": 0.1,
     "next player does not wait": 0.3,
+    "next card is ready at once": 0.3,
+    "late card takes a while": 0.4,
     "chain without letting go": 0.7,
     "rings drawn in one go": 0.4,
     "smudge": 0.5,
