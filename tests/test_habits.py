@@ -1,6 +1,7 @@
 """What people do unasked. The stand-in begins: circle flower heart butterfly heart circle butterfly flower flower."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -240,8 +241,11 @@ def test_a_move_that_a_missing_ring_explains_is_not_called_on_second_thoughts(bo
     assert table.lay("flower") + table.play(("red", 3, 8), seconds=6) == [("card", "flower"), ("red", 3, 8, "unsure")]
 
 
-@pytest.mark.parametrize(("hidden", "verdict"), [(1, "out_of_turn"), (4, "unsure")])
-def test_nobody_is_out_of_turn_if_a_hand_stayed_long_enough_for_a_turn_that_left_no_trace(race, hidden, verdict):
+@pytest.mark.parametrize(
+    ("hidden", "pile_in_view", "verdict"), [(1, True, "out_of_turn"), (4, True, "out_of_turn"), (4, False, "unsure")]
+)
+def test_nobody_is_out_of_turn_if_a_hand_hid_board_and_pile_for_a_whole_turn(race, hidden, pile_in_view, verdict):
     race.lay("heart")
+    race.pile = replace(race.pile, in_view=pile_in_view)
     race.show(None, hidden)
     assert race.play(("blue", 7, 12), seconds=6)[-1] == ("blue", 7, 12, verdict)

@@ -102,7 +102,7 @@ def test_a_card_is_the_next_moves_only_after_time_for_a_move_and_most_of_all_as_
 @pytest.mark.parametrize(("hidden", "unseen", "late"), [(0.9, 0.01, 0), (1.1, 0.01, 0.5), (4.1, 0.025, 0.5)])
 def test_a_covered_pile_may_hide_one_card_and_in_time_two(hidden, unseen, late):
     behaviour = Behaviour(table_of(), Interval(0, 5, pile_hidden_for=hidden))
-    assert (behaviour._unseen(state_of()), behaviour._late("red")) == pytest.approx((unseen, late))
+    assert (behaviour._unseen(state_of()), behaviour._late("red", hidden)) == pytest.approx((unseen, late))
 
 
 @pytest.mark.parametrize(("unseen", "chance"), [(0.29, 0.29 * 0.03), (0.31, 0.31)])

@@ -179,23 +179,26 @@ def test_nobody_is_accused_while_two_cards_lie_unplayed():
     assert said(hypothesis, game=game, told=(FLOWER, heart)) == UNSURE
 
 
-@pytest.mark.parametrize(("seconds", "events"), [(8.9, CALLED), (9.1, UNSURE)])
-def test_a_turn_may_have_been_missed_if_the_board_was_long_hidden(seconds, events):
-    assert said(slip(1), interval=Interval(-seconds, 0)) == events
+@pytest.mark.parametrize(
+    ("seconds", "visited", "events"), [(8.9, True, CALLED), (9.1, True, UNSURE), (9.1, False, CALLED)]
+)
+def test_a_turn_may_have_been_missed_if_the_board_was_long_hidden_and_a_hand_was_on_the_pile(seconds, visited, events):
+    assert said(slip(1), interval=Interval(-seconds, 0, visited=visited)) == events
 
 
 @pytest.mark.parametrize("was_nudged", [True, False])
 def test_a_card_that_was_taken_for_a_nudge_while_the_board_was_long_hidden_may_have_had_its_turn(was_nudged):
     before = Step(Carry("blue", 0, 7), (card_of("butterfly"),))
     cards = (*before.cards, FLOWER, *[card_of("heart")] * was_nudged)
-    assert may_have_missed_a_turn(slip(1)._replace(steps=(before,)), 0, Interval(-10, 0, cards=cards)) == was_nudged
+    best = slip(1)._replace(steps=(before,))
+    assert may_have_missed_a_turn(best, 0, Interval(-10, 0, cards=cards), table_of()) == was_nudged
 
 
 @pytest.mark.parametrize(("moves", "seconds", "is_called"), [(1, 9.1, False), (2, 13.1, True), (2, 13.3, False)])
 def test_nobody_is_accused_if_the_board_was_hidden_for_longer_than_the_moves_explain(moves, seconds, is_called):
     before = (Step(Carry("blue", 0, 7), (card_of("butterfly"),)),) * (moves - 1)
     best = slip(1)._replace(steps=before)
-    assert may_have_missed_a_turn(best, 0, Interval(-seconds, 0)) != is_called
+    assert may_have_missed_a_turn(best, 0, Interval(-seconds, 0, visited=True), table_of()) != is_called
 
 
 def test_a_move_with_no_card_is_not_called_where_cards_are_seen():

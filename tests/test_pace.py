@@ -9,41 +9,51 @@ from tests.pretend import Pretend
 pytestmark = pytest.mark.quick
 
 
-def first_lull(*waits, to_be_played=True, hidden=()):
-    """After these waits: how long the next must last to be a lull, and its chance. `hidden` is in tenths of seconds."""
+def lulls_after(*waits, to_be_played=True, hidden=()):
+    """After these waits: when the next grows less likely, and by what factor. `hidden` is in tenths of seconds."""
     pace, lulls = Pace(), []
     for turn, seconds in enumerate((*waits, 20)):
         pace.see_card(100 * turn, to_be_played=to_be_played)
         is_last = turn == len(waits)
         steps = [step for step in range(1, round(10 * seconds) + 1) if not (is_last and step in hidden)]
         lulls = [(step / 10, chance) for step in steps if (chance := pace.lull(100 * turn + step / 10))]
-    assert len(lulls) <= 1
-    return lulls[0] if lulls else None
+    return lulls
 
 
 @pytest.mark.parametrize(
-    ("waits", "lull"),
+    ("waits", "lulls"),
     [
-        ([1] * 4, None),
-        ([1] * 5, (1.5, 1 / 6)),
-        ([1] * 19, (1.5, 1 / 20)),
-        ([3] * 9, (3.5, 1 / 10)),
-        ([1] * 18 + [9], (10.4, 1 / 20)),
-        ([1] * 19 + [9], (1.5, 2 / 21)),
-        ([9] * 2 + [1] * 30, (1.5, 2 / 31)),
+        ([1] * 4, []),
+        ([1] * 5, [(1.5, 1 / 6)]),
+        ([1] * 19, [(1.5, 0.06)]),
+        ([3] * 9, [(3.5, 1 / 10)]),
+        ([1] * 8 + [9], [(1.5, 2 / 10), (10.4, 1 / 2)]),
+        ([1] * 7 + [9] * 2, [(10.4, 1 / 10)]),
+        ([9] * 3 + [1] * 30, [(1.5, 0.06)]),
     ],
 )
-def test_a_lull_is_longer_than_nearly_all_of_the_tables_latest_waits(waits, lull):
-    assert first_lull(*waits) == (lull and pytest.approx(lull))
+def test_a_lull_counts_for_more_as_it_outlasts_more_of_the_tables_latest_waits(waits, lulls):
+    assert lulls_after(*waits) == [pytest.approx(lull) for lull in lulls]
 
 
 def test_the_wait_after_a_late_card_says_nothing_of_the_tables_pace():
-    assert first_lull(*[1] * 9, to_be_played=False) is None
+    assert lulls_after(*[1] * 9, to_be_played=False) == []
 
 
 @pytest.mark.parametrize(("hidden", "is_lull"), [(range(5, 8), True), (range(5, 11), False)])
 def test_a_hand_ends_the_wait_and_a_blink_does_not(hidden, is_lull):
-    assert bool(first_lull(*[1] * 9, hidden=hidden)) == is_lull
+    assert bool(lulls_after(*[1] * 9, hidden=hidden)) == is_lull
+
+
+@pytest.mark.parametrize(
+    ("pauses", "seconds", "chance"),
+    [([2] * 4, 0.1, None), ([2] * 9, 1.5, 1 / 10), ([2] * 9, 1.7, None), ([0.1] + [2] * 19, 1.5, 2 / 21)],
+)
+def test_a_card_is_in_haste_if_it_comes_sooner_than_nearly_all_before_it(pauses, seconds, chance):
+    pace = Pace()
+    for pause in pauses:
+        pace.see_pause(pause)
+    assert pace.haste(seconds) == (chance and pytest.approx(chance))
 
 
 def where_red_is_late(board, thinks):

@@ -17,12 +17,12 @@ from companion.referee.habits import (
     DISORDER_AFTER_GAP,
     ERRAND,
     HABITS,
+    OTHER_SLIP,
     TRIAL,
     Act,
-    onto_the_track,
 )
 from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
-from companion.referee.setting import Interval, Table
+from companion.referee.setting import TIME_FOR_TWO, Interval, Table
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Player
 
@@ -39,9 +39,7 @@ _AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
 TIME_TO_MOVE = 1.0
 """Seconds that it takes at least to carry a pawn and take the hand away."""
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
-"""A card lies on a pile that is covered; another lies under it, if that has lasted `_TIME_FOR_TWO` seconds."""
-_TIME_FOR_TWO = 4.0
-"""Seconds."""
+"""A card lies on a pile that is covered; another lies under it, if that has lasted `TIME_FOR_TWO`."""
 _IDLE_HAND = 0.15
 """A hand stays over the board for as long as a move takes after a card, and does not play it. Judged."""
 _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
@@ -54,6 +52,8 @@ _LONG_PAUSE, _DRAWN_IN_A_PAUSE = 1.3, 4.0
 """Usual reaches for which the board lay in view with no card; and how much likelier such a chain is then. Judged."""
 _OFTEN_UNSEEN = 0.3
 """From this chance of an unseen card, the time that one would have taken is no evidence."""
+_STILL_HELD = 0.5
+"""That the card of a move which was taken back is played, and stays out of view as before. Judged."""
 _NOT_RULED_OUT = 0.2
 """The chance that an unread card must have given a kind, to be named so once it has been turned. Judged."""
 _BEFORE_A_MOVE = 0.2
@@ -114,19 +114,22 @@ class Behaviour:
 
     def _unseen(self, state: State) -> float:
         hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
-        long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > _TIME_FOR_TWO
+        long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > TIME_FOR_TWO
         chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + self.table.missed_card * self.interval.visited
         return 1.0 if self.interval.gap else min(1.0, chance)
 
-    def _late(self, player: Player) -> float:
-        """That the move's card is yet to be seen."""
-        hidden = self.interval.pile_hidden_for > TIME_TO_MOVE
+    def _late(self, player: Player, hidden_for: float) -> float:
+        """That a move's card is yet to be seen, if the pile had been hidden for so long when the move showed."""
+        hidden = hidden_for > TIME_TO_MOVE
         return self.table.late_card.get(player, 0.0) + _PILE_HIDDEN * hidden * self.table.watched
 
     def _use_of(self, state: State, cards: tuple[Card | None, ...], player: Player) -> float:
         """That a move which plays these cards leaves the row as it is, and at these times."""
-        unseen = cards.count(None)
-        chance, used = self._unseen(state) ** unseen if unseen else 1.0, len(cards) - unseen
+        used, chance = len(cards) - cards.count(None), 1.0
+        if state.holds_a_card and cards[0] is None:
+            cards, chance = cards[1:], _STILL_HELD
+        if unseen := cards.count(None):
+            chance *= self._unseen(state) ** unseen
         if unseen and self.table.unseen_card < _OFTEN_UNSEEN and not (self.interval.gap or self.late):
             chance = min(1.0, chance * self._time_for_unseen(cards, state.row[used:]))
         for card in state.row[used : len(state.row) - state.ahead]:
@@ -234,6 +237,7 @@ class Behaviour:
     def _provisional(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
         """A lawful move as a trial, or ahead of its card. The last says whether a card is awaited."""
         state, player = act.state, act.carry.player
+        late = self._late(player, self.interval.pile_hidden_for)
         uses = {way.cards: way.chance * self._use_of(state, way.cards, player) for way in act.ways}
         if uses:
             yield TRIAL, max(uses, key=uses.__getitem__), TRIAL.prior * act.choice * sum(uses.values()), False
@@ -243,7 +247,7 @@ class Behaviour:
             if way.cards[: len(state.row)] == state.row and len(way.cards) > len(state.row)
         }
         if row_first and self.table.watched:
-            chance = self._late(player) * act.choice * sum(row_first.values())
+            chance = late * act.choice * sum(row_first.values())
             yield CARD_TO_COME, max(row_first, key=row_first.__getitem__), chance, True
 
     def _by_habit(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
@@ -255,13 +259,15 @@ class Behaviour:
                 yield habit, (), chance, False
                 continue
             # The slip that goes anywhere only keeps a plain picture from being disbelieved, at any table.
-            chance *= 1 if share_of is onto_the_track else self.table.carelessness
+            chance *= 1 if habit is OTHER_SLIP else self.table.carelessness
             if state.row:
                 # A chain that goes wrong somewhere has played all its cards.
-                cards = state.row if share_of is onto_the_track else state.row[:1]
+                cards = state.row if habit is OTHER_SLIP else state.row[:1]
                 yield habit, cards, chance * self._use_of(state, cards, player), False
             else:
-                yield habit, (None,), chance * min(1.0, self._unseen(state) + self._late(player)), self.table.watched
+                unseen = _STILL_HELD if state.holds_a_card else self._unseen(state)
+                late = self._late(player, self.interval.pile_hidden_for)
+                yield habit, (None,), chance * min(1.0, unseen + late), self.table.watched
 
     def disorder(self, hypothesis: Hypothesis, seen: Standing) -> Hypothesis:
         """The pawns stand as they are seen, for no known reason or on their way to where a tap has put them."""
@@ -277,7 +283,10 @@ class Behaviour:
         excursion = hypothesis.state.excursion
         assert excursion
         chance = TRIAL.prior if excursion.habit is CARD_TO_COME else 1 - excursion.habit.stands
-        return hypothesis.then("put back", chance, hypothesis.state._replace(excursion=None))
+        state = hypothesis.state._replace(excursion=None)
+        if excursion.step.cards[:1] == (None,) and self.table.unseen_card < _OFTEN_UNSEEN:
+            state = state._replace(holds_a_card=True)
+        return hypothesis.then("put back", chance, state)
 
     def instead(self, excursion: Excursion, later: State) -> float:
         """How the excursion that was just undone bears on where the pawns have gone instead."""
@@ -338,7 +347,8 @@ class Behaviour:
         state, carry = hypothesis.state, excursion.step.carry
         assert carry and card.seen
         before = state._replace(row=(*state.row, card), excursion=None)
-        late = hypothesis.then("late card", self._late(carry.player) / excursion.uncarded, before)
+        chance = self._late(carry.player, hidden_for=excursion.since - card.seen.since)
+        late = hypothesis.then("late card", chance / excursion.uncarded, before)
         if excursion.habit is not CARD_TO_COME:
             late = late.weighed("so late", CARD_TO_COME.log_survival(card.seen.since - excursion.since))
         earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from companion.game.game import Game
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
+from companion.referee.habits import OTHER_SLIP
 from companion.referee.hypothesis import Hypothesis
 from companion.referee.rings import may_be_in_another_pen
-from companion.referee.setting import Interval
+from companion.referee.setting import TIME_FOR_TWO, Interval, Table
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP
@@ -18,7 +19,7 @@ _FAINT_PAWN = 0.02
 _SLOW_TURN = 3.3
 """Usual reaches in which even a slow player has drawn a card and played it. Judged."""
 _OFTEN_MISSED = 0.1
-"""The chance that a hand on the pile has laid a card unseen, from which a whole turn may hide behind it. Judged."""
+"""The chance that a card was laid unseen, from which a whole turn may hide behind it. Judged."""
 
 
 def drawn_since(best: Hypothesis, cards: Iterable[Card]) -> set[Card]:
@@ -54,32 +55,45 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
     return any(place != TOP and under_a_hand[place - 1] for place in tracker.table.neighbours.get(best.slip.to, ()))
 
 
-def _has_time_to_spare(interval: Interval, cards: int) -> bool:
-    """Whether it lasted longer than these take to play. The first interval after a tap has no known start."""
-    return _SLOW_TURN * interval.usual * cards < interval.end - interval.start < math.inf
+def _may_hide_cards(interval: Interval, table: Table) -> bool:
+    """Not if the pile lay in view and hardly changed, at a table whose cards are seen."""
+    hidden_for = [interval.pile_hidden_for, *(card.seen.t - card.seen.since for card in interval.cards if card.seen)]
+    was_busy = interval.visited or len(interval.cards) > 1 or max(hidden_for) > TIME_FOR_TWO
+    return was_busy or interval.gap or table.unseen_card >= _OFTEN_MISSED
 
 
-def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval) -> bool:
+def _has_time_to_spare(interval: Interval, cards: int, table: Table) -> bool:
+    """For more cards than these. The first interval after a tap has no known start."""
+    return (
+        _may_hide_cards(interval, table)
+        and _SLOW_TURN * interval.usual * cards < interval.end - interval.start < math.inf
+    )
+
+
+def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval, table: Table) -> bool:
     """Whether the board was hidden for long, and the steps after the `told` ones do not account for the time; or a card
     came meanwhile that is taken for the old one, nudged.
     """
     played = sum(len(step.cards) for step in best.history[told:] if not step.is_pass)
     has_a_spare_card = len(interval.cards) > 1 and not set(interval.cards) <= set(best.cards)
-    return interval.is_long and (_has_time_to_spare(interval, played) or has_a_spare_card)
+    return interval.is_long and (_has_time_to_spare(interval, played, table) or has_a_spare_card)
 
 
 def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval: Interval) -> bool:
     """Whether the player who seems to be passed over could have gone onto a ring and back, and the pile saw more than
-    this history accounts for.
+    this history accounts for, or its card does not fit the move.
     """
     step, state, ways = best.history[-1], best.state, tracker.table.ways
-    if step.carry is None or step.carry.player == state.turn or state.gift:
+    excursion = state.excursion
+    if excursion is None or step.carry is None or step.carry.player == state.turn or state.gift:
         return False
     before = [card.seen.t for earlier in best.history[-2:-1] for card in earlier.cards if card and card.seen]
     since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
     may_have_missed_one = interval.visited and tracker.table.missed_card >= _OFTEN_MISSED
     has_a_spare_card = not set(since) - drawn_since(best, since) <= set(step.cards)
-    is_unaccounted = may_have_missed_one or has_a_spare_card or _has_time_to_spare(interval, len(step.cards))
+    has_time_to_spare = _has_time_to_spare(interval, len(step.cards), tracker.table)
+    fits_no_card = excursion.habit is OTHER_SLIP and any(card and card.seen for card in step.cards)
+    is_unaccounted = may_have_missed_one or has_a_spare_card or has_time_to_spare or fits_no_card
     return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))
 
 

@@ -107,7 +107,7 @@ def _anywhere(act: Act) -> float:
     return act.choice * _ANY_PLACE
 
 
-def onto_the_track(act: Act) -> float:
+def _onto_the_track(act: Act) -> float:
     return 0 if act.carry.to == SUPPLY else _anywhere(act)
 
 
@@ -137,6 +137,7 @@ def _off_the_board(act: Act) -> float:
     return 0 if act.carry.to != SUPPLY else act.choice if act.is_due else _ANY_PLACE
 
 
+OTHER_SLIP = Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15)
 HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
     (Habit("wrong kind", 0.07, is_move=True, is_slip=True, stands=0.15), _wrong_kind),
     (Habit("skipped space", 0.04, is_move=True, is_slip=True, stands=0.15), _skipped_space),
@@ -144,7 +145,7 @@ HABITS: tuple[tuple[Habit, Callable[[Act], float]], ...] = (
     (Habit("wrong fall", 0.02, is_move=True, is_slip=True, stands=0.15), _wrong_fall),
     (Habit("forgotten gift", 0.05, is_move=True, is_slip=True, stands=0.4), _forgotten_gift),
     (Habit("wrong pawn or player", 0.01, is_move=True, is_slip=True, stands=0.15), _wrong_pawn),
-    (Habit("any other slip", 0.01, is_move=True, is_slip=True, stands=0.15), onto_the_track),
+    (OTHER_SLIP, _onto_the_track),
     (Habit("brushed by a sleeve", 0.03, lasts=2.4, stands=0.01), _brushed),
     (Habit("knocked by its own player", 0.006, lasts=1.2), _knocked),
     (Habit("brushed, and nobody has noticed", 0.001, stands=0.5), _brushed),

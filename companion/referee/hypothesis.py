@@ -115,6 +115,8 @@ class State(NamedTuple):
     row: tuple[Card, ...] = ()
     ahead: int = 0
     """How many cards at the row's end are known to have been drawn ahead of their move."""
+    holds_a_card: bool = False
+    """A move that had no card in view was taken back, so its card may still be in the player's hand."""
     excursion: Excursion | None = None
 
     @property

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sized
 from dataclasses import dataclass
 
 USUAL_REACH = 2.0
@@ -12,11 +12,11 @@ _REACHES_KEPT, _WAITS_KEPT = 15, 30
 _FEWEST_WAITS = 5
 """With fewer, no wait is known to be long and no pause to be short. Judged."""
 _SHORTEST_LULL, _LULL_MARGIN = 1.5, 1.15
-"""A lull lasts so many seconds at least, and so many times as long as the table's long waits. Judged."""
-_HASTE_MARGIN = 0.8
-"""A card comes in haste after less than this share of the table's short pauses. Judged."""
-_OUTLIERS = 0.05
-"""The share of waits that may be longer than a lull, and of pauses that may be shorter than haste."""
+"""A lull lasts so many seconds at least, and outlasts the waits that are so many times shorter. Judged."""
+_USUAL_WAIT, _LONG_THINK = 0.25, 0.06
+"""The chance of so long a wait from which it is no lull; and the least, since anybody may stop and think. Judged."""
+_HASTE_MARGIN, _HASTY_PAUSES = 0.8, 0.05
+"""A card comes in haste after less than this share of the table's pauses, but for that share of them. Judged."""
 _INTERRUPTED = 0.5
 """Seconds without a view of the table that end a wait. Judged."""
 
@@ -29,21 +29,17 @@ class _Wait:
     ended: float
     is_for_a_move: bool
     """Whether the card is likeliest one that has yet to be played."""
-    was_lull: bool = False
+    chance: float = 1.0
+    """That it lasts so long if the card is yet to be played, as far as that has been said."""
 
     @property
     def seconds(self) -> float:
         return self.ended - self.began
 
 
-def _tail(times: Iterable[float], *, longest: bool) -> tuple[float, float] | None:
-    """The time beyond which lie only outliers, and the chance that one more does. None if too few are known.
-
-    That chance is a conformal p-value: a rank among this table's own times, whatever their distribution.
-    """
-    ranked = sorted(times, reverse=longest)
-    beyond = int(_OUTLIERS * len(ranked))
-    return (ranked[beyond], (1 + beyond) / (1 + len(ranked))) if len(ranked) >= _FEWEST_WAITS else None
+def _rank(beyond: int, times: Sized) -> float:
+    """A conformal p-value: the chance of a time with only so many of the table's own beyond it, whatever their law."""
+    return (1 + beyond) / (1 + len(times))
 
 
 class Pace:
@@ -72,17 +68,22 @@ class Pace:
 
     def haste(self, seconds: float) -> float | None:
         """If a card that comes so soon after a move is in haste, returns its chance for one yet to be played."""
-        tail = _tail(self._pauses, longest=False)
-        return tail[1] if tail and seconds < _HASTE_MARGIN * tail[0] else None
+        hasty = int(_HASTY_PAUSES * len(self._pauses))
+        if len(self._pauses) < _FEWEST_WAITS or seconds >= _HASTE_MARGIN * sorted(self._pauses)[hasty]:
+            return None
+        return _rank(hasty, self._pauses)
 
     def lull(self, t: float) -> float | None:
-        """Board and pile lie open. If that has just become a lull, returns its chance for a card yet to be played."""
+        """Board and pile lie open. If that has just grown less likely for an unplayed card, returns by what factor."""
         wait = self._wait
         if wait is None or not 0 <= t - wait.ended <= _INTERRUPTED:
             return None
         wait.ended = t
-        tail = None if wait.was_lull else _tail(self._waits, longest=True)
-        if tail is None or wait.seconds < max(_SHORTEST_LULL, _LULL_MARGIN * tail[0]):
+        if len(self._waits) < _FEWEST_WAITS or wait.seconds < _SHORTEST_LULL:
             return None
-        wait.was_lull = True
-        return tail[1]
+        as_long = sum(_LULL_MARGIN * seconds > wait.seconds for seconds in self._waits)
+        chance = max(_LONG_THINK, _rank(as_long, self._waits))
+        if chance >= min(_USUAL_WAIT, wait.chance):
+            return None
+        factor, wait.chance = chance / wait.chance, chance
+        return factor

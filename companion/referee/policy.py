@@ -187,7 +187,7 @@ class Policy:
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
-            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.recent.came_in)
+            and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.recent.came_in, tracker.table)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self.recent.came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )
@@ -232,6 +232,8 @@ class Policy:
             earlier = game.played[:-1] if is_recorded else game.played
             moves = [played.move for played in earlier[-(1 if any(step.cards) else _FIRM_AFTER) :]]
             doubted = any(move.verdict is Verdict.UNSURE and move.reason is not Reason.NO_CARD for move in moves)
+            # Some of a chain's cards may have been another player's, whose turn left no trace.
+            doubted |= not step.has_a_read_card and any(len(before.cards) > 1 for before in best.steps[-1:])
             return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
         return True
 

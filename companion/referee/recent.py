@@ -89,5 +89,7 @@ class Recent:
             return False
         if best.is_out_of_turn or not step.has_a_read_card:
             return True
-        has_an_old_card = any(card and card.seen and card.seen.t < self._withdrawn.until for card in step.cards)
-        return moves_before == self._withdrawn.moves_before and (has_an_old_card or step.late)
+        # A card is plainly this move's own if it was laid after the mending, and the board was seen once more.
+        times = [card.seen.t for card in step.cards if card and card.seen]
+        has_its_own_card = all(self._withdrawn.until < t <= self.came_in.start for t in times)
+        return moves_before == self._withdrawn.moves_before and not has_its_own_card

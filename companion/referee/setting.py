@@ -12,6 +12,8 @@ from companion.rules.terms import Place, Player, Position
 
 MOST_MISSED = 0.3
 """That a card was laid, at most, if a hand was on the pile and then no other card was seen there."""
+TIME_FOR_TWO = 4.0
+"""Seconds for which the pile is covered at least, if two cards are laid on it meanwhile. Judged."""
 _LONG = 4.5
 """Usual reaches. Judged."""
 
