@@ -3,14 +3,30 @@
 import numpy as np
 import pytest
 
+from companion.game import events as ev
 from companion.game.carries import Carry
 from companion.game.setup import Drawing, Sample
-from companion.referee import anchor
+from companion.referee import anchor, excuses
 from companion.referee.behaviour import Behaviour
 from companion.referee.cues import Trust
-from companion.referee.recent import Recent, _Unsure
+from companion.referee.habits import TRIAL, Act, _wrong_direction
+from companion.referee.hypothesis import Step
+from companion.referee.policy import Policy
+from companion.referee.recent import Recent
 from companion.referee.setting import Interval
-from tests.rivals import away, card_of, seen_card, state_of, table_of
+from companion.referee.tracker import Rest, Tracker
+from companion.rules.terms import Reason, Verdict
+from tests.rivals import (
+    away,
+    board_of,
+    card_of,
+    evidence_of,
+    game_of,
+    seen_card,
+    state_of,
+    stays,
+    table_of,
+)
 
 pytestmark = pytest.mark.quick
 
@@ -43,18 +59,74 @@ def test_a_card_with_no_pinch_was_likelier_nudged_where_every_card_is_pinched(pi
 
 
 def after_a_withdrawn_move():
-    recent = Recent()
-    recent._withdrawn, recent.came_in = _Unsure(Carry("red", 8, 12), moves_before=3, until=10), Interval(20, 22)
+    """Red's unsure move stands from 0 to 10 s. The next comes under a hand from 20 to 22 s."""
+    recent, game = Recent(), game_of()
+    recent.see_record(game.after((ev.Move("red", 8, 12, Verdict.UNSURE, None, Reason.NO_CARD),)), 5)
+    recent.see_record(game, 10)
+    recent.see_outcome(game, away(1, "wrong kind", 11), Rest(Interval(20, 22), evidence_of(board_of()), 22))
     return recent
 
 
 @pytest.mark.parametrize(("laid", "is_doubted"), [(9, True), (15, False), (21, True)])
 def test_after_a_mending_only_a_card_that_is_plainly_the_moves_own_convicts(laid, is_doubted):
     slip = away(1, "wrong kind", 11, card_of("flower", t=laid))
-    assert after_a_withdrawn_move().casts_doubt(slip, 3, is_recorded=False) == is_doubted
+    assert after_a_withdrawn_move().casts_doubt(slip, 0, is_recorded=False) == is_doubted
 
 
 def test_a_tap_ends_the_doubt_after_a_mending():
     recent = after_a_withdrawn_move()
     recent.see_tap()
-    assert not recent.casts_doubt(away(1, "wrong kind", 11, card_of("flower", t=9)), 3, is_recorded=False)
+    assert not recent.casts_doubt(away(1, "wrong kind", 11, card_of("flower", t=9)), 0, is_recorded=False)
+
+
+@pytest.mark.parametrize(("laid", "chance"), [(-1, 1), (1, 0.01)])
+def test_a_card_laid_while_a_trial_stands_was_drawn_ahead_if_the_pawn_only_goes_back(laid, chance):
+    played, drawn = card_of("flower", t=-2), card_of("heart", t=laid)
+    back = Behaviour.unchanged(stays(1, row=(played, drawn)), away(1, TRIAL, 9, played).state.excursion)
+    assert np.exp(back.log_p) == pytest.approx(chance)
+
+
+@pytest.mark.parametrize(("to", "share"), [(9, 0.9), (2, 0.1), (14, 0)])
+def test_a_gift_taken_the_wrong_way_may_also_skip_a_space(to, share):
+    """Red is on its own ring on 10 with a flower. Flowers lie behind it on 9 and 2, and Blue holds the one on 8."""
+    state = state_of({10: "red", 8: "blue"}, gift=10, row=(card_of("flower", 1),))
+    assert _wrong_direction(Act(table_of(), state, Carry("red", 10, to))) == pytest.approx(share)
+
+
+def out_of_turn(habit, card, *earlier):
+    """Red has moved while Blue is due, who could have gone onto a ring and back."""
+    slip = away(1, habit, 11, card)
+    return slip._replace(steps=earlier, state=slip.state._replace(turn="blue"))
+
+
+@pytest.mark.parametrize(("habit", "is_excused"), [("wrong pawn or player", False), ("any other slip", True)])
+def test_a_move_out_of_turn_that_fits_no_card_may_follow_a_turn_without_trace(habit, is_excused):
+    slip = out_of_turn(habit, card_of("circle"))
+    assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), Interval(0, 2)) == is_excused
+
+
+@pytest.mark.parametrize(
+    ("origin", "cards", "sure", "is_firm"),
+    [(2, 1, 0.5, True), (2, 2, 0.5, False), (2, 2, 0.999, True), (8, 2, 0.999, False)],
+)
+def test_the_cards_of_a_chain_may_be_those_of_the_player_who_seems_passed_over(origin, cards, sure, is_firm):
+    """Unless this move has a read card, and the chain left a trace."""
+    before = Step(Carry("red", origin, 8), (card_of("flower"),) * cards)
+    policy, slip = Policy(), out_of_turn("wrong pawn or player", card_of("circle", sure), before)
+    policy.teller.told = (before,)
+    assert policy._is_on_firm_ground(game_of(), slip, table_of().ways) == is_firm
+
+
+@pytest.mark.parametrize(("pinch", "pinched"), [([0.9, 3.1, 0, 0], 0.04), ([1.5, 2.5, 0, 0], 0)])
+def test_a_plain_pinch_of_another_corner_keeps_a_chance_at_a_table_that_always_points(pinch, pinched):
+    trust = Trust(Drawing.POINTED, [Sample("red", 3.9, 6.4)] * 60)
+    card = trust.card(seen_card(pinch=np.array(pinch), pointing=np.array([6.4, 0, 0, 0])), "red")
+    assert card.chances[1] == pytest.approx(pinched, abs=0.003)
+
+
+@pytest.mark.parametrize(("glimpsed", "began"), [(9, 3), (10, 1)])
+def test_one_glimpse_of_the_move_that_a_card_asks_for_is_remembered(glimpsed, began):
+    search = Tracker(table_of(), [stays(1, row=(card_of("flower"),))])
+    for space, t in ((8, 0), (8, 1), (glimpsed, 3), (11, 5)):
+        search.see_board(evidence_of(board_of({space: "red", 7: "blue"})), t, 0, gap=False)
+    assert search.rest.interval.start == began

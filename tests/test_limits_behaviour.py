@@ -39,13 +39,13 @@ pytestmark = pytest.mark.quick
 @pytest.mark.parametrize(("rings", "racing"), [(11, 1), (10, 0.02)])
 def test_the_race_is_expected_from_the_eleventh_ring(rings, racing):
     game = game_of({}, list(RINGS.items())[:rings], started=False)
-    assert anchor.learned(table_of(), game).racing == racing
+    assert anchor.learned(table_of(), game, {}).racing == racing
 
 
 @pytest.mark.parametrize(("ending", "factor"), [(ev.Restored(), 4 / 3), (ev.Restored(misread=True), 1)])
 def test_a_slip_that_is_upheld_makes_the_next_likelier(ending, factor):
     slip = ev.Move("red", 8, 11, Verdict.ILLEGAL, None, Reason.WRONG_KIND)
-    table = anchor.learned(table_of(), game_of().after((slip, ending)))
+    table = anchor.learned(table_of(), game_of().after((slip, ending)), {})
     usual, now = (
         Behaviour(one, Interval(0, 2)).excursions(stays(1, row=(card_of("flower"),)), Carry("red", 8, 11), 0.01)
         for one in (table_of(), table)
@@ -60,13 +60,13 @@ def after_moves(*cards):
 
 @pytest.mark.parametrize(("card", "factor"), [(ev.Card("flower"), 3 / 5.4), (ev.Unread("corner"), 3 / 4.08)])
 def test_a_table_is_not_taken_for_careful_because_its_cards_could_not_be_read(card, factor):
-    assert anchor.learned(table_of(), after_moves(*[card] * 40)).carelessness == pytest.approx(factor)
+    assert anchor.learned(table_of(), after_moves(*[card] * 40), {}).carelessness == pytest.approx(factor)
 
 
 @pytest.mark.parametrize(("missed", "chance"), [(0, 0.052), (2, 0.229), (5, 0.3)])
 def test_a_hand_on_the_pile_has_hardly_laid_a_card_if_the_camera_has_seen_them_all(missed, chance):
     game = after_moves(*[None] * missed, *[ev.Card("flower")] * (40 - missed))
-    assert anchor.learned(table_of(), game).missed_card == pytest.approx(chance, abs=0.001)
+    assert anchor.learned(table_of(), game, {}).missed_card == pytest.approx(chance, abs=0.001)
 
 
 @pytest.mark.parametrize(("t", "chance"), [(2.9, 0.15), (3.1, 1)])

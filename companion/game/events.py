@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
+from companion.game.carries import Carry
 from companion.game.setup import Drawing
 from companion.rules.deck import Face
 from companion.rules.rulings import Ruling
@@ -49,6 +50,10 @@ class Move(_Event, frozen=True, tag="move"):
     known: tuple[Kind | None, ...] = ()
     left: int = 0
     """How many cards of the row belong to later moves."""
+
+    @property
+    def carry(self) -> Carry:
+        return Carry(self.player, self.origin, self.to)
 
     @property
     def assumes(self) -> bool:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from companion.game.carries import Carry
 from companion.game.game import Game
 from companion.referee.habits import DISPUTED, ERRAND, TRIAL
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
@@ -72,11 +71,10 @@ def _carelessness(game: Game) -> float:
     return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
 
 
-def learned(table: Table, game: Game, visited: Mapping[int, bool] = {}) -> Table:
+def learned(table: Table, game: Game, visited: Mapping[int, bool]) -> Table:
     """The table, with the habits that its record shows. `visited` is of the pile before each move, by its index."""
     racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
-    called = Carry(move.player, move.origin, move.to) if (move := game.dispute) else None
-    table = replace(table, racing=racing, called=called)
+    table = replace(table, racing=racing, called=game.dispute.carry if game.dispute else None)
     if not game.drawing.by_camera:
         return replace(table, watched=False, unseen_card=1.0, late_card={})
     recent = game.played[-_RECENT_MOVES:]
@@ -129,14 +127,12 @@ def beam_of(
     beam = []
     if last and before and not game.ended:
         earlier = _state(before, teller, traces)
-        steps = (Step(Carry(last.player, last.origin, last.to), earlier.row or (None,)),)
+        steps = (Step(last.carry, earlier.row or (None,)),)
         if not (game.dispute or left):
             trial = Excursion(TRIAL, steps[0], state.standing, t)
             beam.append(Hypothesis(math.log(_MENDED), earlier._replace(row=earlier.row + state.row, excursion=trial)))
     if move := game.dispute:
-        step = Step(
-            Carry(move.player, move.origin, move.to), state.row[: max(1, len(move.kinds))] or (None,), slip=True
-        )
+        step = Step(move.carry, state.row[: max(1, len(move.kinds))] or (None,), slip=True)
         state = state._replace(excursion=Excursion(DISPUTED, step, Standing.of(game.standing), t))
     if left and left != state.shown:
         state = state._replace(excursion=Excursion(ERRAND, Step(None, placed=left), left, t))

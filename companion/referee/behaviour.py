@@ -22,7 +22,7 @@ from companion.referee.habits import (
     Act,
 )
 from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
-from companion.referee.setting import TIME_FOR_TWO, Interval, Table
+from companion.referee.setting import Interval, Table
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP, Direction, Player
 
@@ -39,7 +39,7 @@ _AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
 TIME_TO_MOVE = 1.0
 """Seconds that it takes at least to carry a pawn and take the hand away."""
 _PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
-"""A card lies on a pile that is covered; another lies under it, if that has lasted `TIME_FOR_TWO`."""
+"""A card lies on a pile that is covered; another lies under it, if there was time for two."""
 _IDLE_HAND = 0.15
 """A hand stays over the board for as long as a move takes after a card, and does not play it. Judged."""
 _SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
@@ -113,8 +113,7 @@ class Behaviour:
         return hypothesis.then("card drawn ahead", _AHEAD_OF_TURN, state._replace(ahead=since))
 
     def _unseen(self, state: State) -> float:
-        hidden_for = [card.seen.t - card.seen.since for card in state.row if card.seen]
-        long_hidden = max([self.interval.pile_hidden_for, *hidden_for]) > TIME_FOR_TWO
+        long_hidden = self.interval.may_hide_a_card(state.row)
         chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + self.table.missed_card * self.interval.visited
         return 1.0 if self.interval.gap else min(1.0, chance)
 

@@ -46,6 +46,8 @@ _CONTRADICTED = 0.85
 Judged."""
 _OUTWEIGHED = 3.0
 """Nor is it enough if the pinch, as far as it is trusted, makes another corner this many times as likely. Judged."""
+_STILL_PINCHED = 0.04
+"""That corner keeps this chance however well the table has pointed so far, since anybody may forget once. Judged."""
 _FORGOTTEN = 0.04
 """The pointing's likelihood ratio below which a card was pointed by another corner than was pinched and played. A
 table's word counts only until then. It lies between the ratios with and without a witness."""
@@ -208,6 +210,8 @@ class Trust:
         is_outweighed = pinched.max() > _OUTWEIGHED * pinched[pointed]
         is_undisputed = joint[pointed].sum() > _CONTRADICTED * joint.sum() and not is_outweighed
         corners = joint[:, 0] if self._agreed and always_points and is_undisputed else joint.sum(axis=1)
+        if is_outweighed:
+            corners[pinched.argmax()] = max(corners[pinched.argmax()], _STILL_PINCHED * corners.sum())
         return np.asarray(corners / corners.sum())
 
     def card(self, seen: CardObservation, player: Player) -> Card:

@@ -9,7 +9,7 @@ from companion.referee.evidence import Evidence
 from companion.referee.habits import OTHER_SLIP
 from companion.referee.hypothesis import Hypothesis
 from companion.referee.rings import may_be_in_another_pen
-from companion.referee.setting import TIME_FOR_TWO, Interval, Table
+from companion.referee.setting import Interval, Table
 from companion.referee.tracker import Tracker
 from companion.referee.ways import Ways
 from companion.rules.terms import SUPPLY, TOP
@@ -57,8 +57,7 @@ def may_be_a_fingertip(best: Hypothesis, tracker: Tracker) -> bool:
 
 def _may_hide_cards(interval: Interval, table: Table) -> bool:
     """Not if the pile lay in view and hardly changed, at a table whose cards are seen."""
-    hidden_for = [interval.pile_hidden_for, *(card.seen.t - card.seen.since for card in interval.cards if card.seen)]
-    was_busy = interval.visited or len(interval.cards) > 1 or max(hidden_for) > TIME_FOR_TWO
+    was_busy = interval.visited or len(interval.cards) > 1 or interval.may_hide_a_card(interval.cards)
     return was_busy or interval.gap or table.unseen_card >= _OFTEN_MISSED
 
 

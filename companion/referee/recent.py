@@ -70,7 +70,7 @@ class Recent:
 
     def see_record(self, game: Game, t: float) -> None:
         last = game.dispute or (game.played[-1].move if game.played else None)
-        carry, moves_before = last and Carry(last.player, last.origin, last.to), len(game.played) - 1
+        carry, moves_before = last and last.carry, len(game.played) - 1
         if self._unsure and self._unsure.moves_before >= moves_before and self._unsure.carry != carry:
             self._withdrawn, self._unsure = self._unsure._replace(until=t), None
         if last and carry and last.verdict is Verdict.UNSURE and t - self.since >= Wait.TRIAL:

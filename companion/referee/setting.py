@@ -1,7 +1,7 @@
 """What the transition model is conditioned on: this table, and the interval in which its pawns were moved."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from companion.game.carries import Carry
@@ -12,7 +12,7 @@ from companion.rules.terms import Place, Player, Position
 
 MOST_MISSED = 0.3
 """That a card was laid, at most, if a hand was on the pile and then no other card was seen there."""
-TIME_FOR_TWO = 4.0
+_TIME_FOR_TWO = 4.0
 """Seconds for which the pile is covered at least, if two cards are laid on it meanwhile. Judged."""
 _LONG = 4.5
 """Usual reaches. Judged."""
@@ -66,3 +66,8 @@ class Interval:
     def is_long(self) -> bool:
         """Whether there was time for several cards and their moves."""
         return self.end - self.start > _LONG * self.usual
+
+    def may_hide_a_card(self, cards: Iterable[Card]) -> bool:
+        """Whether the pile was covered for long enough to lay two: at the end, or before one of these was seen."""
+        hidden_for = [self.pile_hidden_for, *(card.seen.t - card.seen.since for card in cards if card.seen)]
+        return max(hidden_for) > _TIME_FOR_TWO

@@ -102,7 +102,7 @@ class Teller:
         shared = _shared(told, history)
         if dispute := game.dispute:
             disputed = history[len(told) : len(told) + 1] if shared == len(told) else ()
-            if not disputed or disputed[0].gist != Carry(dispute.player, dispute.origin, dispute.to):
+            if not disputed or disputed[0].gist != dispute.carry:
                 events = (ev.Restored(),)
             elif not disputed[0].slip:
                 events = (ev.Restored(misread=True),)

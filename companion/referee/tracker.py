@@ -49,7 +49,7 @@ _FADED = -6.0
 _LONG_REST = 5.0
 """Seconds for which an excursion must be able to last, if it is to set the search's bound. Judged."""
 _GLIMPSE = 0.15
-"""Seconds. A shorter rest is forgotten. Judged."""
+"""Seconds. A shorter rest is forgotten, unless it shows just the move that a card asks for. Judged."""
 
 
 def normalised(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
@@ -321,7 +321,7 @@ class Tracker:
 
     def _close(self, rest: Rest) -> bool:
         """Returns whether a gap is still to be accounted for."""
-        if rest.seen_until - rest.interval.end < _GLIMPSE and not rest.relied_on:
+        if rest.seen_until - rest.interval.end < _GLIMPSE and not (rest.relied_on or self._shows_a_card_played()):
             self._settled = self._with_news(self._settled, rest.news)
             return rest.interval.gap
         shown, interval = self._settled[0].state.shown, rest.interval
@@ -333,6 +333,10 @@ class Tracker:
                 self._pace.see_reach(max(interval.end - interval.start, _GLIMPSE))
         self._earlier, self._earlier_until = rest.evidence.board, rest.seen_until
         return False
+
+    def _shows_a_card_played(self) -> bool:
+        before, now = self._settled[0], self._open[0]
+        return len(now.steps) > len(before.steps) and now.steps[-1].has_a_read_card and not now.state.excursion
 
     def _weigh(self, rest: Rest) -> None:
         expanded = _Expansion(Behaviour(self.table, rest.interval), rest.evidence, self._earlier).of(self._settled)

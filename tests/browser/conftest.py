@@ -19,6 +19,12 @@ _CENTRE_IN_VIEW = """(control) => {
     const box = control.getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+_UNTIL_THE_CAKE_IS_STILL = """async () => {
+    const view = () => document.querySelector("#sheet > svg")?.getAttribute("viewBox");
+    const frame = () => new Promise(requestAnimationFrame);
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    for (let before = null; before !== view(); await frame().then(frame)) before = view();
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -89,6 +95,8 @@ def tap(page, *selectors):
     page.bring_to_front()
     settle(page)
     for selector in selectors:
+        if selector.startswith("#space-"):
+            page.evaluate(_UNTIL_THE_CAKE_IS_STILL)
         control = page.locator(selector).locator("visible=true").first
         control = control.locator(".reach") if selector.startswith("#space-") else control
         _pause_if_repeated(page, tuple(control.evaluate(_CENTRE_IN_VIEW)))
