@@ -249,3 +249,11 @@ def test_nobody_is_out_of_turn_if_a_hand_hid_board_and_pile_for_a_whole_turn(rac
     race.pile = replace(race.pile, in_view=pile_in_view)
     race.show(None, hidden)
     assert race.play(("blue", 7, 12), seconds=6)[-1] == ("blue", 7, 12, verdict)
+
+
+@pytest.mark.parametrize(("hidden", "verdict"), [(0.1, "wrong_kind"), (4, "unsure")])
+def test_a_card_may_be_spent_if_the_hand_that_laid_it_stayed_long_and_changed_nothing(race, hidden, verdict):
+    race.show(None, hidden)
+    race.lay("flower", hand=True)
+    race.show(race.look(), 1)
+    assert race.play(("red", 8, 11), seconds=6)[-1] == ("red", 8, 11, verdict)

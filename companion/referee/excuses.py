@@ -40,6 +40,11 @@ def lacks_a_card(best: Hypothesis) -> bool:
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
 
 
+def may_have_another_card(best: Hypothesis, tracker: Tracker) -> bool:
+    """Whether the card that the move is judged by may have been played already."""
+    return tracker.spent is not None and tracker.spent in best.history[-1].cards
+
+
 def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
     """Whether the pawn has left a ring whose ink contradicts the record, so that its gift may run the other way."""
     gift = best.state.gift

@@ -186,6 +186,7 @@ class Policy:
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
             and not excuses.may_have_skipped_a_pawn(best, tracker)
+            and not excuses.may_have_another_card(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
             and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.recent.came_in, tracker.table)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self.recent.came_in)

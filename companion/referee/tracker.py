@@ -48,6 +48,8 @@ _FADED = -6.0
 """Nats below which a hypothesis that only loses with time is no longer weighed for each frame. Judged."""
 _LONG_REST = 5.0
 """Seconds for which an excursion must be able to last, if it is to set the search's bound. Judged."""
+_THERE_AND_BACK = 2.5
+"""Usual reaches that it takes to carry a pawn, lay a card, and carry the pawn back. Judged."""
 _GLIMPSE = 0.15
 """Seconds. A shorter rest is forgotten, unless it shows just the move that a card asks for. Judged."""
 
@@ -275,6 +277,8 @@ class Tracker:
         self.rest: Rest | None = None
         self.cards: deque[Card] = deque(maxlen=_MOST_MOVES)
         """The latest that were seen, whatever the histories make of them."""
+        self.spent: Card | None = None
+        """One that may have been played without a trace: the hand that laid it stayed long, and changed nothing."""
         self._settled = self._open = merged(beam)
         """The beam as the rest before left it, and as the open rest and its cards make it."""
         self._earlier: BoardObservation | None = None
@@ -301,6 +305,8 @@ class Tracker:
 
     def see_board(self, evidence: Evidence, t: float, pile_hidden_for: float, *, gap: bool) -> None:
         rest = self.rest
+        if rest and self._may_have_played(rest, t) and set(rest.evidence.sighted) == set(evidence.sighted):
+            self.spent = self.cards[-1]
         if rest and not gap and _is_same_rest(rest.evidence, evidence):
             rest.seen_until = t
             if evidence is not rest.evidence:
@@ -318,6 +324,11 @@ class Tracker:
         interval = Interval(start, t, pile_hidden_for, gap, self._last_card, visited, usual, cards, pause)
         self.rest = Rest(interval, evidence, t)
         self._weigh(self.rest)
+
+    def _may_have_played(self, rest: Rest, t: float) -> bool:
+        """Whether the hand that has hidden the board until now has laid a card, and had time for moves around it."""
+        was_long = t - rest.seen_until > _THERE_AND_BACK * self._pace.usual_reach
+        return was_long and rest.seen_until < self._last_card < t - TIME_TO_MOVE
 
     def _close(self, rest: Rest) -> bool:
         """Returns whether a gap is still to be accounted for."""
