@@ -102,7 +102,16 @@ def out_of_turn(habit, card, *earlier):
 @pytest.mark.parametrize(("habit", "is_excused"), [("wrong pawn or player", False), ("any other slip", True)])
 def test_a_move_out_of_turn_that_fits_no_card_may_follow_a_turn_without_trace(habit, is_excused):
     slip = out_of_turn(habit, card_of("circle"))
-    assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), Interval(0, 2)) == is_excused
+    assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), Recent()) == is_excused
+
+
+@pytest.mark.parametrize(("seconds", "is_excused"), [(6, False), (7, True)])
+def test_a_turn_without_trace_may_have_come_under_the_same_hand_as_the_move_before(seconds, is_excused):
+    recent, game, evidence = Recent(), game_of(), evidence_of(board_of())
+    slip = out_of_turn("wrong pawn or player", card_of("circle"), Step(Carry("red", 2, 8), (card_of("flower"),)))
+    recent.see_outcome(game, stays(1), Rest(Interval(0, seconds, visited=True), evidence, seconds))
+    recent.see_outcome(game, slip, Rest(Interval(10, 12), evidence, 12))
+    assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), recent) == is_excused
 
 
 @pytest.mark.parametrize(

@@ -257,3 +257,9 @@ def test_a_card_may_be_spent_if_the_hand_that_laid_it_stayed_long_and_changed_no
     race.lay("flower", hand=True)
     race.show(race.look(), 1)
     assert race.play(("red", 8, 11), seconds=6)[-1] == ("red", 8, 11, verdict)
+
+
+def test_a_pawn_that_enters_and_is_brushed_on_under_the_same_hand_is_given_time_to_be_set_back(race):
+    race.lay("circle")
+    said = race.play(("red", 0, 2), seconds=1.5) + race.play(("red", 2, 1))
+    assert said == [("red", 0, 1, "legal")]

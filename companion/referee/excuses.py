@@ -8,6 +8,7 @@ from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.habits import OTHER_SLIP
 from companion.referee.hypothesis import Hypothesis
+from companion.referee.recent import Recent
 from companion.referee.rings import may_be_in_another_pen
 from companion.referee.setting import Interval, Table
 from companion.referee.tracker import Tracker
@@ -41,8 +42,8 @@ def lacks_a_card(best: Hypothesis) -> bool:
 
 
 def may_have_another_card(best: Hypothesis, tracker: Tracker) -> bool:
-    """Whether the card that the move is judged by may have been played already."""
-    return tracker.spent is not None and tracker.spent in best.history[-1].cards
+    """Whether the move's card may have been played already, or may be the late one of the move before."""
+    return tracker.spent is not None and any(tracker.spent in step.cards for step in best.history[-2:])
 
 
 def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
@@ -83,19 +84,21 @@ def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval, tabl
     return interval.is_long and (_has_time_to_spare(interval, played, table) or has_a_spare_card)
 
 
-def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, interval: Interval) -> bool:
+def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, recent: Recent) -> bool:
     """Whether the player who seems to be passed over could have gone onto a ring and back, and the pile saw more than
     this history accounts for, or its card does not fit the move.
     """
     step, state, ways = best.history[-1], best.state, tracker.table.ways
-    excursion = state.excursion
+    excursion, interval = state.excursion, recent.came_in
     if excursion is None or step.carry is None or step.carry.player == state.turn or state.gift:
         return False
     before = [card.seen.t for earlier in best.history[-2:-1] for card in earlier.cards if card and card.seen]
     since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
     may_have_missed_one = interval.visited and tracker.table.missed_card >= _OFTEN_MISSED
     has_a_spare_card = not set(since) - drawn_since(best, since) <= set(step.cards)
-    has_time_to_spare = _has_time_to_spare(interval, len(step.cards), tracker.table)
+    has_time_to_spare = _has_time_to_spare(interval, len(step.cards), tracker.table) or any(
+        _has_time_to_spare(recent.came_in_before, len(earlier.cards), tracker.table) for earlier in best.history[-2:-1]
+    )
     fits_no_card = excursion.habit is OTHER_SLIP and any(card and card.seen for card in step.cards)
     is_unaccounted = may_have_missed_one or has_a_spare_card or has_time_to_spare or fits_no_card
     return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))

@@ -24,8 +24,8 @@ class Recent:
     def __init__(self) -> None:
         self.since = 0.0
         """When the likeliest outcome was first seen."""
-        self.came_in = Interval(0, 0)
-        """The interval that led to it."""
+        self.came_in = self.came_in_before = Interval(0, 0)
+        """The intervals that led to it, and to the last outcome that the record agreed with before."""
         self.shown_before = math.inf
         """Seconds for which the pawns were seen as they stood before they last changed."""
         self._outcome: tuple[Standing, Standing] | None = None
@@ -55,7 +55,7 @@ class Recent:
     def see_outcome(self, game: Game, best: Hypothesis, rest: Rest) -> None:
         if self._outcome != (outcome := (best.standing, best.state.shown)):
             if self._outcome == (Standing.of(game.standing),) * 2:
-                self._stood_for = rest.interval.start - self.since
+                self._stood_for, self.came_in_before = rest.interval.start - self.since, self.came_in
             self._outcome, self.since, self.came_in = outcome, rest.seen_until, rest.interval
             self._interruptions = {}
         elif rest.interval.start >= self.since:

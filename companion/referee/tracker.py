@@ -175,11 +175,12 @@ class _Expansion:
             heapq.heappush(self._open, (-node.bound, next(self._order), node))
 
     def _lawful_carries(self, state: State) -> Iterator[tuple[Carry, float]]:
-        """Each with its gain in fit."""
+        """Each with its gain in fit. A pawn that is seen one space further may have been brushed there."""
+        arrived = set(self._evidence.sighted) - state.standing.pawns
         for origin in self._behaviour.movable(state):
             for to in self._behaviour.table.ways.of(state, origin):
                 carry = Carry(state.turn, origin, to)
-                may_go_on = self._interval.gap and isinstance(to, int)
+                may_go_on = isinstance(to, int) and (self._interval.gap or (to + 1, state.turn) in arrived)
                 if to != origin and ((gain := self._evidence.gain(state.standing, carry)) > _HARMLESS or may_go_on):
                     yield carry, gain
 
