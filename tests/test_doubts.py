@@ -73,6 +73,12 @@ def test_after_a_mending_only_a_card_that_is_plainly_the_moves_own_convicts(laid
     assert after_a_withdrawn_move().casts_doubt(slip, 0, is_recorded=False) == is_doubted
 
 
+@pytest.mark.parametrize(("moves_before", "is_doubted"), [(-1, True), (1, True), (2, False)])
+def test_the_doubt_after_a_mending_lasts_two_moves_though_more_were_taken_back(moves_before, is_doubted):
+    slip = away(1, "wrong kind", 11, card_of("flower", 0.5))
+    assert after_a_withdrawn_move().casts_doubt(slip, moves_before, is_recorded=False) == is_doubted
+
+
 def test_a_tap_ends_the_doubt_after_a_mending():
     recent = after_a_withdrawn_move()
     recent.see_tap()
@@ -114,13 +120,10 @@ def test_a_turn_without_trace_may_have_come_under_the_same_hand_as_the_move_befo
     assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), recent) == is_excused
 
 
-@pytest.mark.parametrize(
-    ("origin", "cards", "sure", "is_firm"),
-    [(2, 1, 0.5, True), (2, 2, 0.5, False), (2, 2, 0.999, True), (8, 2, 0.999, False)],
-)
-def test_the_cards_of_a_chain_may_be_those_of_the_player_who_seems_passed_over(origin, cards, sure, is_firm):
-    """Unless this move has a read card, and the chain left a trace."""
-    before = Step(Carry("red", origin, 8), (card_of("flower"),) * cards)
+@pytest.mark.parametrize(("cards", "sure", "is_firm"), [(1, 0.5, True), (2, 0.5, False), (2, 0.999, True)])
+def test_the_cards_of_a_chain_may_be_those_of_the_player_who_seems_passed_over(cards, sure, is_firm):
+    """Unless this move has a read card."""
+    before = Step(Carry("red", 2, 8), (card_of("flower"),) * cards)
     policy, slip = Policy(), out_of_turn("wrong pawn or player", card_of("circle", sure), before)
     policy.teller.told = (before,)
     assert policy._is_on_firm_ground(game_of(), slip, table_of().ways) == is_firm

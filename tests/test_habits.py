@@ -259,7 +259,8 @@ def test_a_card_may_be_spent_if_the_hand_that_laid_it_stayed_long_and_changed_no
     assert race.play(("red", 8, 11), seconds=6)[-1] == ("red", 8, 11, verdict)
 
 
-def test_a_pawn_that_enters_and_is_brushed_on_under_the_same_hand_is_given_time_to_be_set_back(race):
+@pytest.mark.parametrize(("longer", "said"), [(0, ("red", 0, 2, "wrong_kind")), (1.2, ("red", 0, 1, "legal"))])
+def test_a_pawn_that_enters_and_may_be_brushed_on_under_a_slow_hand_is_given_time_to_be_set_back(race, longer, said):
     race.lay("circle")
-    said = race.play(("red", 0, 2), seconds=1.5) + race.play(("red", 2, 1))
-    assert said == [("red", 0, 1, "legal")]
+    race.show(None, longer)
+    assert (race.play(("red", 0, 2), seconds=1.5) + race.play(("red", 2, 1)))[0] == said

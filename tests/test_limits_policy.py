@@ -45,7 +45,7 @@ def decided(
         policy.teller.note(event, card)
     evidence = evidence_of(board_of(dict(beam[0].state.shown.pawns), **board))
     for rest in (Rest(interval, evidence, 0.0), Rest(hidden or interval, evidence, after)):
-        tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of(), cards=[])
+        tracker = SimpleNamespace(beam=list(beam), rest=rest, table=table or table_of(), cards=[], spent=None)
         now = Circumstances(rest.seen_until + hidden_since, True, False, lambda _: "", lambda *_: is_as_sure)
         decision = policy.decide(game, tracker, now)
     return decision

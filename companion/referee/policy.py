@@ -234,9 +234,7 @@ class Policy:
             moves = [played.move for played in earlier[-(1 if any(step.cards) else _FIRM_AFTER) :]]
             doubted = any(move.verdict is Verdict.UNSURE and move.reason is not Reason.NO_CARD for move in moves)
             # Some of a chain's cards may have been another player's, whose turn left no trace.
-            doubted |= any(
-                len(before.cards) > 1 and (before.is_pass or not step.has_a_read_card) for before in best.steps[-1:]
-            )
+            doubted |= not step.has_a_read_card and any(len(before.cards) > 1 for before in best.steps[-1:])
             return not doubted and len(best.history) <= len(self.teller.told) + 1 + bool(game.dispute)
         return True
 

@@ -85,11 +85,11 @@ class Recent:
         step = best.history[-1]
         if is_recorded and self._changed == step.carry:
             return True
-        if self._withdrawn is None or not 0 <= moves_before - self._withdrawn.moves_before <= 1:
+        if self._withdrawn is None or moves_before > self._withdrawn.moves_before + 1:
             return False
         if best.is_out_of_turn or not step.has_a_read_card:
             return True
         # A card is plainly this move's own if it was laid after the mending, and the board was seen once more.
         times = [card.seen.t for card in step.cards if card and card.seen]
         has_its_own_card = all(self._withdrawn.until < t <= self.came_in.start for t in times)
-        return moves_before == self._withdrawn.moves_before and not has_its_own_card
+        return moves_before <= self._withdrawn.moves_before and not has_its_own_card

@@ -48,8 +48,8 @@ _FADED = -6.0
 """Nats below which a hypothesis that only loses with time is no longer weighed for each frame. Judged."""
 _LONG_REST = 5.0
 """Seconds for which an excursion must be able to last, if it is to set the search's bound. Judged."""
-_THERE_AND_BACK = 2.5
-"""Usual reaches that it takes to carry a pawn, lay a card, and carry the pawn back. Judged."""
+_TWO_CARRIES, _THERE_AND_BACK = 1.4, 2.5
+"""Usual reaches that it takes at least to shift a pawn twice; and to do so with a card laid in between. Judged."""
 _GLIMPSE = 0.15
 """Seconds. A shorter rest is forgotten, unless it shows just the move that a card asks for. Judged."""
 
@@ -175,8 +175,9 @@ class _Expansion:
             heapq.heappush(self._open, (-node.bound, next(self._order), node))
 
     def _lawful_carries(self, state: State) -> Iterator[tuple[Carry, float]]:
-        """Each with its gain in fit. A pawn that is seen one space further may have been brushed there."""
-        arrived = set(self._evidence.sighted) - state.standing.pawns
+        """Each with its gain in fit. Under a slow hand, a pawn seen one space on may have been brushed there."""
+        was_slow = self._interval.end - self._interval.start > _TWO_CARRIES * self._interval.usual
+        arrived = set(self._evidence.sighted) - state.standing.pawns if was_slow else set()
         for origin in self._behaviour.movable(state):
             for to in self._behaviour.table.ways.of(state, origin):
                 carry = Carry(state.turn, origin, to)
