@@ -32,6 +32,12 @@ _NO_CARD_AT_ALL = 0.02
 """An unclear card is fingers and corners of old cards, against a card being drawn."""
 _UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
 """That a card which the camera saw is never played, and one that was tapped."""
+_ONLY_THE_GIFT_TAPPED = 0.01
+"""That a chain's first card is not tapped, and a later one is. Judged."""
+_TAPPED_AND_SEEN = 0.5
+"""A card that was tapped is then seen by the camera as well, against another being drawn. Judged."""
+_DRAWN_ANEW = 0.05
+"""That a player whose move was taken back draws another card instead of playing the old one. Judged."""
 _DECLINED_GIFT = 0.3
 """That a gift is not taken, where the rules allow that."""
 _AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
@@ -129,6 +135,8 @@ class Behaviour:
             cards, chance = cards[1:], _STILL_HELD
         if unseen := cards.count(None):
             chance *= self._unseen(state) ** unseen
+        if used and cards[0] is None and not self.table.watched:
+            chance *= _ONLY_THE_GIFT_TAPPED
         if unseen and self.table.unseen_card < _OFTEN_UNSEEN and not (self.interval.gap or self.late):
             chance = min(1.0, chance * self._time_for_unseen(cards, state.row[used:]))
         for card in state.row[used : len(state.row) - state.ahead]:
@@ -283,6 +291,8 @@ class Behaviour:
         assert excursion
         chance = TRIAL.prior if excursion.habit is CARD_TO_COME else 1 - excursion.habit.stands
         state = hypothesis.state._replace(excursion=None)
+        if state.row and (excursion.habit.is_slip or excursion.habit is ERRAND):
+            state = state._replace(may_draw_anew=True)
         if excursion.step.cards[:1] == (None,) and self.table.unseen_card < _OFTEN_UNSEEN:
             state = state._replace(holds_a_card=True)
         return hypothesis.then("put back", chance, state)
@@ -366,6 +376,8 @@ class Behaviour:
             yield hypothesis.then("nudged card", chance, nudged)
         if not card.seen.is_clear:
             yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
+        if state.row and not excursion:
+            yield from self._in_place_of_the_last(hypothesis, card)
         if excursion and excursion.uncarded:
             yield from self._laid_late(hypothesis, excursion, card)
             if excursion.habit is CARD_TO_COME:
@@ -374,6 +386,18 @@ class Behaviour:
         was_hidden = card.seen.t - self.interval.start > TIME_TO_MOVE
         for start in (hypothesis, *ended):
             yield self._drawn(start, card, was_hidden=was_hidden)
+
+    @staticmethod
+    def _in_place_of_the_last(hypothesis: Hypothesis, card: Card) -> Iterator[Hypothesis]:
+        """The row grows no longer: the card is the one that was tapped, or the turn is begun again with it."""
+        state, last = hypothesis.state, hypothesis.state.row[-1]
+        if last.is_tapped:
+            fit = len(KINDS) * card.chances[KINDS.index(last.likeliest)]
+            yield hypothesis.then("the tapped card", _TAPPED_AND_SEEN * fit, state)
+        if state.may_draw_anew:
+            yield hypothesis.then(
+                "card drawn anew", _DRAWN_ANEW, state._replace(row=(card,), ahead=0, may_draw_anew=False)
+            )
 
     def _drawn(self, hypothesis: Hypothesis, card: Card, *, was_hidden: bool) -> Hypothesis:
         """If the board `was_hidden`, a move may have been made or changed meanwhile, and this card be due after it."""

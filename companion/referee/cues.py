@@ -80,11 +80,13 @@ class Card:
     """The chosen one, if its kind is said."""
     for_a_nudge: float = 1.0
     """How the hand was seen to hold it, as a likelihood ratio that it is only the old card, moved."""
+    is_tapped: bool = False
 
     @classmethod
-    def of(cls, kind: Kind | None) -> "Card":
+    def of(cls, kind: Kind | None, *, is_tapped: bool = False) -> "Card":
         """A card of the record."""
-        return cls(tuple(1 - 3 * _MISREAD if other == kind else _MISREAD if kind else 1 / 4 for other in KINDS))
+        chances = tuple(1 - 3 * _MISREAD if other == kind else _MISREAD if kind else 1 / 4 for other in KINDS)
+        return cls(chances, is_tapped=is_tapped)
 
     @property
     def likeliest(self) -> Kind:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 
 from companion.game.game import Game
+from companion.referee.behaviour import Behaviour
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.habits import OTHER_SLIP
-from companion.referee.hypothesis import Hypothesis
+from companion.referee.hypothesis import Hypothesis, State
 from companion.referee.recent import Recent
 from companion.referee.rings import may_be_in_another_pen
 from companion.referee.setting import Interval, Table
@@ -21,6 +22,8 @@ _SLOW_TURN = 3.3
 """Usual reaches in which even a slow player has drawn a card and played it. Judged."""
 _OFTEN_MISSED = 0.1
 """The chance that a card was laid unseen, from which a whole turn may hide behind it. Judged."""
+_CONCEIVABLE = 0.005
+"""The chance of a chain from which it needs no misread card. Judged."""
 
 
 def drawn_since(best: Hypothesis, cards: Iterable[Card]) -> set[Card]:
@@ -101,7 +104,24 @@ def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, recent: 
     )
     fits_no_card = excursion.habit is OTHER_SLIP and any(card and card.seen for card in step.cards)
     is_unaccounted = may_have_missed_one or has_a_spare_card or has_time_to_spare or fits_no_card
-    return is_unaccounted and any(origin in ways.of(state, origin) for origin in state.standing.origins(state.turn))
+    return is_unaccounted and _could_leave_no_trace(state, ways)
+
+
+def may_rest_on_unwatched_cards(best: Hypothesis, ways: Ways) -> bool:
+    """Whether cards that were turned while the camera did not watch could make the move lawful: a further one of its
+    chain, or those of a turn without trace by the player who seems to be passed over.
+    """
+    carry, state = best.slip, best.state
+    assert carry
+    if best.is_out_of_turn:
+        return carry.player != state.turn and _could_leave_no_trace(state, ways)
+    lawful = ways.of(state, int(carry.origin)).get(carry.to, ())
+    return any(None in way.cards and set(state.row) <= set(way.cards) and way.chance > _CONCEIVABLE for way in lawful)
+
+
+def _could_leave_no_trace(state: State, ways: Ways) -> bool:
+    """Whether the player who is due could end their turn with every pawn where it is."""
+    return any(origin in ways.of(state, origin) for origin in Behaviour.movable(state))
 
 
 def may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:

@@ -117,6 +117,8 @@ class State(NamedTuple):
     """How many cards at the row's end are known to have been drawn ahead of their move."""
     holds_a_card: bool = False
     """A move that had no card in view was taken back, so its card may still be in the player's hand."""
+    may_draw_anew: bool = False
+    """A slip or an undone move was put back, so the player may start their turn afresh."""
     excursion: Excursion | None = None
 
     @property

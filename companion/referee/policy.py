@@ -115,8 +115,8 @@ class Policy:
     def _decide(self, game: Game, tracker: Tracker, now: Circumstances) -> Decision:
         beam, rest = tracker.beam, tracker.rest
         rivals = _by_outcome(beam)
-        (chance, best), evidence = rivals[0], rest.evidence if rest else None
-        if rest is None or evidence is None:
+        chance, best = rivals[0]
+        if rest is None:
             return Decision(self._card(game, beam, best, now))
         self.recent.see_outcome(game, best, rest)
         held = rest.seen_until - self.recent.since
@@ -131,7 +131,7 @@ class Policy:
             agrees = best.standing == Standing.of(game.standing)
             self.restoring &= not agrees
             return Decision(agrees=agrees, settled=settled)
-        return Decision(question=self._question(game, rivals, evidence, held), settled=settled)
+        return Decision(question=self._question(game, tracker, rivals, held), settled=settled)
 
     def _card(self, game: Game, beam: list[Hypothesis], best: Hypothesis, now: Circumstances) -> Telling | None:
         untold = self.teller.untold(best.cards)
@@ -222,7 +222,10 @@ class Policy:
         if any(earlier.placed for earlier in best.history[-2:]) and game.played:
             return False
         is_recorded = len(self.teller.told) == len(best.history)
-        if self.recent.casts_doubt(best, len(game.played) - is_recorded, is_recorded=is_recorded):
+        moves_before = len(game.played) - is_recorded
+        if self.recent.casts_doubt(best, moves_before, is_recorded=is_recorded):
+            return False
+        if moves_before == self.recent.moves_before_gap and excuses.may_rest_on_unwatched_cards(best, ways):
             return False
         if len(set(state.row) - excuses.drawn_since(best, state.row)) > 1 and not _plays_a_chain(best, ways):
             # More has happened than shows, such as turns that left no trace.
@@ -239,21 +242,23 @@ class Policy:
         return True
 
     def _question(
-        self, game: Game, rivals: list[tuple[float, Hypothesis]], evidence: Evidence, held: float
+        self, game: Game, tracker: Tracker, rivals: list[tuple[float, Hypothesis]], held: float
     ) -> Question | None:
-        excursion = rivals[0][1].state.excursion
+        assert tracker.rest
+        excursion, evidence = rivals[0][1].state.excursion, tracker.rest.evidence
         if excursion and excursion.habit is ERRAND:
             return questions.about_table(questions.Topic.PUT_BACK, game, evidence, ())
         patience = Wait.SUSPICION if rivals[0][1].is_fleeting else Wait.QUESTION
         if game.over or held < (Wait.QUESTION_BESIDE_A_HAND if evidence.is_partly_covered else patience):
             return None
-        return questions.about_change(game, evidence, self.offers(game, rivals))
+        return questions.about_change(game, evidence, self._offers(game, tracker, rivals))
 
-    def offers(self, game: Game, rivals: list[tuple[float, Hypothesis]]) -> tuple[ev.Batch, ...]:
+    def _offers(self, game: Game, tracker: Tracker, rivals: list[tuple[float, Hypothesis]]) -> tuple[ev.Batch, ...]:
         """What may have happened, for the table to choose from."""
         likely = [hypothesis for chance, hypothesis in rivals if chance >= _WORTH_OFFERING]
         moved = [h for h in likely if h.standing != Standing.of(game.standing) and h.standing == h.state.shown]
-        return tuple(self.teller.moves(game, h, accuse=h.slip is not None).events for h in moved)
+        no_card = _expects_cards(tracker)
+        return tuple(self.teller.moves(game, h, accuse=h.slip is not None, no_card=no_card).events for h in moved)
 
     def resuming(self, game: Game, tracker: Tracker, rings: tuple[ev.Ring, ...]) -> Question | None:
         """Nothing is taken over unasked from a table that is not as the game left it."""
@@ -262,7 +267,7 @@ class Policy:
         if rivals[0][1].state.shown == Standing.of(game.standing) and not rings:
             return None
         lawful = [rival for rival in rivals[:1] if rival[1].slip is None and not rings]
-        return questions.about_resuming(game, tracker.rest.evidence, self.offers(game, lawful), rings)
+        return questions.about_resuming(game, tracker.rest.evidence, self._offers(game, tracker, lawful), rings)
 
 
 def mass(beam: list[Hypothesis], holds: Callable[[Hypothesis], bool] = lambda _: True) -> float:

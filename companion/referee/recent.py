@@ -40,6 +40,8 @@ class Recent:
         self._unsure: _Unsure | None = None
         self._withdrawn: _Unsure | None = None
         """The latest such move that the record still has, and the latest that it has lost."""
+        self.moves_before_gap: int | None = None
+        """How many the record had when the camera last did not watch: in a pause, say, or before a restart."""
 
     @property
     def hidden_for(self) -> float:

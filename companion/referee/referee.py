@@ -220,6 +220,8 @@ class Referee:
                 self._evidence = evidence
         cards_seen = self._tracker.table.unseen_card < 1 and t - self._pile_seen_at < self.gap
         gap = self._lost_sight or (t - self._board_seen_at > self.gap and not cards_seen)
+        if self._lost_sight:
+            self._policy.recent.moves_before_gap = len(game.played)
         self._tracker.see_board(self._evidence, t, t - self._pile_seen_at, gap=gap)
         self._board_seen_at, self._lost_sight = t, False
 

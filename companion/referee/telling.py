@@ -71,7 +71,7 @@ class Teller:
         """A card that the camera did not see in this run is taken at the record's word."""
         card = self._noted(event)
         if card is None:
-            self.note(event, card := Card.of(event.kind))
+            self.note(event, card := Card.of(event.kind, is_tapped=event.by is ev.By.TABLE))
         return card
 
     def note(self, event: ev.Drawn, card: Card) -> None:
