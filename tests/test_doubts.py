@@ -142,3 +142,28 @@ def test_one_glimpse_of_the_move_that_a_card_asks_for_is_remembered(glimpsed, be
     for space, t in ((8, 0), (8, 1), (glimpsed, 3), (11, 5)):
         search.see_board(evidence_of(board_of({space: "red", 7: "blue"})), t, 0, gap=False)
     assert search.rest.interval.start == began
+
+
+@pytest.mark.parametrize(("to", "is_excused"), [(4, True), (1, False)])
+def test_a_spent_card_excuses_nothing_if_its_turn_is_known_to_have_left_no_trace(to, is_excused):
+    spent, slip = card_of("circle"), away(1, "wrong kind", 11, card_of("flower"))
+    slip = slip._replace(steps=(Step(Carry("blue", 1, to), (spent,)),))
+    tracker = Tracker(table_of(), [slip])
+    tracker.spent = spent
+    assert excuses.may_have_another_card(slip, tracker) == is_excused
+
+
+@pytest.mark.parametrize(("seconds", "is_excused"), [(13, False), (14, True)])
+def test_two_moves_under_one_hand_account_for_the_time_of_two_cards(seconds, is_excused):
+    first, second, recent = card_of("flower"), card_of("circle"), Recent()
+    slip = out_of_turn("wrong pawn or player", second, Step(Carry("red", 2, 8), (first,)))
+    recent.came_in = Interval(0, seconds, cards=(first, second))
+    assert excuses.may_follow_a_turn_without_trace(slip, Tracker(table_of(), [slip]), recent) == is_excused
+
+
+def test_a_move_that_is_mended_once_it_was_called_casts_no_doubt():
+    recent, game = Recent(), game_of()
+    recent.see_record(game.after((ev.Move("red", 8, 12, Verdict.UNSURE, None, Reason.NO_CARD),)), 5)
+    recent.see_record(game.after((ev.Move("red", 8, 12, Verdict.ILLEGAL, 9, Reason.WRONG_KIND),)), 6)
+    recent.see_record(game, 10)
+    assert not recent.casts_doubt(away(1, "wrong kind", 11, card_of("flower", 0.5)), 0, is_recorded=False)

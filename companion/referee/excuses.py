@@ -8,7 +8,7 @@ from companion.referee.behaviour import Behaviour
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.habits import OTHER_SLIP
-from companion.referee.hypothesis import Hypothesis, State
+from companion.referee.hypothesis import Hypothesis, State, Step
 from companion.referee.recent import Recent
 from companion.referee.rings import may_be_in_another_pen
 from companion.referee.setting import Interval, Table
@@ -45,8 +45,12 @@ def lacks_a_card(best: Hypothesis) -> bool:
 
 
 def may_have_another_card(best: Hypothesis, tracker: Tracker) -> bool:
-    """Whether the move's card may have been played already, or may be the late one of the move before."""
-    return tracker.spent is not None and any(tracker.spent in step.cards for step in best.history[-2:])
+    """Whether the move's card may have been played already, or may be the late one of the move before.
+
+    A history in which that card's turn left no trace has allowed for this.
+    """
+    moves = [step for step in best.history[-2:] if not step.is_pass]
+    return tracker.spent is not None and any(tracker.spent in step.cards for step in moves)
 
 
 def may_be_anothers_ring(game: Game, best: Hypothesis, evidence: Evidence) -> bool:
@@ -78,6 +82,12 @@ def _has_time_to_spare(interval: Interval, cards: int, table: Table) -> bool:
     )
 
 
+def _cards_played_in(interval: Interval, last: Step, best: Hypothesis) -> int:
+    """Those of its `last` step, and those that were laid in it for earlier ones."""
+    played = {card for step in best.history for card in step.cards}
+    return len(last.cards) + len(played.intersection(interval.cards) - set(last.cards))
+
+
 def may_have_missed_a_turn(best: Hypothesis, told: int, interval: Interval, table: Table) -> bool:
     """Whether the board was hidden for long, and the steps after the `told` ones do not account for the time; or a card
     came meanwhile that is taken for the old one, nudged.
@@ -99,8 +109,9 @@ def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, recent: 
     since = [card for card in tracker.cards if card.seen and card.seen.t > max(before, default=math.inf)]
     may_have_missed_one = interval.visited and tracker.table.missed_card >= _OFTEN_MISSED
     has_a_spare_card = not set(since) - drawn_since(best, since) <= set(step.cards)
-    has_time_to_spare = _has_time_to_spare(interval, len(step.cards), tracker.table) or any(
-        _has_time_to_spare(recent.came_in_before, len(earlier.cards), tracker.table) for earlier in best.history[-2:-1]
+    has_time_to_spare = any(
+        _has_time_to_spare(hidden, _cards_played_in(hidden, made, best), tracker.table)
+        for hidden, made in zip((interval, recent.came_in_before), reversed(best.history), strict=False)
     )
     fits_no_card = excursion.habit is OTHER_SLIP and any(card and card.seen for card in step.cards)
     is_unaccounted = may_have_missed_one or has_a_spare_card or has_time_to_spare or fits_no_card

@@ -75,6 +75,9 @@ class Recent:
         carry, moves_before = last and last.carry, len(game.played) - 1
         if self._unsure and self._unsure.moves_before >= moves_before and self._unsure.carry != carry:
             self._withdrawn, self._unsure = self._unsure._replace(until=t), None
+        if game.dispute and self._unsure and self._unsure.carry == carry:
+            # A table that mends a move once it is called knows no more than the referee.
+            self._unsure = None
         if last and carry and last.verdict is Verdict.UNSURE and t - self.since >= Wait.TRIAL:
             self._unsure = _Unsure(carry, moves_before, t)
 
