@@ -167,3 +167,14 @@ def test_a_move_that_is_mended_once_it_was_called_casts_no_doubt():
     recent.see_record(game.after((ev.Move("red", 8, 12, Verdict.ILLEGAL, 9, Reason.WRONG_KIND),)), 6)
     recent.see_record(game, 10)
     assert not recent.casts_doubt(away(1, "wrong kind", 11, card_of("flower", 0.5)), 0, is_recorded=False)
+
+
+@pytest.mark.parametrize(
+    ("card_before", "under_the_hand", "is_excused"),
+    [(None, True, True), (None, False, False), (card_of("flower"), True, False)],
+)
+def test_a_move_with_no_card_may_be_mended_under_the_hand_that_plays_its_gift(card_before, under_the_hand, is_excused):
+    card = card_of("heart")
+    slip = away(1, "wrong direction", 5, card)
+    slip = slip._replace(steps=(Step(Carry("red", 2, 8), (card_before,)),), state=slip.state._replace(gift=8))
+    assert excuses.may_have_mended_first(slip, Interval(0, 6, cards=(card,) * under_the_hand)) == is_excused

@@ -44,6 +44,17 @@ def lacks_a_card(best: Hypothesis) -> bool:
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
 
 
+def may_have_mended_first(best: Hypothesis, interval: Interval) -> bool:
+    """Whether the pawn came to its ring with no card seen, and one hand laid the gift's card and moved it on.
+
+    That hand may first have put the pawn right, onto another ring.
+    """
+    *earlier, step = best.history
+    if not (earlier and step.carry and best.state.gift and step.carry.origin == best.state.gift):
+        return False
+    return not any(earlier[-1].cards) and any(card in interval.cards for card in step.cards)
+
+
 def may_have_another_card(best: Hypothesis, tracker: Tracker) -> bool:
     """Whether the move's card may have been played already, or may be the late one of the move before.
 

@@ -190,6 +190,7 @@ class Policy:
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
             and not excuses.may_have_missed_a_turn(best, len(self.teller.told), self.recent.came_in, tracker.table)
             and not excuses.may_follow_a_turn_without_trace(best, tracker, self.recent)
+            and not excuses.may_have_mended_first(best, self.recent.came_in)
             and not (_expects_cards(tracker) and excuses.lacks_a_card(best))
         )
 
