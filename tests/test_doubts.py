@@ -178,3 +178,11 @@ def test_a_move_with_no_card_may_be_mended_under_the_hand_that_plays_its_gift(ca
     slip = away(1, "wrong direction", 5, card)
     slip = slip._replace(steps=(Step(Carry("red", 2, 8), (card_before,)),), state=slip.state._replace(gift=8))
     assert excuses.may_have_mended_first(slip, Interval(0, 6, cards=(card,) * under_the_hand)) == is_excused
+
+
+@pytest.mark.parametrize(
+    ("origin", "card", "is_excused"), [(9, None, True), (11, None, False), (9, card_of("heart"), False)]
+)
+def test_a_step_back_by_one_space_with_no_card_may_set_back_a_brushed_pawn(origin, card, is_excused):
+    slip = away(1, "wrong direction", origin, card)._replace(steps=(Step(Carry("red", origin, 8), (None,)),))
+    assert excuses.may_set_back_a_brushed_pawn(slip) == is_excused

@@ -264,3 +264,12 @@ def test_a_pawn_that_enters_and_may_be_brushed_on_under_a_slow_hand_is_given_tim
     race.lay("circle")
     race.show(None, longer)
     assert (race.play(("red", 0, 2), seconds=1.5) + race.play(("red", 2, 1)))[0] == said
+
+
+@pytest.mark.parametrize(("hidden", "verdict"), [(1, "out_of_turn"), (6, "unsure")])
+def test_a_card_laid_in_plain_view_may_be_spent_by_a_long_hand_that_changed_nothing(race, hidden, verdict):
+    """A butterfly takes a new red pawn onto Blue's ring on 4, and an unseen card sends it off again."""
+    race.lay("butterfly")
+    race.show(None, hidden)
+    race.show(race.look(), 2)
+    assert race.play(("blue", 7, 10), seconds=6)[-1] == ("blue", 7, 10, verdict)

@@ -10,7 +10,7 @@ from companion.game.carries import Carry
 from companion.referee.excuses import may_have_missed_a_turn
 from companion.referee.habits import CARD_TO_COME
 from companion.referee.hypothesis import Step
-from companion.referee.policy import Circumstances, Policy, settled_ring
+from companion.referee.policy import Circumstances, Policy, _Case, _is_proven, _is_ripe, settled_ring
 from companion.referee.rings import RingWatch, may_be_in_another_pen
 from companion.referee.setting import Interval
 from companion.referee.telling import Teller
@@ -341,3 +341,19 @@ def test_weighing_a_telling_frame_after_frame_makes_the_teller_forget_no_card():
     for _ in range(100):
         teller.moves(game_of(row=(drawn, ev.Unread("unnamed"))), moved(1, 9, FLOWER), accuse=False)
     assert teller.card_of(drawn) is FLOWER
+
+
+@pytest.mark.parametrize(("after", "is_ripe"), [(2.4, False), (2.6, True)])
+def test_after_a_move_with_no_card_a_call_waits_for_the_moves_own_card(after, is_ripe):
+    hypothesis = slip(1)._replace(steps=(Step(Carry("blue", 4, 7), (None,)),))
+    rest = Rest(USUAL, evidence_of(board_of({11: "red", 7: "blue"})), after)
+    tracker = SimpleNamespace(beam=[hypothesis], rest=rest, table=table_of())
+    assert _is_ripe(hypothesis, tracker, after, 0) == is_ripe
+
+
+@pytest.mark.parametrize(("is_new", "is_proven"), [(False, True), (True, False)])
+def test_an_open_dispute_does_not_lower_the_bar_for_another_move_whose_card_is_unread(is_new, is_proven):
+    hypothesis = away(0.95, "wrong kind", 11, card_of("flower", 0.5))
+    game = game_of(dispute=ev.Move("red", 8, 11, Verdict.ILLEGAL, 9, Reason.WRONG_KIND))
+    case = _Case([hypothesis], [hypothesis], 0.95, is_new)
+    assert _is_proven(game, case, SimpleNamespace(table=table_of()), 1) == is_proven

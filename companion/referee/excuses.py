@@ -13,7 +13,7 @@ from companion.referee.recent import Recent
 from companion.referee.rings import may_be_in_another_pen
 from companion.referee.setting import Interval, Table
 from companion.referee.tracker import Tracker
-from companion.referee.ways import Ways
+from companion.referee.ways import CONCEIVABLE, Ways
 from companion.rules.terms import SUPPLY, TOP
 
 _FAINT_PAWN = 0.02
@@ -22,8 +22,6 @@ _SLOW_TURN = 3.3
 """Usual reaches in which even a slow player has drawn a card and played it. Judged."""
 _OFTEN_MISSED = 0.1
 """The chance that a card was laid unseen, from which a whole turn may hide behind it. Judged."""
-_CONCEIVABLE = 0.005
-"""The chance of a chain from which it needs no misread card. Judged."""
 
 
 def drawn_since(best: Hypothesis, cards: Iterable[Card]) -> set[Card]:
@@ -42,6 +40,21 @@ def lacks_a_card(best: Hypothesis) -> bool:
     if best.is_out_of_turn or step.has_a_read_card:
         return False
     return any(one.carry and not any(one.cards) for one in best.history[-2:])
+
+
+def may_have_taken_a_late_card(best: Hypothesis) -> bool:
+    """Whether the move before has no card, so that the one which this move is judged by may be that one's."""
+    return not best.is_out_of_turn and any(before.carry and not any(before.cards) for before in best.history[-2:-1])
+
+
+def may_set_back_a_brushed_pawn(best: Hypothesis) -> bool:
+    """Whether the pawn goes back the one space that it has just come, with no card for either step."""
+    *earlier, step = best.history
+    carry, before = step.carry, earlier[-1].carry if earlier else None
+    if not (carry and before and isinstance(carry.to, int)) or any((*step.cards, *earlier[-1].cards)):
+        return False
+    is_reversed = (before.to, before.origin) == (carry.origin, carry.to)
+    return is_reversed and carry.to != SUPPLY and abs(carry.to - int(carry.origin)) == 1
 
 
 def may_have_mended_first(best: Hypothesis, interval: Interval) -> bool:
@@ -138,7 +151,7 @@ def may_rest_on_unwatched_cards(best: Hypothesis, ways: Ways) -> bool:
     if best.is_out_of_turn:
         return carry.player != state.turn and _could_leave_no_trace(state, ways)
     lawful = ways.of(state, int(carry.origin)).get(carry.to, ())
-    return any(None in way.cards and set(state.row) <= set(way.cards) and way.chance > _CONCEIVABLE for way in lawful)
+    return any(None in way.cards and set(state.row) <= set(way.cards) and way.chance > CONCEIVABLE for way in lawful)
 
 
 def _could_leave_no_trace(state: State, ways: Ways) -> bool:

@@ -185,6 +185,7 @@ class Policy:
             self._may_accuse(game, best, tracker.rest.evidence, now)
             and self._is_on_firm_ground(game, best, tracker.table.ways)
             and _with_other_cards([h for h in case.alike if not h.is_fleeting], case.slips) < _OTHER_CARDS
+            and not excuses.may_set_back_a_brushed_pawn(best)
             and not excuses.may_have_skipped_a_pawn(best, tracker)
             and not excuses.may_have_another_card(best, tracker)
             and not excuses.may_be_anothers_ring(game, best, tracker.rest.evidence)
@@ -282,7 +283,8 @@ def _expects_cards(tracker: Tracker) -> bool:
 def _is_proven(game: Game, case: _Case, tracker: Tracker, new_moves: int) -> bool:
     was_passed = not (case.is_new or game.dispute) and game.last_move and game.last_move.verdict is Verdict.LEGAL
     needed = _SETTLED if was_passed or new_moves >= _MOVES_IN_ANY_ORDER else _ACCUSE
-    if tracker.table.watched and not (game.dispute or case.slips[0].history[-1].has_a_read_card):
+    is_called_already = game.dispute is not None and not case.is_new
+    if tracker.table.watched and not (is_called_already or case.slips[0].history[-1].has_a_read_card):
         needed = _ACCUSE_UNREAD
     is_sure = case.suspicion >= needed and mass(case.alike) >= _PAWNS_STAND_SO
     return is_sure and _with_other_cards([h for h in case.alike if h.is_fleeting], case.slips) < _CARD_TO_COME
@@ -318,6 +320,8 @@ def _is_ripe(best: Hypothesis, tracker: Tracker, held: float, hidden_for: float)
     by_one_space = carry.to != TOP and carry.origin != SUPPLY and abs(carry.to - int(carry.origin)) == 1
     may_be_set_back = held - hidden_for < Wait.ONE_SPACE and held < Wait.SUSPICION
     if (by_one_space or best.standing.is_won) and may_be_set_back:
+        return False
+    if _expects_cards(tracker) and excuses.may_have_taken_a_late_card(best) and held < Wait.OWN_CARD:
         return False
     fleeting = mass(tracker.beam, lambda h: h.is_fleeting and h.standing != best.standing)
     return held >= (Wait.ACCUSATION if fleeting < _FLEETING else Wait.SUSPICION)

@@ -23,6 +23,7 @@ from companion.referee.habits import CARD_TO_COME
 from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
 from companion.referee.pace import Pace
 from companion.referee.setting import Interval, Table
+from companion.referee.ways import CONCEIVABLE
 from companion.rules.terms import Player
 from vision.observations import BoardObservation
 
@@ -280,7 +281,7 @@ class Tracker:
         self.cards: deque[Card] = deque(maxlen=_MOST_MOVES)
         """The latest that were seen, whatever the histories make of them."""
         self.spent: Card | None = None
-        """One that may have been played without a trace: the hand that laid it stayed long, and changed nothing."""
+        """One that may have been played without a trace: a hand stayed long after it came, and changed nothing."""
         self._settled = self._open = merged(beam)
         """The beam as the rest before left it, and as the open rest and its cards make it."""
         self._earlier: BoardObservation | None = None
@@ -328,9 +329,20 @@ class Tracker:
         self._weigh(self.rest)
 
     def _may_have_played(self, rest: Rest, t: float) -> bool:
-        """Whether the hand that has hidden the board until now has laid a card, and had time for moves around it."""
+        """Whether the hand that has hidden the board until now had a card to play, and time to go there and back."""
         was_long = t - rest.seen_until > _THERE_AND_BACK * self._pace.usual_reach
-        return was_long and rest.seen_until < self._last_card < t - TIME_TO_MOVE
+        if not was_long or not -math.inf < self._last_card < t - TIME_TO_MOVE:
+            return False
+        return rest.seen_until < self._last_card or self._could_be_played_in_place(self._open[0].state)
+
+    def _could_be_played_in_place(self, state: State) -> bool:
+        """Whether the latest card waits, and a chain that begins with it could end where it began."""
+        if self.cards[-1] not in state.waiting:
+            return False
+        chains = (
+            way for origin in Behaviour.movable(state) for way in self.table.ways.of(state, origin).get(origin, ())
+        )
+        return any(way.cards[0] is self.cards[-1] and way.chance > CONCEIVABLE for way in chains)
 
     def _close(self, rest: Rest) -> bool:
         """Returns whether a gap is still to be accounted for."""

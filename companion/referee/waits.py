@@ -17,6 +17,8 @@ class Wait:
     BESIDE_A_HAND = 1.0
     CARD = 3.5
     """For a card that is laid after its move; this one runs while the board is hidden too."""
+    OWN_CARD = 2.5
+    """If the card that makes a move a slip may be the late one of the move before, its own has come by then."""
     SUSPICION = 3.2
     """A pawn that was brushed is back by then, and a move that may be a slip is called or recorded as unsure."""
     IN_THE_HAND = 5.5

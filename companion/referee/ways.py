@@ -10,6 +10,8 @@ from companion.rules.moves import hop
 from companion.rules.terms import SUPPLY, TOP, Direction, Place, Player, Position
 
 UNKNOWN_CARD = (1 / len(KINDS),) * len(KINDS)
+CONCEIVABLE = 0.005
+"""The chance of a chain from which it needs no misread card. Judged."""
 _IN_ONE_GO = 0.4
 """The chance that a pawn is not seen resting on a ring before its gift takes it on. Judged."""
 _NEGLIGIBLE = 2e-4
