@@ -20,6 +20,7 @@ from vision.cards.pile import PileWatcher
 from vision.frames.images import encode_jpeg
 from vision.frames.sources import Frame
 from vision.locating.advice import Trouble
+from vision.locating.pose import Pose
 from vision.locating.spares import Spares
 from vision.locating.watcher import View, Visibility, Watcher
 from vision.observations import Observation, PileObservation
@@ -49,6 +50,8 @@ class Pipeline:
         self._piles: PileWatcher | None = None
         self._fed_at = -math.inf
         self._pictured: tuple[Look | None, bytes | None] = (None, None)
+        self._pictured_by: tuple[Pose | None, Pose | None] = (None, None)
+        """A pose, and the one copy of it that keeps the warp for the record's pictures."""
         self._agreed: View | None = None
         self._clear: View | None = None
 
@@ -181,7 +184,9 @@ class Pipeline:
     def _picture(self, view: View) -> bytes | None:
         """One entry's after is mostly the next one's before."""
         if view.look is None or self._pictured[0] is not view.look:
-            self._pictured = view.look, self.jpeg(view)
+            if view.pose is not self._pictured_by[0]:
+                self._pictured_by = view.pose, view.pose and replace(view.pose)
+            self._pictured = view.look, replace(view, pose=self._pictured_by[1]).jpeg(self._reference)
         return self._pictured[1]
 
     def _record_telling(self, telling: Telling, t: float) -> Entry:

@@ -93,6 +93,7 @@ class Watcher:
         self._watched = cv2.dilate(reference.play_area[middles, middles][:rows, :columns], np.ones((3, 3)))
         self._pose: Pose | None = None
         self._focus = Focus()
+        self._rough: tuple[Pose, Image] | None = None
         self._anchors = np.minimum(reference.anchors_xy // _SHRINK, (columns - 1, rows - 1)).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
@@ -116,7 +117,7 @@ class Watcher:
         """
         if frame.shape != self._frame_shape or t < self._t:
             self._start_again(frame.shape)
-        step, self._t = t - self._t, t
+        step, self._t, self._rough = t - self._t, t, None
         scene, thumbnail, pose = Scene(frame), self._thumbnail(frame), self._pose
         settled = self._recall(thumbnail, settled=settled, inking=inking)
         if self._look and not self._differs(thumbnail, self._read_from) and not self._reading_due(settled):
@@ -179,7 +180,7 @@ class Watcher:
         elif not self._reading_due(settled):
             return self._view(scene, self._look)
         frame = scene.frame
-        if self._focus.hunts(self._pose.warp(frame.shape, rough=True)(frame), self._t):
+        if self._focus.hunts(self._roughly(frame, self._pose), self._t):
             return self._moving(scene)
         self._look, self._settling = self.reader.look(frame, self._pose), None
         self._read_from, self._read_at = thumbnail, self._t
@@ -224,9 +225,15 @@ class Watcher:
         change = np.abs(thumbnail - self._previous)[*self._anchors].max(axis=1, initial=0)
         return (change > _PLAIN_CHANGE).sum() >= _LEAST_CHANGED and (change < _NO_CHANGE).mean() > _LEAST_UNCHANGED
 
+    def _roughly(self, frame: Image, pose: Pose) -> Image:
+        """The canvas of the present frame. Tracking and the check of the focus share it."""
+        if self._rough is None or self._rough[0] is not pose:
+            self._rough = pose, pose.warp(frame.shape, rough=True)(frame)
+        return self._rough[1]
+
     def _track(self, frame: Image, old: Pose) -> bool:
         """Keep the pose on the board; False if too little of the board shows."""
-        matches = align.match(self.reference, old.warp(frame.shape, rough=True)(frame))
+        matches = align.match(self.reference, self._roughly(frame, old))
         if matches.share < _LEAST_SHARE:
             return False
         if matches.drift < _AT_REST:
