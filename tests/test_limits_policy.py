@@ -148,7 +148,7 @@ def test_a_third_pawn_that_is_only_shown_on_top_is_given_time_to_come_down(on_to
     assert [event[:3] for event in events] == [("red", 8, "top")] * is_called
 
 
-@pytest.mark.parametrize(("chance", "events"), [(0.12, CALLED), (0.13, UNSURE)])
+@pytest.mark.parametrize(("chance", "events"), [(0.07, CALLED), (0.08, UNSURE)])
 def test_nobody_is_accused_if_another_card_may_have_allowed_the_move(chance, events):
     assert said(slip(1 - chance), moved(chance, 11, None)) == events
 

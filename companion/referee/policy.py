@@ -39,7 +39,7 @@ _FLEETING = 0.01
 """A call waits while a pawn that will soon be put back is this likely: waiting costs little."""
 _PLAIN_PAWN = 0.9
 """The reader's own chance of the pawn that a call is about."""
-_OTHER_CARDS = 0.125
+_OTHER_CARDS = 0.075
 """Nobody is accused while it is this likely that the move was lawful with other cards than it seems to have: one that
 was not seen, or that is another move's. Those chances are less well known than that of a misreading."""
 _CARD_TO_COME = 0.015
