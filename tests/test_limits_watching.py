@@ -63,6 +63,11 @@ def spotted(reference, side, gain=0.0, points=None):
     return frame
 
 
+def stirred(reference, share):
+    """The blank board, a little darker at this share of its anchors."""
+    return spotted(reference, 10, 0.88, reference.anchors_xy[-round(share * len(reference.anchors_xy)) :])
+
+
 @pytest.mark.parametrize(
     ("side", "gain", "expected"), [(16, 0.7, "moving"), (16, 0.88, "clear"), (8, 0.5, "moving"), (4, 0.5, "clear")]
 )
@@ -130,8 +135,27 @@ def tracked(monkeypatch):
     ],
 )
 def test_a_hand_over_a_still_board_needs_no_tracking(watching, reference, tracked, count, gain, step, is_a_hand):
-    watching.see(step, spotted(reference, 10, gain, reference.anchors_xy[:count]))
+    hand = spotted(reference, 10, gain, reference.anchors_xy[:count])
+    watching.see(step, np.minimum(hand, stirred(reference, 0.3)))
     assert (not tracked) == is_a_hand
+
+
+@pytest.mark.parametrize(("share", "is_still"), [(0.1, True), (0.3, False)])
+def test_nor_does_a_hand_beside_the_anchors_if_few_of_them_stir(watching, reference, tracked, share, is_still):
+    assert watching.see(0.1, np.minimum(spotted(reference, 16, 0.7), stirred(reference, share))) == "moving"
+    assert (not tracked) == is_still
+
+
+@pytest.mark.parametrize(
+    ("share", "cover", "seconds", "readings"),
+    [(0.15, 0, 0.4, 1), (0.15, 0, 0.5, 2), (0.05, 0, 0.1, 2), (0.15, 1, 0.1, 2)],
+)
+def test_a_hand_that_has_come_and_only_pauses_is_not_read(reference, share, cover, seconds, readings):
+    watching = Watching(reference, cover=cover)
+    hand = spotted(reference, 10, 0.4, reference.anchors_xy[: round(share * len(reference.anchors_xy))])
+    for t in (0, seconds / 2, seconds):
+        watching.see(0.1 + t, hand)
+    assert watching.readings == readings
 
 
 def test_under_a_hand_that_keeps_moving_the_board_is_tracked_after_all(watching, reference, tracked):

@@ -30,6 +30,11 @@ _PLAIN_CHANGE, _NO_CHANGE = 2 * _CHANGE, _CHANGE / 4
 """At an anchor, in the same unit: something has come over it, and it has not stirred. Judged."""
 _LEAST_CHANGED, _LEAST_UNCHANGED = 3, 0.3
 """A hand over a board that lies still changes so many anchors, and leaves this share of them alone. Judged."""
+_MOSTLY_UNCHANGED = 0.75
+"""With this share of anchors left alone the board lies still, whatever else moves. Judged."""
+_UNDER_A_HAND, _HAND_PAUSES = 0.1, 0.45
+"""With this share of anchors changed since the board lay open, it is read only after so many still seconds. A move
+changes fewer, and a hand that only pauses is not worth a reading. Measured."""
 _READ_AGAIN_AFTER = (0.15, 0.25, 1.0)
 """Seconds between readings of one still scene; the last one repeats. Judged."""
 _READ_SETTLED_AFTER = 8.0
@@ -97,11 +102,14 @@ class Watcher:
         self._anchors = np.minimum(reference.anchors_xy // _SHRINK, (columns - 1, rows - 1)).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
         self._t = self._tracked_at = self._search_at = self._still_since = self._read_at = -np.inf
+        self._moved_at = -np.inf
         self._failed_searches = self._readings = 0
         self._previous: Array | None = None
         """The thumbnail of the frame before."""
         self._read_from: Array | None = None
         """That of the frame which was last read."""
+        self._was_open = False
+        """Whether nothing covered the board then."""
         self._look: Look | None = None
         self._settling: Look | None = None
         """The latest look, if it settled everything."""
@@ -128,6 +136,9 @@ class Watcher:
         if step < SLOW_STEP and lately_tracked and self._moves_in_part(thumbnail):
             self._previous = thumbnail
             return self._moving(scene)
+        if step < SLOW_STEP and self._has_paused(thumbnail):
+            self._previous = thumbnail
+            return View(Visibility.COVERED, scene, pose)
 
         is_found = (pose and self._track(frame, pose)) or self._find_again(scene, thumbnail)
         if not is_found:
@@ -159,7 +170,7 @@ class Watcher:
         self._search_at = self._tracked_at = -np.inf
 
     def _moving(self, scene: Scene) -> View:
-        self._look = None
+        self._look, self._moved_at = None, self._t
         return View(Visibility.MOVING, scene, self._pose)
 
     def _find_again(self, scene: Scene, thumbnail: Array | None) -> bool:
@@ -183,7 +194,7 @@ class Watcher:
         if self._focus.hunts(self._roughly(frame, self._pose), self._t):
             return self._moving(scene)
         self._look, self._settling = self.reader.look(frame, self._pose), None
-        self._read_from, self._read_at = thumbnail, self._t
+        self._read_from, self._read_at, self._was_open = thumbnail, self._t, not _is_covered(self._look)
         self._readings += 1
         return self._view(scene, self._look)
 
@@ -222,8 +233,22 @@ class Watcher:
         """Whether a hand moves over a board that lies still, so that there is nothing to track."""
         if thumbnail is None or self._previous is None:
             return False
-        change = np.abs(thumbnail - self._previous)[*self._anchors].max(axis=1, initial=0)
-        return (change > _PLAIN_CHANGE).sum() >= _LEAST_CHANGED and (change < _NO_CHANGE).mean() > _LEAST_UNCHANGED
+        change = self._at_anchors(thumbnail, self._previous)
+        unchanged = (change < _NO_CHANGE).mean()
+        if unchanged > _MOSTLY_UNCHANGED:
+            return self._differs(thumbnail, self._previous)
+        return (change > _PLAIN_CHANGE).sum() >= _LEAST_CHANGED and unchanged > _LEAST_UNCHANGED
+
+    def _has_paused(self, thumbnail: Array | None) -> bool:
+        """Whether a hand has only just stopped over the board."""
+        if thumbnail is None or self._read_from is None or not self._was_open:
+            return False
+        has_just_stopped = self._t - self._moved_at < _HAND_PAUSES and not self._differs(thumbnail, self._previous)
+        return has_just_stopped and (self._at_anchors(thumbnail, self._read_from) > _CHANGE).mean() > _UNDER_A_HAND
+
+    def _at_anchors(self, thumbnail: Array, other: Array) -> Array:
+        """How much the two differ at each."""
+        return np.asarray(np.abs(thumbnail[*self._anchors] - other[*self._anchors]).max(axis=1, initial=0))
 
     def _roughly(self, frame: Image, pose: Pose) -> Image:
         """The canvas of the present frame. Tracking and the check of the focus share it."""
