@@ -15,6 +15,14 @@ from vision.observations import CardObservation, Observation, PileObservation
 from vision.pieces.observer import Observer
 from vision.pieces.reading import Look, Things
 
+OPENING = (
+    ("flower", "red", 0, 2),
+    ("circle", "blue", 0, 1),
+    ("flower", "red", 2, 8),
+    ("butterfly", "blue", 1, 4),
+    ("butterfly", "blue", 4, 7),
+)
+
 
 def paint(name):
     return hsv(*np.mean(NAMED_HSV.get(name, NAMED_HSV["white"]), axis=1))
@@ -155,3 +163,11 @@ class Pretend:
 
     def answer(self, index):
         self.tell(*self.referee.question.answers[index], answered=True)
+
+
+def racing(board):
+    """The cards are read. Red is on 8, blue on 7, and red is to move."""
+    table = Pretend(board, drawing=Drawing.POINTED)
+    for kind, *move in OPENING:
+        assert table.turn(kind, *move) == [("card", kind), (*move, "legal")]
+    return table

@@ -8,19 +8,14 @@ import pytest
 from companion.game import events as ev
 from companion.game.setup import Drawing
 from companion.referee.referee import Referee, Start
-from tests.pretend import Pretend
+from tests.pretend import Pretend, racing
 from tests.user import RINGS
 from tools.simulator import score
 
 
 @pytest.fixture
 def race(board):
-    """The cards are read. Red is on 8, blue on 7, and red is to move."""
-    table = Pretend(board, drawing=Drawing.POINTED)
-    moves = ("flower", "red", 0, 2), ("circle", "blue", 0, 1), ("flower", "red", 2, 8), ("butterfly", "blue", 1, 4)
-    for kind, *move in (*moves, ("butterfly", "blue", 4, 7)):
-        assert table.turn(kind, *move) == [("card", kind), (*move, "legal")]
-    return table
+    return racing(board)
 
 
 def test_a_card_that_is_laid_after_its_move_belongs_to_it(race):

@@ -3,26 +3,14 @@
 import pytest
 
 from companion.game import events as ev
-from companion.game.setup import Drawing
 from companion.referee.referee import Referee, Start
-from tests.pretend import Pretend, gist
+from tests.pretend import OPENING, Pretend, gist, racing
 from vision.observations import PileObservation
-
-OPENING = (
-    ("flower", "red", 0, 2),
-    ("circle", "blue", 0, 1),
-    ("flower", "red", 2, 8),
-    ("butterfly", "blue", 1, 4),
-    ("butterfly", "blue", 4, 7),
-)
 
 
 @pytest.fixture
 def race(board):
-    table = Pretend(board, drawing=Drawing.POINTED)
-    for kind, *move in OPENING:
-        table.turn(kind, *move)
-    return table
+    return racing(board)
 
 
 def restart(table):

@@ -196,7 +196,7 @@ class Behaviour:
     def moves(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
         """The carry as a lawful move that stands, in each way that has at least this chance."""
         state = hypothesis.state
-        choice = self._racing(state) / len(self.movable(state) or [0])
+        choice = self._racing(state) / len(state.movable or [0])
         for way in self.table.ways.of(state, int(carry.origin)).get(carry.to, ()) if state.is_due(carry) else ():
             if (chance := choice * way.chance) < least or (
                 chance := chance * self._use_of(state, way.cards, carry.player)
@@ -209,7 +209,7 @@ class Behaviour:
     def passes(self, hypothesis: Hypothesis, least: float) -> Iterator[Hypothesis]:
         """The turn ends with every pawn where it was."""
         state, player = hypothesis.state, hypothesis.state.turn
-        for origin in self.movable(state):
+        for origin in state.movable:
             passed = self.moves(hypothesis, Carry(player, origin, origin), least)
             yield from (later for later in passed if not later.state.gift)
         if state.gift and self.table.ways.may_decline(state):
@@ -217,10 +217,6 @@ class Behaviour:
             yield hypothesis.then(
                 "declined gift", _DECLINED_GIFT, declined, Step(Carry(player, state.gift, state.gift))
             )
-
-    @staticmethod
-    def movable(state: State) -> list[int]:
-        return [] if state.standing.is_won else [state.gift] if state.gift else state.standing.origins(state.turn)
 
     def discards(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
         state = hypothesis.state
@@ -345,7 +341,7 @@ class Behaviour:
         ringed = {space for space, _ in state.rings}
         return not state.row or any(
             way.cards == state.row and way.chance > _AHEAD_OF_TURN
-            for origin in self.movable(state)
+            for origin in state.movable
             for to, ways in self.table.ways.of(state, origin).items()
             if to in ringed
             for way in ways

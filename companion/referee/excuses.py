@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable
 
 from companion.game.game import Game
-from companion.referee.behaviour import Behaviour
 from companion.referee.cues import KINDS, Card
 from companion.referee.evidence import Evidence
 from companion.referee.habits import OTHER_SLIP
-from companion.referee.hypothesis import Hypothesis, State, Step
+from companion.referee.hypothesis import Hypothesis, Step
 from companion.referee.recent import Recent
 from companion.referee.rings import may_be_in_another_pen
 from companion.referee.setting import Interval, Table
@@ -39,12 +38,12 @@ def lacks_a_card(best: Hypothesis) -> bool:
     step = best.history[-1]
     if best.is_out_of_turn or step.has_a_read_card:
         return False
-    return any(one.carry and not any(one.cards) for one in best.history[-2:])
+    return any(one.is_cardless for one in best.history[-2:])
 
 
 def may_have_taken_a_late_card(best: Hypothesis) -> bool:
     """Whether the move before has no card, so that the one which this move is judged by may be that one's."""
-    return not best.is_out_of_turn and any(before.carry and not any(before.cards) for before in best.history[-2:-1])
+    return not best.is_out_of_turn and any(before.is_cardless for before in best.history[-2:-1])
 
 
 def may_set_back_a_brushed_pawn(best: Hypothesis) -> bool:
@@ -139,7 +138,7 @@ def may_follow_a_turn_without_trace(best: Hypothesis, tracker: Tracker, recent: 
     )
     fits_no_card = excursion.habit is OTHER_SLIP and any(card and card.seen for card in step.cards)
     is_unaccounted = may_have_missed_one or has_a_spare_card or has_time_to_spare or fits_no_card
-    return is_unaccounted and _could_leave_no_trace(state, ways)
+    return is_unaccounted and bool(ways.without_trace(state))
 
 
 def may_rest_on_unwatched_cards(best: Hypothesis, ways: Ways) -> bool:
@@ -149,14 +148,9 @@ def may_rest_on_unwatched_cards(best: Hypothesis, ways: Ways) -> bool:
     carry, state = best.slip, best.state
     assert carry
     if best.is_out_of_turn:
-        return carry.player != state.turn and _could_leave_no_trace(state, ways)
+        return carry.player != state.turn and bool(ways.without_trace(state))
     lawful = ways.of(state, int(carry.origin)).get(carry.to, ())
     return any(None in way.cards and set(state.row) <= set(way.cards) and way.chance > CONCEIVABLE for way in lawful)
-
-
-def _could_leave_no_trace(state: State, ways: Ways) -> bool:
-    """Whether the player who is due could end their turn with every pawn where it is."""
-    return any(origin in ways.of(state, origin) for origin in Behaviour.movable(state))
 
 
 def may_have_skipped_a_pawn(best: Hypothesis, tracker: Tracker) -> bool:

@@ -65,6 +65,11 @@ class Step(NamedTuple):
         return any(card and card.kind for card in self.cards)
 
     @property
+    def is_cardless(self) -> bool:
+        """Whether it is a move for which no card was seen."""
+        return self.carry is not None and not any(self.cards)
+
+    @property
     def is_pass(self) -> bool:
         return self.carry is not None and self.carry.origin == self.carry.to
 
@@ -128,6 +133,13 @@ class State(NamedTuple):
 
     def is_due(self, carry: Carry) -> bool:
         return carry.player == self.turn and self.gift in (0, carry.origin)
+
+    @property
+    def movable(self) -> list[int]:
+        """The places of the pawns that are due."""
+        if self.standing.is_won:
+            return []
+        return [self.gift] if self.gift else self.standing.origins(self.turn)
 
     @property
     def waiting(self) -> tuple[Card, ...]:

@@ -179,7 +179,7 @@ class _Expansion:
         """Each with its gain in fit. Under a slow hand, a pawn seen one space on may have been brushed there."""
         was_slow = self._interval.end - self._interval.start > _TWO_CARRIES * self._interval.usual
         arrived = set(self._evidence.sighted) - state.standing.pawns if was_slow else set()
-        for origin in self._behaviour.movable(state):
+        for origin in state.movable:
             for to in self._behaviour.table.ways.of(state, origin):
                 carry = Carry(state.turn, origin, to)
                 may_go_on = isinstance(to, int) and (self._interval.gap or (to + 1, state.turn) in arrived)
@@ -331,7 +331,7 @@ class Tracker:
     def _may_have_played(self, rest: Rest, t: float) -> bool:
         """Whether the hand that has hidden the board until now had a card to play, and time to go there and back."""
         was_long = t - rest.seen_until > _THERE_AND_BACK * self._pace.usual_reach
-        if not was_long or not -math.inf < self._last_card < t - TIME_TO_MOVE:
+        if not (was_long and self.cards and self._last_card < t - TIME_TO_MOVE):
             return False
         return rest.seen_until < self._last_card or self._could_be_played_in_place(self._open[0].state)
 
@@ -339,9 +339,7 @@ class Tracker:
         """Whether the latest card waits, and a chain that begins with it could end where it began."""
         if self.cards[-1] not in state.waiting:
             return False
-        chains = (
-            way for origin in Behaviour.movable(state) for way in self.table.ways.of(state, origin).get(origin, ())
-        )
+        chains = self.table.ways.without_trace(state)
         return any(way.cards[0] is self.cards[-1] and way.chance > CONCEIVABLE for way in chains)
 
     def _close(self, rest: Rest) -> bool:

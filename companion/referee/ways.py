@@ -67,6 +67,10 @@ class Ways:
         """By where the pawn comes to rest. A kind with no target leaves it where it is."""
         return self._walked(state.standing, state.turn, state.gift, state.rings, state.open_rings, state.row, origin)
 
+    def without_trace(self, state: State) -> list[Way]:
+        """Those by which the player who is due could end with every pawn where it is."""
+        return [way for origin in state.movable for way in self.of(state, origin).get(origin, ())]
+
     def _walk(
         self,
         standing: Standing,
