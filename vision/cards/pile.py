@@ -40,8 +40,6 @@ _PATIENCE = 1.5
 """Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration. Judged."""
 _REFOCUSING = 0.4
 """The same with no hand near: the camera may have focused on the hand. Judged."""
-_STEP_BESIDE_A_HAND, _STEP_REFOCUSING = _PATIENCE / 3, _REFOCUSING / 2
-"""Seconds between looks at such a card while nothing moves. Judged."""
 _OTHER_SHAPE = 0.8
 """Radii by which a side differs from the top card's, if it is of no card of this deck. Measured."""
 _GONE = 1.0
@@ -150,7 +148,6 @@ class PileWatcher:
         """The top card, last, and the one under it."""
         self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
         self._doubtful: tuple[Face, float] | None = None
-        self._doubt_step = _STEP_REFOCUSING
         self._card: CardObservation | None = None
         self._t = self._seen_at = -math.inf
 
@@ -185,7 +182,7 @@ class PileWatcher:
         if _differs(now, previous, place.mask):
             place.moved_at = t
             return
-        waiting = self._doubtful is not None and t - place.scanned_at >= self._doubt_step
+        waiting = self._doubtful is not None and t - place.scanned_at >= _REFOCUSING / 2
         if _differs(now, place.scanned, place.mask) or waiting or t - place.scanned_at > _RETRY:
             place.scanned, place.scanned_at = now, t
             self._scan(place, picture, frame, pose)
@@ -308,7 +305,6 @@ class PileWatcher:
         if self._doubtful is None or not face.is_same(self._doubtful[0]):
             self._doubtful = face, self._t
         waited = self._t - self._doubtful[1]
-        self._doubt_step = _STEP_BESIDE_A_HAND if hand else _STEP_REFOCUSING
         if hand:
             return (face.is_clear and not face.may_be_held) or waited >= _PATIENCE
         return face.is_clear or waited >= _REFOCUSING
