@@ -7,6 +7,7 @@ import pytest
 
 from companion.game import events as ev
 from companion.game.setup import Drawing
+from companion.referee.policy import mass
 from companion.referee.referee import Referee, Start
 from tests.pretend import Pretend, racing
 from tests.user import RINGS
@@ -21,6 +22,20 @@ def race(board):
 def test_a_card_that_is_laid_after_its_move_belongs_to_it(race):
     assert race.play(("red", 8, 9), seconds=0.6) + race.lay("flower") == [("card", "flower"), ("red", 8, 9, "legal")]
     assert race.turn("circle", "blue", 7, 11) == [("card", "circle"), ("blue", 7, 11, "legal")]
+
+
+def test_a_late_card_is_no_less_its_moves_own_for_being_slow_to_read(board):
+    chances = []
+    for reading in (0.3, 2.5):
+        table = racing(board)
+        table.play(("red", 8, 9), seconds=0.6)
+        hand_came = table.t
+        table.show(table.observer.look, reading)
+        table.lay("flower", seconds=0)
+        table.pile = replace(table.pile, card=replace(table.pile.card, since=hand_came))
+        table.show(table.observer.look, 0.1)
+        chances.append(mass(table.referee._tracker.beam, lambda h: bool(h.state.row)))
+    assert chances[1] == pytest.approx(chances[0], rel=0.2)
 
 
 def test_a_move_that_its_late_card_does_not_allow_is_not_said_to_be_legal(board):

@@ -375,9 +375,14 @@ class Tracker:
         return beam
 
     def _with_card(self, hypothesis: Hypothesis, card: Card, behaviour: Behaviour) -> Iterator[Hypothesis]:
-        """An excursion that the card ends is weighed now by how long it has lasted, since `beam` no longer will."""
-        until = max(behaviour.interval.start, self._earlier_until)
-        lasted = self._survived(hypothesis, until).log_p - hypothesis.log_p
+        """An excursion that the card ends is weighed now by how long it has lasted, since `beam` no longer will.
+
+        The wait for a card ends when a hand comes to the pile, however long the card then takes to be read.
+        """
+        until, excursion = behaviour.interval.start, hypothesis.state.excursion
+        if card.seen and excursion and excursion.habit is CARD_TO_COME:
+            until = min(until, card.seen.since)
+        lasted = self._survived(hypothesis, max(until, self._earlier_until)).log_p - hypothesis.log_p
         for later in behaviour.card_laid(hypothesis, card):
             yield later if later.state.excursion is hypothesis.state.excursion else later.weighed("has lasted", lasted)
 
