@@ -204,10 +204,23 @@ def test_an_unclear_card_waits_for_the_focus_and_longer_beside_a_hand(watching, 
     assert watching.shows(unclear) == is_reported
 
 
-@pytest.mark.parametrize(("t", "looks"), [(2.15, 1), (2.25, 2)])
-def test_an_unclear_card_is_looked_at_five_times_a_second(watching, t, looks):
-    watching.rest(2, unclear := Card(1, is_clear=False))
-    watching.see(t, unclear)
+@pytest.mark.parametrize(("hand", "t", "looks"), [(0, 2.15, 1), (0, 2.25, 2), (8, 2.45, 1), (8, 2.55, 2)])
+def test_an_unclear_card_is_looked_at_five_times_a_second_and_twice_beside_a_hand(watching, hand, t, looks):
+    unclear = Card(1, is_clear=False)
+    frame = spotted(table_with(unclear), (190, 90), hand)
+    watching.rest(2, unclear, frame=frame)
+    watching.see(t, unclear, frame=frame)
+    assert watching.looks == looks
+
+
+@pytest.mark.parametrize(("gain", "looks"), [(0.93, 1), (0.84, 2)])
+def test_beside_a_hand_it_is_looked_at_as_often_if_it_changes_slightly(watching, gain, looks):
+    unclear = Card(1, is_clear=False)
+    frame = spotted(table_with(unclear), (190, 90), 8)
+    watching.rest(2, unclear, frame=frame.copy())
+    patch = np.s_[PILE[1] : PILE[1] + 8, PILE[0] : PILE[0] + 8]
+    frame[patch] = frame[patch] * gain
+    watching.see(2.25, unclear, frame=frame)
     assert watching.looks == looks
 
 

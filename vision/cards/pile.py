@@ -25,6 +25,8 @@ _RADIUS = 5.0
 """Of a decoration, in pixels of the windows that are watched. Judged."""
 _SMOOTH, _CHANGE, _CHANGED_AREA = 15, 0.16, 0.5 * _RADIUS**2
 """A change is this much in the logarithm of the light, over this many pixels of a window. Measured."""
+_SLIGHT_CHANGE = _CHANGE / 2
+"""In the same unit: the focus may be coming back. Judged."""
 _SIZES = (1.0, 1.6, 0.62)
 """A card's decorations against the board's: the board may be an enlarged copy, or the cards home-made. Judged."""
 _SPREAD = 5.0
@@ -40,6 +42,8 @@ _PATIENCE = 1.5
 """Seconds for which a card must lie that is unclear beside a hand, since a finger can pass for a decoration. Judged."""
 _REFOCUSING = 0.4
 """The same with no hand near: the camera may have focused on the hand. Judged."""
+_STEP_BESIDE_A_HAND, _STEP_REFOCUSING = _PATIENCE / 3, _REFOCUSING / 2
+"""Seconds between looks at such a card while nothing moves. Judged."""
 _OTHER_SHAPE = 0.8
 """Radii by which a side differs from the top card's, if it is of no card of this deck. Measured."""
 _GONE = 1.0
@@ -63,8 +67,8 @@ _ON_THE_PILE = 0.7 * _CARD_MARGIN
 """The same without the shadow, which moves with the hand. Judged."""
 
 
-def _differs(now: Array, then: Array, mask: Image) -> bool:
-    return cv2.countNonZero(cv2.bitwise_and(motion.changed(now, then, _CHANGE), mask)) > _CHANGED_AREA
+def _differs(now: Array, then: Array, mask: Image, least: float = _CHANGE) -> bool:
+    return cv2.countNonZero(cv2.bitwise_and(motion.changed(now, then, least), mask)) > _CHANGED_AREA
 
 
 def _has_more_than(face: Face, box: Array) -> bool:
@@ -148,6 +152,7 @@ class PileWatcher:
         """The top card, last, and the one under it."""
         self._strays: deque[Face] = deque(maxlen=_MOST_STRAYS)
         self._doubtful: tuple[Face, float] | None = None
+        self._doubt_step = _STEP_REFOCUSING
         self._card: CardObservation | None = None
         self._t = self._seen_at = -math.inf
 
@@ -182,7 +187,8 @@ class PileWatcher:
         if _differs(now, previous, place.mask):
             place.moved_at = t
             return
-        waiting = self._doubtful is not None and t - place.scanned_at >= _REFOCUSING / 2
+        step = _STEP_REFOCUSING if _differs(now, place.scanned, place.mask, _SLIGHT_CHANGE) else self._doubt_step
+        waiting = self._doubtful is not None and t - place.scanned_at >= step
         if _differs(now, place.scanned, place.mask) or waiting or t - place.scanned_at > _RETRY:
             place.scanned, place.scanned_at = now, t
             self._scan(place, picture, frame, pose)
@@ -305,6 +311,7 @@ class PileWatcher:
         if self._doubtful is None or not face.is_same(self._doubtful[0]):
             self._doubtful = face, self._t
         waited = self._t - self._doubtful[1]
+        self._doubt_step = _STEP_BESIDE_A_HAND if hand else _STEP_REFOCUSING
         if hand:
             return (face.is_clear and not face.may_be_held) or waited >= _PATIENCE
         return face.is_clear or waited >= _REFOCUSING
