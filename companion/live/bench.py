@@ -32,6 +32,7 @@ from vision.types import Image
 GOALS = {"new": 1 / 4, "tracked": 1 / 10, "still": 1 / 40}
 RECORDING_GOAL, TRACKER_GOAL = 3.0, 0.1
 _COLOURS = ("red", "blue", "green", "yellow")
+_PROCESS = psutil.Process()
 
 
 def _ms(work: Callable[[], object]) -> float:
@@ -53,7 +54,7 @@ def _timed(work: Callable[..., object], times: list[float]) -> Callable[..., obj
 
 
 def _megabytes() -> int:
-    return int(psutil.Process().memory_info().rss / 1e6)
+    return int(_PROCESS.memory_info().rss / 1e6)
 
 
 @contextmanager

@@ -25,8 +25,8 @@ SILENCE = 3.0
 """Seconds without a new picture after which a live source counts as gone. Judged."""
 _WORST_DAMAGE = 1.0
 """Seconds after a damaged frame that are skipped, since they are smeared most. Judged."""
-_PIXELS_AHEAD = 10e6
-"""Pixels that are decoded ahead: 30 MB, which keep the decoder busy while the networks read a move. Measured."""
+_PIXELS_AHEAD = 12e6
+"""Pixels that are decoded ahead: 36 MB, which keep the decoder busy while the networks read a move. Measured."""
 _MOST_BAD_READS = 300
 """Reads in a row that may fail before a video counts as ended. Judged."""
 _NEARLY_ALL, _LAST_SECONDS = 0.97, 1.0

@@ -12,7 +12,7 @@ from vision.types import Array, Image
 _DECISIVENESS, _LEAST_APART = 9.0, 0.2
 """The logit of an embedding that is exactly an example, and the cosine distance between two examples below which that
 shrinks. Judged."""
-_BATCH = 128
+_BATCH = 16
 """Patches. A network holds on to the buffers of its largest input."""
 _ALIASING, _OFF_AXIS = 0.8, 20
 """The zoom below which the picture is shrunk first, and the degrees by which each further turn is no right angle.
