@@ -21,7 +21,7 @@ def main() -> None:
     shelf, total = args.icons and IconShelf.load(args.icons), Counter[str]()
     trials = (Trial(seed, shelf, args.keep, illustrated=args.illustrated) for seed in range(*args.seeds))
     if args.part == "noise":
-        noise.write(trials)
+        noise.write(noise.measured(trial, every) for trial in trials for every in (1, 2))
         return
     for trial in trials:
         total.update(_PARTS[args.part].count(trial))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from difflib import SequenceMatcher
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +27,14 @@ _DEEDS = 80
 _KEYS = ("event", "player", "space", "kind", "from", "to", "pending", "verdict")
 
 
-def referee(video: Path, trial: Trial, watch: Callable[[float, Pipeline], None] = lambda *_: None) -> Events:
-    """`watch` is called after each frame."""
+def referee(
+    video: Path, trial: Trial, watch: Callable[[float, Pipeline], None] = lambda *_: None, every: int = 1
+) -> Events:
+    """Return the events of a video, of which one frame in `every` is used. `watch` is called after each."""
     setup = Setup(parse_players(",".join(trial.players)), drawing=Drawing.SEEN)
     with closing(Store(Path(":memory:"))) as store:
         pipeline = Pipeline(Match.create(store, board_of(trial.card), setup))
-        for frame in filter(None, VideoFile(video).frames()):
+        for frame in islice(filter(None, VideoFile(video).frames()), 0, None, every):
             pipeline.feed(frame)
             watch(frame.t, pipeline)
         return list(as_json(pipeline.match)["events"])
@@ -71,10 +73,10 @@ def differences(true: Events, seen: Events) -> tuple[Events, Events]:
 
 
 def _shoot(trial: Trial, video: Path) -> None:
-    rng, shape = trial.rng, _SHAPES[trial.seed % 4]
-    scene = Scene.set_up(
-        rng, trial.card, trial.players, tilt=rng.uniform(5, 25), fills=rng.uniform(0.65, 0.8), shape=shape
-    )
+    """Film a game. Every third one is seen from low down and further away, in bad light."""
+    rng, shape, hard = trial.rng, _SHAPES[trial.seed % 4], trial.seed % 3 == 2
+    tilt, fills = rng.uniform(5, 25) + 20 * hard, rng.uniform(0.65, 0.8) - 0.1 * hard
+    scene = Scene.set_up(rng, trial.card, trial.players, tilt=tilt, fills=fills, hard=hard, shape=shape)
     scene.deal(Deck.of(rng, trial.card, scene.scale))
     scene.let_wait(trial.players[0])
     deeds = script.play(rng, trial.card.layout, tuple(trial.players), slips=0.15, luck=0.5, untidy=0.06, custom="both")

@@ -1,11 +1,12 @@
 """What the referee is told of a party: noisy, late, covered, and sometimes wrong.
 
 The noise is drawn from `noise.json`, which `python -m tools.measure noise` fills with what the product's vision gave
-on rendered games. Each table gets one game's. An error lasts as long as its space looks the same.
+on rendered games, at 10 and at 5 frames a second. Each table gets one game's. An error lasts as long as its space
+looks the same.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -20,12 +21,21 @@ from vision.cards import cues
 from vision.observations import UNSEEN, BoardObservation, CardObservation, Observation, PileObservation
 
 NOISE_FILE = Path(__file__).with_name("noise.json")
-_STEP = 0.1
+LEGIBLE, HARDLY_LEGIBLE = "cards legible", "cards hardly legible"
 _SETTLING, _GONE_AFTER, _STILL_HAND = 0.2, 1.0, 2.0
 """Seconds until a card is read, a pile counts as gone, and the board is read around a hand that lies still."""
 _SMUDGE = 0.35
 _FINGER_AS_PAWN = 0.1
 """The chance that a finger beside a covered space reads as a pawn."""
+_LOST_FOR = 3.0
+"""The median of the seconds for which the reader loses the board."""
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A frame in which the board is not found."""
+
+    pile: PileObservation
 
 
 class Pool(msgspec.Struct):
@@ -40,9 +50,23 @@ class Pool(msgspec.Struct):
         return self.others[index] if index < len(self.others) else self.best
 
 
-class Noise(msgspec.Struct):
-    """One rendered game's. Each pool holds the chance that was given to the truth."""
+class CardReading(msgspec.Struct, array_like=True):
+    """One report of a card. Its corners are counted from the one that was held."""
 
+    kind: float
+    """The chance that was given to that corner's true kind."""
+    pinch: list[float]
+    is_clear: bool
+    delay: float
+    """Seconds from the hand's leaving to the report."""
+    same: float
+
+
+class Noise(msgspec.Struct):
+    """The reader's output on one rendered game. Each pool holds the chance that was given to the truth."""
+
+    step: float
+    """Seconds between two frames."""
     empty: Pool
     pawn: Pool
     colour: Pool
@@ -50,11 +74,14 @@ class Noise(msgspec.Struct):
     no_ring: Pool
     ring: Pool
     pen: Pool
-    corner: Pool
-    pinch: Pool
-    cards_missed: float
+    cards: list[CardReading | None]
+    """One for each card that was laid, or None if it was missed."""
+    invented: list[CardReading]
+    """The reports that came although no card was laid."""
     looks_changed: float
     """The share of spaces that looked otherwise at the next rest, though they held the same."""
+    views_lost: float
+    """How often the board was lost, for each time that a hand came."""
 
 
 @cache
@@ -76,15 +103,26 @@ class _Look:
     pens: Array
 
 
+_Read = tuple[Laid, Array]
+"""A card, and the chances of its corners' kinds as they were read."""
+
+
 class Camera:
     def __init__(self, rng: Rng, party: Party) -> None:
         self._rng, self._party, self._players = rng, party, party.table.players
         self._noise, self._numbers = measured()[rng.integers(len(measured()))], count()
         self._readings: dict[object, _Look] = {}
+        self._cards = [card for card in self._noise.cards if card]
         self._tops: dict[tuple[str, ...], tuple[int, Array]] = {}
         self._lighting = np.zeros(len(party.layout.kinds), int)
         gaps = np.linalg.norm(party.layout.xy[:, None] - party.layout.xy, axis=2) / party.layout.pitch
         self._beside = [np.flatnonzero(row < 1.2) + 1 for row in gaps]
+
+    @property
+    def quality(self) -> str:
+        """Whether the reader made out most cards of the game whose noise this is."""
+        is_good = sum(card.is_clear for card in self._cards) > len(self._noise.cards) / 2
+        return LEGIBLE if is_good else HARDLY_LEGIBLE
 
     def _pawn(self, player: str | None, present: float) -> Array:
         size, rng = len(self._players), self._rng
@@ -144,40 +182,73 @@ class Camera:
             toppled=untidy,
         )
 
-    def _card(self, laid: Laid, before: tuple[Laid, Array] | None, since: float, t: float) -> CardObservation:
-        rng, noise = self._rng, self._noise
-        kinds = np.array([_spread(rng, KINDS.index(kind), noise.corner.draw(rng), 4) for kind in laid.face])
-        held = np.full(4, 1 / 4)
-        if laid.held_by is not None and (chance := noise.pinch.draw(rng)) != 1 / 4:
-            held = _spread(rng, laid.held_by, chance, 4)
-        angles = 90 * np.arange(4) - laid.turn
+    def _any_card(self) -> CardReading:
+        return self._cards[self._rng.integers(len(self._cards))]
+
+    def _card(self, laid: Laid, reading: CardReading, before: _Read | None, since: float, t: float) -> CardObservation:
+        """Return the report of a card. Its other corners are read as well as those of any card of this game."""
+        rng, angles = self._rng, 90 * np.arange(4) - laid.turn
+        rights = [reading.kind, *(self._any_card().kind for _ in range(3))]
+        rights = np.roll(rights, laid.held_by or 0).tolist()
+        kinds = np.array([_spread(rng, KINDS.index(k), right, 4) for k, right in zip(laid.face, rights, strict=True)])
+        pinch = np.ones(4) if laid.held_by is None else np.roll(reading.pinch, laid.held_by)
         same = 0.0
         if before:
             # A new card lands near the old one, and a straightened one stays nearer still.
             shift = abs(rng.normal(0, 0.08 if laid.moved_only else 0.25))
             same = cues.sameness(kinds, angles, before[1], 90 * np.arange(4) - before[0].turn, shift)
-        return CardObservation(kinds, 4 * held, cues.pointing(angles), same, since, t)
+        return CardObservation(kinds, pinch, cues.pointing(angles), same, since, t, is_clear=reading.is_clear)
 
-    def observations(self) -> Iterator[Observation]:
-        t, pile_seen_at, pile, top = 0.0, 0.0, PileObservation(), None
+    def _invented(self, laid: Laid, since: float, t: float) -> CardObservation | None:
+        """Return a report that no card has caused, as often as the reader gave one."""
+        invented = self._noise.invented
+        if self._rng.random() >= len(invented) / len(self._noise.cards):
+            return None
+        reading = invented[self._rng.integers(len(invented))]
+        card = self._card(replace(laid, held_by=int(self._rng.integers(4))), reading, None, since, t)
+        return replace(card, same=reading.same)
+
+    def _piles(self) -> Generator[PileObservation, tuple[float, float, Moment], None]:
+        """Follow the pile. Each frame sends its time, the time since its moment began, and that moment."""
+        pile, seen_at, was_hidden = PileObservation(), 0.0, False
         shown: Laid | None = None
-        watched = self._party.table.custom != "no deck"
+        coming: tuple[Laid, CardReading | None] | None = None
+        top: _Read | None = None
+        while True:
+            t, lasted, moment = yield pile
+            laid, card = moment.card, None
+            if moment.pile_hidden or moment.view_lost:
+                pile, was_hidden = PileObservation(pile.card), not moment.view_lost
+            elif laid is shown:
+                card = self._invented(laid, seen_at, t) if was_hidden and laid else None
+                pile = pile if pile.in_view and not card else PileObservation(card or pile.card, in_view=True)
+                seen_at, was_hidden = t, False
+            elif laid is None and lasted >= _GONE_AFTER:
+                pile, shown, top = PileObservation(pile.card, True, True, True), None, None
+            elif laid:
+                if coming is None or coming[0] is not laid:
+                    coming, due = (laid, self._noise.cards[self._rng.integers(len(self._noise.cards))]), t + _SETTLING
+                reading = coming[1]
+                if t >= due + (reading.delay if reading else 0):
+                    card = self._card(laid, reading, top, seen_at, t) if reading else None
+                    top = (laid, card.kinds) if card else top
+                    pile, shown, seen_at, was_hidden = PileObservation(card or pile.card, in_view=True), laid, t, False
+
+    def observations(self) -> Iterator[Observation | Lost]:
+        noise, piles, ended, lost_until, frame = self._noise, self._piles(), 0.0, 0.0, 0
+        pile, watched = next(piles), self._party.table.custom != "no deck"
         for moment in self._party.moments:
-            began, board = t, None
-            for step in range(max(1, round(moment.seconds / _STEP))):
-                t = began + step * _STEP
-                readable = not moment.board_hidden and t - began >= (_STILL_HAND if moment.covered else _STEP)
+            began, ended, board = ended, ended + moment.seconds, None
+            if moment.board_hidden and self._rng.random() < noise.views_lost / 2:
+                lost_until = began + self._rng.lognormal(np.log(_LOST_FOR), 1 / 2)
+            # A board is read once it has lain still from one frame to the next.
+            still_for = _STILL_HAND if moment.covered else noise.step
+            while (t := frame * noise.step) < ended:
+                frame += 1
+                pile = piles.send((t, t - began, moment)) if watched and t >= lost_until else pile
+                if moment.view_lost or t < lost_until:
+                    yield Lost(pile)
+                    continue
+                readable = not moment.board_hidden and t - began >= still_for
                 board = board or (self._board(moment) if readable else None)
-                if moment.pile_hidden or not watched:
-                    pile = PileObservation(pile.card)
-                elif moment.card is shown:
-                    pile, pile_seen_at = PileObservation(pile.card, in_view=True), t
-                elif moment.card is None and t - began >= _GONE_AFTER:
-                    pile, shown, top = PileObservation(pile.card, True, True, True), None, None
-                elif moment.card and t - began >= _SETTLING:
-                    shown = moment.card
-                    if self._rng.random() >= self._noise.cards_missed:
-                        card = self._card(shown, top, pile_seen_at, t)
-                        pile, top = PileObservation(card, in_view=True), (shown, card.kinds)
                 yield Observation(t, board, pile)
-            t = began + moment.seconds

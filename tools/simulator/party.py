@@ -13,8 +13,15 @@ from tools.studio.oracle import Oracle, Place
 from tools.studio.paint import Rng
 
 _DECK = 12
+_LEAST_SPREAD = 0.4
+"""The least standard deviation of a duration's logarithm."""
+_STANDS_FOR = 15.0
+"""Seconds for which a call counts as being about a slip that the table has not mended yet."""
 MOST_MOVES = 400
 """Some rings let nobody win."""
+
+Carry = tuple[str, Place, Place]
+"""Whose pawn goes from where to where."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,7 @@ class Moment:
     """Spaces under a hand that lies still."""
     toppled: int | None = None
     smudge: int | None = None
+    view_lost: bool = False
 
 
 @dataclass
@@ -61,11 +69,18 @@ class Draw:
     """When it was laid, if ever."""
 
 
+def _space(place: Place | None) -> int:
+    """Return the place if it is a space, and else 0."""
+    return place if isinstance(place, int) else 0
+
+
 @dataclass
 class Party:
     rng: Rng
     layout: Layout
     table: Family
+    view: str = ""
+    """How well the camera sees the cards."""
     t: float = 0.0
     moments: list[Moment] = field(default_factory=list)
     habits: list[tuple[float, str]] = field(default_factory=list)
@@ -85,6 +100,9 @@ class Party:
         self._faces = [tuple(map(str, self.rng.choice(KINDS, 4, replace=repeats))) for _ in range(_DECK)]
         self._deck: list[int] = list(self.rng.permutation(_DECK))
         self._hurried = False
+        self._put_off: list[Carry] = []
+        """Carries that the game has had, and that the next hand makes."""
+        self._blocked_until = 0.0
 
     def _does(self, habit: str, rate: float | None = None) -> bool:
         if does := self.rng.random() < (self.table.rates[habit] if rate is None else rate):
@@ -92,18 +110,23 @@ class Party:
         return bool(does)
 
     def _pass(self, low: float, high: float, *, paced: bool = True, **view: object) -> None:
-        seconds = self.rng.uniform(low, high) * (self.table.pace if paced else 1)
+        """Let time pass. It is log-normal around the middle of the range, and often falls outside it."""
+        middle = (low + high) / 2
+        spread = max(_LEAST_SPREAD, np.log(high / middle))
+        seconds = self.rng.lognormal(np.log(middle), spread) * (self.table.pace if paced else 1)
+        view |= {"smudge": self._smudge, "view_lost": self.t < self._blocked_until}
         state = dict(self._pawns), tuple(self._top), dict(self.game.rings), self._card
-        self.moments.append(Moment(seconds, *state, smudge=self._smudge, **view))  # type: ignore[arg-type]
+        self.moments.append(Moment(seconds, *state, **view))  # type: ignore[arg-type]
         self.t += seconds
 
     def _rest(self, low: float = 0.6, high: float = 2.0, *, paced: bool = True) -> None:
         self._pass(low, high, paced=paced)
 
-    def _reach(self, *carries: tuple[str, Place, Place]) -> None:
+    def _reach(self, *carries: Carry) -> None:
         """A hand comes over the board and carries pawns. Its arm may hide the pile."""
         over_the_pile = bool(self.rng.random() < 0.25)
         self._pass(0.6, 1.2, board_hidden=True, pile_hidden=over_the_pile)
+        carries, self._put_off = (*self._put_off, *carries), []
         for player, origin, to in carries:
             if origin == "top":
                 self._top.remove(player)
@@ -143,6 +166,8 @@ class Party:
     def _lay(self, draw: Draw, face: tuple[str, ...], corner: int, player: str, *, hand_stays: bool) -> None:
         custom, rng = CUSTOMS[self.table.custom], self.rng
         signed = (corner + int(rng.integers(1, 4))) % 4 if custom.contrary else corner
+        if self._does("card laid down by another corner", custom.regrips):
+            signed = (corner + int(rng.integers(1, 4))) % 4
         pinches = rng.random() < custom.pinches and not (custom.odd_one_out and player == self.table.players[-1])
         # Laid anyhow, a card is as often slid off the palm as held by some other corner.
         held_by = signed if pinches else int(rng.integers(4)) if custom.deck == "seen" and rng.random() < 0.7 else None
@@ -168,28 +193,59 @@ class Party:
             return draw, lambda hand_stays: self._pass(1.5, 3, board_hidden=hand_stays)
         return draw, lambda hand_stays: self._lay(draw, face, corner, player, hand_stays=hand_stays)
 
-    def _fidget(self, watching: str | None = None) -> None:
-        """What may happen at any time, and changes nothing. A player who has drawn is `watching` their own pawns."""
+    def _fidget(self, *, may_go_unnoticed: bool = False) -> None:
+        """Act out what may happen at any time."""
         on_track = sorted(self._pawns)
         if self._card and self._does("pile straightened", self.table.rates["pile straightened"] / 2):
             self._pass(0.8, 2, pile_hidden=True)
-            self._card = Laid(self._card.face, None, self._card.turn + self.rng.normal(0, 15), moved_only=True)
+            held_by = int(self.rng.integers(4)) if self.rng.random() < 0.2 else None
+            self._card = Laid(self._card.face, held_by, self._card.turn + self.rng.normal(0, 15), moved_only=True)
             self._rest()
+        if self._card and self._does("held out: the top card is picked up and laid back anyhow"):
+            self._pass(2, 4, pile_hidden=True)
+            self._card = Laid(self._card.face, int(self.rng.integers(4)), self.rng.uniform(0, 360))
+            self._rest()
+        if self._does("a break for cake", self.table.rates["a break for cake"] / 2):
+            self._rest(10, 40, paced=False)
         if not on_track:
             return
         space = self._pick(on_track)
-        player, beside = self._pawns[space], self._free([space - 1, space + 1])
+        player, beside = self._pawns[space], self._free(self._near(space, 1.4))
         if beside and self._does("pawn brushed by a sleeve", self.table.rates["pawn brushed by a sleeve"] / 2):
-            to = self._pick(beside)
-            self._reach((player, space, to))
-            self._rest(0.3, 1.5 if player == watching else 2.8, paced=False)
-            self._reach((player, to, space))
-            self._rest()
+            # A hand that carries pawns along a row often pushes them the same way.
+            to = space + 1 if space + 1 in beside and self.rng.random() < 0.4 else self._pick(beside)
+            if may_go_unnoticed and to not in self.game.rings and self._does("a brushed pawn stays", 0.05):
+                self._reach((player, space, to))
+                self.game.pawns[to] = self.game.pawns.pop(space)
+                self._rest()
+                return
+            self._stray((player, space, to))
+        if self._does("somebody fiddles with a pawn", self.table.rates["somebody fiddles with a pawn"] / 2):
+            self._stray(
+                (player, space, 0 if self.rng.random() < 0.7 else self._pick(self._free(self._near(space, 99))))
+            )
+        if len(on_track) > 1 and self._does("held out: a sleeve sweeps two pawns aside"):
+            self._sweep(space, min(set(on_track) - {space}, key=lambda other: abs(other - space)))
         if self._does("pawn toppled", self.table.rates["pawn toppled"] / 2):
             self._reach()
             self._pass(1, 6, toppled=space)
             self._reach()
             self._rest()
+
+    def _stray(self, *carries: Carry) -> None:
+        """Pawns are moved for no good reason, and then put back one by one."""
+        self._reach(*carries)
+        for player, origin, to in carries:
+            self._rest(0.3, 2.8, paced=False)
+            self._reach((player, to, origin))
+        self._rest()
+
+    def _sweep(self, *spaces: int) -> None:
+        carries: list[Carry] = []
+        for space in spaces:
+            if beside := [to for to in self._free(self._near(space, 2.2)) if to not in [c[2] for c in carries]]:
+                carries.append((self._pawns[space], space, self._pick(beside)))
+        self._stray(*carries)
 
     def _hesitate(self, origin: int, kind: str) -> None:
         """What a player may do between the card and the move."""
@@ -212,6 +268,9 @@ class Party:
             self._rest(0.7, 3)
             self._reach((player, to, other))
             self._rest(0.01, 1)
+        has_a_spare = origin and 0 in game.pawns_of(player) and self._free([_space(game.target(origin, kind))])
+        if has_a_spare and self._does("held out: a spare pawn marks the target"):
+            self._stray((player, 0, has_a_spare[0]))
         if origin and self._does("pawn held in the hand"):
             self._reach((player, origin, 0))
             self._rest(0.5, 3, paced=False)
@@ -237,7 +296,8 @@ class Party:
         """Each slip that could be made now: whose pawn goes from where to where."""
         game, player = self.game, self.game.player
         back, other = game.goes_back, str(self.rng.choice([k for k in KINDS if k != kind]))
-        following = game.players[(game.turn + 1) % len(game.players)]
+        seats_on = 1 if game.gift or self.rng.random() < 0.5 else self.rng.integers(1, len(game.players))
+        following = game.players[(game.turn + seats_on) % len(game.players)]
         theirs = self._pick(game.pawns_of(following))
         jumps_in = following, theirs, game.walk(theirs, kind, back=False)
         slips = {
@@ -250,6 +310,9 @@ class Party:
         if game.gift and (own := [space for space in game.pawns_of(player) if space != origin]):
             wrong = self._pick(own)
             slips["gift with the wrong pawn"] = player, wrong, game.walk(wrong, kind, back=False)
+        right = _space(game.target(origin, kind))
+        if anywhere := self._free(self._near(right, 1.6 if self.rng.random() < 0.5 else 99)) if right else []:
+            slips["any other space"] = player, origin, self._pick(anywhere)
         if back:
             slips["wrong fall"] = player, origin, 0
         elif origin > len(game.kinds) - 8:
@@ -265,29 +328,41 @@ class Party:
                 return Slip(name, player, to, self.t, draw), start
         return None
 
-    def _make_slip(self, slip: Slip, start: int, origin: int, to: Place, lay: Callable[[], None]) -> bool:
-        """Returns whether it stands. If not, the right move has been made."""
-        game = self.game
+    def _make_slip(self, slip: Slip, start: int, right: Carry, lay: Callable[[], None]) -> None:
+        """Make a slip, and then let it stand or mend it."""
+        game, back = self.game, (slip.player, slip.to, start)
         self._reach((slip.player, start, slip.to))
         slip.t = self.t
         self.slips.append(slip)
         lay()
-        self._rest(3, 7)
-        slip.until = self.t
-        if self.rng.random() < (0.6 if slip.name == "forgotten gift" else self.table.lets_stand):
-            self.habits.append((self.t, "a slip stands"))
-            slip.until += 10
+        if self._does("a slip stands", 0.6 if slip.name == "forgotten gift" else self.table.lets_stand):
+            due, slip.until = (game.turn, game.gift), self.t + _STANDS_FOR
             game.turn, game.gift = game.players.index(slip.player), None
             game.move(start, slip.to)
-            return True
-        if self.rng.random() < 0.5:
-            self.habits.append((self.t, "a slip mended straight"))
-            self._reach((slip.player, slip.to, start), (game.player, origin, to))
-        else:
-            self._reach((slip.player, slip.to, start))
+            if slip.name == "out of turn" and self._does("the turn is kept", 0.3):
+                game.turn, game.gift = due
+            return
+        if self._does("slip mended after the next card"):
+            self._put_off, slip.until = [back, right], self.t + _STANDS_FOR
+            game.move(*right[1:])  # type: ignore[arg-type]
             self._rest()
-            self._reach((game.player, origin, to))
-        return False
+            return
+        self._rest(3, 7)
+        slip.until = self.t
+        if slip.to and self._does("pawn lifted on its way back"):
+            self._reach((slip.player, slip.to, 0))
+            self._rest(0.5, 3, paced=False)
+            back = slip.player, 0, start
+        if self._does("a slip mended straight", 0.5):
+            self._reach(back, right)
+        else:
+            self._reach(back)
+            self._rest()
+            if self._does("card drawn anew after a slip"):
+                self._move()
+                return
+            self._reach(right)
+        game.move(*right[1:])  # type: ignore[arg-type]
 
     def _move(self) -> None:
         game, player, rng = self.game, self.game.player, self.rng
@@ -296,7 +371,8 @@ class Party:
         origin = origins[-1] if rng.random() < 0.6 else self._pick(origins)
         to = game.target(origin, draw.kind)
         assert to is not None
-        late = not self._hurried and self._does("card laid after the move", self.table.late[player])
+        is_ahead = bool(self._put_off)
+        late = not (self._hurried or is_ahead) and self._does("card laid after the move", self.table.late[player])
 
         def lay_late() -> None:
             if late:
@@ -307,16 +383,22 @@ class Party:
             self._rest(0.8, 1.5)
         else:
             lay(self._hurried or self._does("hand over the board while the card is turned"))
-        if not (late or self._hurried):
-            self._fidget(watching=player)
+        if is_ahead and (len(self._put_off) > 1 or not game.gift):
+            self._reach()
+            self._rest()
+        if not (late or self._hurried or self._put_off):
+            self._fidget()
             self._hesitate(origin, draw.kind)
-        slipped = None if self._hurried and game.gift else self._slip(origin, draw)
-        if slipped is None:
+        if slipped := None if self._hurried and game.gift else self._slip(origin, draw):
+            self._make_slip(*slipped, (player, origin, to), lay_late)
+            return
+        early = "gift's card" if to in game.rings else "next card"
+        if not (late or self._put_off or to == "top") and self._does(f"{early} drawn before the pawn is moved"):
+            self._put_off = [(player, origin, to)]
+        else:
             self._carry_out(player, origin, to)
             lay_late()
-        if slipped is None or not self._make_slip(*slipped, origin, to, lay_late):
-            game.move(origin, to)
-        self.moves.append(self.t)
+        game.move(origin, to)
 
     def _carry_out(self, player: str, origin: int, to: Place) -> None:
         if to == "top" and self._does("rest on the goal"):
@@ -330,13 +412,18 @@ class Party:
         game = self.game
         self._draw_rings()
         while not game.winner and len(self.moves) < most_moves:
+            if self._does("somebody stands in front of the camera"):
+                self._blocked_until = self.t + self.rng.lognormal(np.log(8), 0.6)
             self._move()
+            self.moves.append(self.t)
             self._hurried = self._does("chain without letting go" if game.gift else "next player does not wait")
-            if not (game.gift or self._hurried):
+            if not (game.gift or self._hurried or self._put_off):
                 self.turns.append((self.t, dict(game.pawns), dict(game.top)))
-            if not self._hurried and not game.winner:
+            if not (self._hurried or self._put_off or game.winner):
                 self._rest(*((0.1, 0.6) if self._does("next card is ready at once") else (0.6, 2.0)))
-                self._fidget()
+                self._fidget(may_go_unnoticed=not game.gift)
                 self._show_off(game.movable()[-1])
+        if self._put_off:
+            self._reach()
         self._rest(6, 8)
         return self
