@@ -92,6 +92,26 @@ class Filming:
     def draw(self, kind, how="pointed", seconds=1.5, **who):
         return self.act(Draw(kind, how, **who), seconds)
 
+    def move_and_draw(self, deed, kind, linger):
+        """The card comes just as the hand leaves the pawn, after it has stayed for so many frames."""
+        scene, before = self.scene, self.scene.photograph()
+        way, moved = film.enact(scene, deed), scene.photograph()
+        film.enact(scene, Draw(kind))
+        films = []
+        for after in (moved, scene.photograph()):
+            scene.rng = np.random.default_rng(1)
+            films.append(list(film.reach(scene, before, after, *way, linger=linger)))
+        return self.show(films[0][:-5] + films[1][-5:]) + self.rest(3)
+
+
+def doubting(user):
+    """Blue has gone to a flower, and a butterfly came as the hand left. It may be red's card, so the table is asked."""
+    filming = racing(user, deck="pointed", fills=0.72)
+    filming.draw("circle")
+    filming.do("red", 0, 1)
+    assert filming.move_and_draw(Deed("blue", 0, 2), "butterfly", linger=26)[-1] == ("blue", 0, 2, "unsure")
+    return filming
+
 
 def racing(user, *moves, **options):
     """A filmed game with all its rings, and these lawful moves made."""

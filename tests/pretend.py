@@ -134,6 +134,12 @@ class Pretend:
         self.pile = PileObservation(CardObservation(kinds, pinch, pointing, same, self.t - 1, self.t), in_view=True)
         return self.show(None if hand else self.observer.raw, seconds)
 
+    def lay_face(self, kinds, sure=0.9997):
+        """A card with these corners, of which nothing says which was chosen."""
+        chances = np.eye(4)[[KIND_NAMES.index(kind) for kind in kinds]] * (4 * sure - 1) / 3 + (1 - sure) / 3
+        self.pile = PileObservation(CardObservation(chances, np.ones(4), np.ones(4), 0, self.t - 1, self.t), True)
+        return self.show(self.observer.raw, 1.5)
+
     def turn(self, kind, *move, **how):
         """A card, and then a move."""
         return self.lay(kind, **how) + self.play(move)
@@ -156,6 +162,17 @@ class Pretend:
     def ring(self, player, space):
         self.rings[space] = player
         return self.wait()
+
+    @property
+    def asked(self):
+        """The question about a slip, as the player, where they went, the kind and where that leads."""
+        move = self.referee.question and self.referee.question.move
+        return move and (move.player, move.to, next(reversed(move.kinds), None), move.expected)
+
+    def doubts(self, player, to):
+        """Whether this move is called, or asked about."""
+        move = self.game.dispute or (self.referee.question and self.referee.question.move)
+        return bool(move) and (move.player, move.to) == (player, to)
 
     def tell(self, *events, answered=False):
         self.game = self.game.after(events)

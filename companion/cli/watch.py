@@ -18,6 +18,7 @@ from companion.words import _
 if TYPE_CHECKING:
     from companion.pipeline.pipeline import Pipeline
     from companion.record.store import Entry
+    from companion.referee.questions import Question
 
 _trace_option = click.option("--trace", type=PATH, help=_("Write the referee's readings and reasoning to this file."))
 
@@ -34,6 +35,14 @@ def _tracing(pipeline: "Pipeline", path: Path | None) -> Iterator[None]:
         yield
 
 
+def _suspected(question: "Question") -> dict[str, object]:
+    """Return the JSON keys that name the move of a question about a slip. A pawn that was not due is expected back."""
+    if (move := question.move) is None:
+        return {}
+    kind, expected = next(reversed(move.kinds or move.known)), move.origin if move.expected is None else move.expected
+    return {"player": move.player, "from": move.origin, "to": move.to, "kind": kind, "expected": expected}
+
+
 def _referee(
     pipeline: "Pipeline", steps: "Iterable[tuple[float | None, list[Entry]]]", seconds: int, as_json: bool
 ) -> bool:
@@ -41,12 +50,14 @@ def _referee(
     from tqdm import tqdm
 
     from companion.record.report import event_json
+    from companion.referee.cues import Footing
     from companion.words import calls, rulings
     from companion.words.advice import trouble_text
     from companion.words.names import Names
     from vision.frames import main_thread
 
     names, asked, seen, t = Names(pipeline.match.setup), None, False, 0.0
+    footing = pipeline.referee.footing
     troubles, game = pipeline.perception.health.troubles, pipeline.match.game
 
     def say(line: dict[str, object], text: str) -> None:
@@ -69,7 +80,12 @@ def _referee(
                 say({"event": "advice", "advice": troubles}, text)
             if (question := pipeline.referee.question) and question != asked:
                 text = f"{calls.asked(question, game.position, names)} {list(question.spaces)}"
-                say({"event": "question", "topic": question.topic, "spaces": question.spaces}, text)
+                say(
+                    {"event": "question", "topic": question.topic, **_suspected(question), "spaces": question.spaces},
+                    text,
+                )
+            if footing is not (footing := pipeline.referee.footing) and footing is Footing.UNABLE:
+                say({"event": "corner_unknown"}, calls.footing(footing))
             asked, seen, game = question, seen or pipeline.perception.view.pose is not None, pipeline.match.game
             bar.update(min(round(t), seconds) - bar.n)
     return seen

@@ -110,7 +110,7 @@ class Overruled(_Event, frozen=True, tag="overruled"):
 
 
 class Confirmed(_Event, frozen=True, tag="confirmed"):
-    """The table agrees with a move that the referee was unsure of."""
+    """The table agrees with a move that the referee was unsure of, or asked about."""
 
 
 class Win(_Event, frozen=True, tag="win"):

@@ -25,6 +25,8 @@ class Played:
     move: ev.Move
     gifts: tuple[Direction, ...]
     cards: tuple[ev.Drawn, ...]
+    confirmed: bool = False
+    """The referee had a doubt, and the table has said that the move was right."""
 
     @classmethod
     def of(cls, position: Position, move: ev.Move, cards: tuple[ev.Drawn, ...]) -> "Played":
@@ -168,7 +170,8 @@ class Game:
             case ev.Overruled():
                 return self._overruled()
             case ev.Confirmed():
-                return replace(self, doubted=False)
+                confirmed = (replace(played, confirmed=True) for played in self.played[-1:])
+                return replace(self, doubted=False, played=(*self.played[:-1], *confirmed))
             case ev.Card() | ev.Unread():
                 return self._drawn(event)
             case ev.CardsCorrected():

@@ -50,6 +50,8 @@ class Sample(Struct, frozen=True):
     player: Player
     pinch: float
     pointing: float
+    confirmed: bool = False
+    """The table has said that the move was right."""
 
 
 class Seat(Struct, frozen=True):

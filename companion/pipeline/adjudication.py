@@ -8,7 +8,7 @@ from companion.pipeline import evidence_pictures, journal
 from companion.pipeline.perception import Percept
 from companion.record.match import Match, undoes
 from companion.record.store import Entry
-from companion.referee.referee import GAP, SLOW_GAP, Referee, Start
+from companion.referee.referee import Referee, Start
 from companion.referee.telling import Telling
 from companion.rules.terms import Position
 from vision.locating.watcher import View, Visibility
@@ -43,7 +43,7 @@ class Adjudicator:
         """Take what a frame gave, and return the entries that it led to."""
         self._view = view = percept.view
         self._clear_view = view if view.raw else self._clear_view
-        self.referee.gap = SLOW_GAP if percept.is_slow else GAP
+        self.referee.is_slow = percept.is_slow
         if percept.is_another_sheet:
             self.change_sheet()
         if view.visibility is Visibility.LOST or self._match.history.paused:
@@ -72,7 +72,7 @@ class Adjudicator:
         """Show the referee an observation, and record whatever it then proposes."""
         referee, match, entries = self.referee, self._match, []
         if self._journal:
-            self._journal.saw(observation, referee.gap)
+            self._journal.saw(observation, is_slow=referee.is_slow)
         referee.see(match.game, observation)
         for _ in range(_MOST_PROPOSALS):
             if (telling := referee.propose(observation)) is None:

@@ -29,7 +29,7 @@ class Saw(_Step, frozen=True):
     card: int | None
     pile: tuple[bool, bool, bool]
     patched: bool
-    gap: float
+    is_slow: bool
 
 
 class LostSight(_Step, frozen=True):
@@ -102,10 +102,12 @@ class Journal:
             self._latest[type(reading)] = reading, index
         return index
 
-    def saw(self, observation: Observation, gap: float) -> None:
+    def saw(self, observation: Observation, *, is_slow: bool) -> None:
         pile = observation.pile
         indices = self.index(observation.board), self.index(pile.card)
-        self.add(Saw(float(observation.t), *indices, (pile.in_view, pile.gone, pile.bare), observation.patched, gap))
+        self.add(
+            Saw(float(observation.t), *indices, (pile.in_view, pile.gone, pile.bare), observation.patched, is_slow)
+        )
 
 
 class ReadingDecoder:

@@ -110,7 +110,7 @@ class Replay:
         for step in pages.steps:
             match step:
                 case journal.Saw():
-                    pipeline.referee.gap = step.gap
+                    pipeline.referee.is_slow = step.is_slow
                     yield step.t, pipeline.adjudicator.consider(readings.observation(step))
                 case journal.LostSight():
                     pipeline.adjudicator.lose_sight(readings.pile(step.card))

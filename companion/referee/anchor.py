@@ -1,140 +1,109 @@
-"""A tap is an observation that is certain, and so is a stored game: the beam begins anew from the record."""
+"""A tap is an observation that is certain, and so is a stored game: the search begins anew from the record."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import replace
-
+from companion.game import events as ev
+from companion.game.carries import Carry, carries
 from companion.game.game import Game
-from companion.referee.habits import DISPUTED, ERRAND, TRIAL
-from companion.referee.hypothesis import Excursion, Hypothesis, Standing, State, Step
-from companion.referee.setting import MOST_MISSED, Table
+from companion.referee.search import mass
+from companion.referee.state import UNDECIDED, Doubts, Draw, Owners, Situation, Standing, State, Stay, Step, decided
 from companion.referee.telling import Teller
-from companion.rules.terms import RING_COUNT, Player
-
-_LATE, _UNSEEN, _PRIOR_MOVES = 0.05, 0.006, 4
-"""The chances that a card is laid after its move and that it is never seen, and how many moves they count for.
-Judged."""
-_LEAST_LATE = 0.02
-"""The first of those never falls below this: anybody may be late once. Judged."""
-_MISSED, _PRIOR_CARDS = 0.03, 15
-"""The share of cards that the camera misses, and how many cards that counts for. Judged."""
-_IDLE_VISITS = 0.15
-"""How often in a move a hand is on the pile and lays no card. Judged."""
-_RECENT_MOVES = 40
-"""Those that the habits are learned from, since a table's ways change. Judged."""
-_A_HABIT = 3
-"""Fewer cards than this that were never seen may be mishaps, and count for less. Judged."""
-_FEW_MISSED = 8
-"""With more cards missing among the recent moves, the camera may not even notice each hand on the pile. Judged."""
-_CARDS_GIVEN_UP_AFTER = 3
-"""Moves running with no card, after which the pile is taken to be out of the picture. Judged."""
-_CALLS_A_MOVE, _PRIOR_CALLS = 0.06, 3
-"""How often a table with the usual priors is called, and how many calls that counts for. Measured in the simulator."""
-_SHOWS_UNREAD = 0.45
-"""Calls where the card is not read, against where it is. Measured in the simulator."""
-_CARELESSNESS = (0.5, 2.5)
-"""The least and the most that a table's own record multiplies the priors of its slips by. Judged."""
-_BEFORE_THE_RINGS = 0.02
-"""That pawns are moved before all rings are drawn. Judged."""
-_GUESSED_RING, _TRACE_OF_A_RING = 0.8, 0.5
-"""The chances that a ring is there, if the record has guessed it and if only a trace of ink shows. Judged."""
-_GIFT_OWED = 0.3
-"""That a pawn which was found on a ring still owes its gift. Judged."""
-_MENDED = 0.1
-"""That the record's last move is tried or mended, when all that was known of it is the record. Judged."""
+from companion.referee.tracker import Beam
+from companion.referee.unforeseen import disordered
+from companion.rules.terms import SUPPLY, Position, Reason, Verdict
 
 
-def _rate(prior: float, cases: list[bool], weight: int = _PRIOR_MOVES) -> float:
-    """The mean of a beta posterior."""
-    return (prior * weight + sum(cases)) / (weight + len(cases))
+def _situation(position: Position) -> Situation:
+    return Situation(Standing.of(position), position.turn, position.gift.space if position.gift else SUPPLY)
 
 
-def _unseen_card(unseen: list[bool], visited: list[bool]) -> float:
-    """A few cards that were missed under a hand on the pile say nothing of the moves before which none was there."""
-    if sum(unseen[-_CARDS_GIVEN_UP_AFTER:]) == _CARDS_GIVEN_UP_AFTER:
-        return 1.0
-    if sum(unseen) <= _FEW_MISSED:
-        unseen = [lacks_a_card and not had_a_visit for lacks_a_card, had_a_visit in zip(unseen, visited, strict=True)]
-    return max(_UNSEEN, _rate(_UNSEEN, unseen) * min(1, sum(unseen) / _A_HABIT))
+def _ring_sets(game: Game, doubts: Doubts) -> list[tuple[float, Owners]]:
+    """Return the rings, with each way in which the doubtful ones that bear on this turn may turn out."""
+    sets = [(1.0, frozenset({**game.position.rings, **dict.fromkeys(doubts, UNDECIDED)}.items()))]
+    moves = [move.to for move in (game.last_move, game.dispute) if move]
+    for place in {*moves, _situation(game.position).gift}:
+        sets = [(chance * share, known) for chance, rings in sets for share, known in decided(rings, doubts, place)]
+    return sets
 
 
-def _missed_card(unseen: list[bool]) -> float:
-    """Where the camera has seen every card, a hand that seems to leave the pile as it was has mostly done just that."""
-    missed = _rate(_MISSED, unseen, _PRIOR_CARDS)
-    return min(missed / (missed + _IDLE_VISITS), MOST_MISSED)
+def _landed(standing: Standing, move: Carry, rings: Owners, position: Position) -> Situation:
+    """Return who is due after this move, if the rings are these."""
+    if move.to in dict(rings):
+        return Situation(standing, move.player, int(move.to))
+    return Situation(standing, position.after(move.player))
 
 
-def _carelessness(game: Game) -> float:
-    """The mean of a gamma posterior. At a careful table, what looks like a slip is more often a misreading."""
-    checked = sum(1 if any(card.kind for card in played.cards) else _SHOWS_UNREAD for played in game.played)
-    factor = (_PRIOR_CALLS + game.slips) / (_PRIOR_CALLS + _CALLS_A_MOVE * checked)
-    return min(max(factor, _CARELESSNESS[0]), _CARELESSNESS[1])
+def _recorded(game: Game, teller: Teller, rings: Owners, doubts: Doubts) -> State:
+    """Return the state that the record describes, with its last move or its disputed one."""
 
+    def draws(row: tuple[ev.Drawn, ...]) -> tuple[Draw, ...]:
+        return tuple(Draw(teller.card_of(event, game)) for event in row)
 
-def learned(table: Table, game: Game, visited: Mapping[int, bool]) -> Table:
-    """The table, with the habits that its record shows. `visited` is of the pile before each move, by its index."""
-    racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
-    table = replace(table, racing=racing, called=game.dispute.carry if game.dispute else None)
-    if not game.drawing.by_camera:
-        return replace(table, watched=False, unseen_card=1.0, late_card={})
-    recent = game.played[-_RECENT_MOVES:]
-    unseen = [not played.cards for played in recent]
-    visits = [visited.get(index, False) for index in range(len(game.played))[-_RECENT_MOVES:]]
-    late = {
-        player: max(
-            _LEAST_LATE, _rate(_LATE, [p.cards[-1].late for p in recent if p.cards and p.move.player == player])
+    now, row, story = _situation(game.position), draws(game.row), tuple[Step, ...]()
+    if (last := game.last_move) and (before := game.before_move) and not game.ended:
+        now = _landed(now.standing, last.carry, rings, game.position) if last.to in doubts else now
+        # Other pawns may have been corrected since, so the way back is taken from the game before the move.
+        story = (
+            Step(Stay.MOVED, last.carry, _situation(before.position), now, draws(before.row) or (Draw(),), rested=True),
         )
-        for player in game.position.players
-    }
-    table = replace(table, watched=True, unseen_card=_unseen_card(unseen, visits), missed_card=_missed_card(unseen))
-    return replace(table, late_card=late, carelessness=_carelessness(game))
-
-
-def doubtful_rings(game: Game, traces: Mapping[int, Player]) -> dict[int, float]:
-    return dict.fromkeys(traces, _TRACE_OF_A_RING) | dict.fromkeys(game.guessed, _GUESSED_RING)
-
-
-def _state(game: Game, teller: Teller, traces: Mapping[int, Player]) -> State:
-    position, row = game.position, tuple(map(teller.card_of, game.row))
-    gift = position.gift.space if position.gift else 0
-    rings, doubtful = frozenset({**traces, **position.rings}.items()), frozenset(doubtful_rings(game, traces))
-    return State(Standing.of(position), position.turn, gift, rings, doubtful, row)
-
-
-def _as_recorded(game: Game, state: State, steps: tuple[Step, ...]) -> list[Hypothesis]:
-    """With each turn and gift that the record leaves open."""
-    beam, rings = [], game.position.rings
-    for turn in [state.turn] if game.turn_known else game.position.players:
-        beam.append(Hypothesis(0, state._replace(turn=turn), steps))
-        owing = [] if game.gift_known else [s for s in state.standing.origins(turn) if s in rings]
-        beam += [Hypothesis(math.log(_GIFT_OWED), state._replace(turn=turn, gift=gift), steps) for gift in owing]
-    if state.gift in state.open_rings:
-        ring, settled = (state.gift, rings[state.gift]), state._replace(open_rings=state.open_rings - {state.gift})
-        no_ring = settled._replace(turn=game.position.after(state.turn), gift=0, rings=state.rings - {ring})
-        return [
-            Hypothesis(math.log(_GUESSED_RING), settled, steps),
-            Hypothesis(math.log(1 - _GUESSED_RING), no_ring, steps),
-        ]
-    return beam
-
-
-def beam_of(
-    game: Game, teller: Teller, traces: Mapping[int, Player], left: Standing | None, t: float
-) -> list[Hypothesis]:
-    """`left` is where the pawns still stand, if a tap has taken the game back. Sets what the teller has told."""
-    state, last, before = _state(game, teller, traces), game.last_move, game.before_move
-    steps: tuple[Step, ...] = ()
-    beam = []
-    if last and before and not game.ended:
-        earlier = _state(before, teller, traces)
-        steps = (Step(last.carry, earlier.row or (None,)),)
-        if not (game.dispute or left):
-            trial = Excursion(TRIAL, steps[0], state.standing, t)
-            beam.append(Hypothesis(math.log(_MENDED), earlier._replace(row=earlier.row + state.row, excursion=trial)))
+    state = State(now, rings, row, story, len(story), Stay.DRAWN if row else Stay.MOVED)
     if move := game.dispute:
-        step = Step(move.carry, state.row[: max(1, len(move.kinds))] or (None,), slip=True)
-        state = state._replace(excursion=Excursion(DISPUTED, step, Standing.of(game.standing), t))
-    if left and left != state.shown:
-        state = state._replace(excursion=Excursion(ERRAND, Step(None, placed=left), left, t))
-    teller.told = steps
-    return beam + _as_recorded(game, state, steps)
+        return _slipped(game, state, move.carry, Standing.of(game.standing), max(1, len(move.kinds)))
+    return state
+
+
+def states_of(
+    game: Game, teller: Teller, doubts: Doubts, left: Standing | None, unchecked_slips: float
+) -> list[tuple[float, State]]:
+    """Return the states that the record leaves open, with their weights, and set what the teller has told.
+
+    `left` is where the pawns still stand, if a tap has taken the game back.
+    """
+    states = []
+    for chance, rings in _ring_sets(game, doubts):
+        state, ringed = _recorded(game, teller, rings, doubts), dict(rings)
+        teller.told = state.story[: len(state.story) - bool(game.dispute)]
+        states.append((chance, state))
+        if state.last and not game.dispute and game.last_move and game.last_move.assumes:
+            # A move whose card is not known may have been a slip, which the table will then mend.
+            slipped = state._replace(story=(state.last._replace(is_slip=True),))
+            states += [] if game.played[-1].confirmed else [(chance * unchecked_slips, slipped)]
+        for turn in () if game.dispute else [state.now.turn] if game.turn_known else game.position.players:
+            owing = [] if game.gift_known else [s for s in state.now.standing.origins(turn) if s in ringed]
+            others = {Situation(state.now.standing, turn, gift) for gift in (SUPPLY, *owing)} - {state.now}
+            states += [(chance, state._replace(now=now)) for now in sorted(others) if not game.gift_known]
+    return [(chance, _left_as(game, state, left) if left else state) for chance, state in states]
+
+
+def _left_as(game: Game, state: State, left: Standing) -> State:
+    """One move that was undone is like a slip that was called: the table may put it back, change it or let it stand."""
+    undone = carries(game.standing, left.on(game.position))
+    if len(undone) == 1 and not game.dispute:
+        return _slipped(game, state, undone[0], left, 1)
+    return disordered(state, left) if undone else state
+
+
+def _slipped(game: Game, state: State, carry: Carry, standing: Standing, cards: int) -> State:
+    """Return the state after this slip, which took so many cards of the row."""
+    after, row = _landed(standing, carry, state.rings, game.position), state.row[cards:]
+    slip = Step(Stay.MOVED, carry, state.now, after, state.row[:cards] or (Draw(),), is_slip=True, rested=True)
+    return State(after, state.rings, row, (*state.story, slip), 1, Stay.DRAWN if row else Stay.MOVED)
+
+
+def with_rivals(states: list[tuple[float, State]], rivals: list[Standing]) -> list[tuple[float, State]]:
+    """Add these other ways that the pawns may have stood at first. The record follows once play bears one out."""
+    others = ((chance, disordered(state, standing)) for chance, state in states for standing in rivals)
+    return states + [(chance, state._replace(open=0, stay=Stay.MOVED)) for chance, state in others]
+
+
+def settled_ring(game: Game, beam: Beam, doubts: Doubts, needed: float) -> ev.Batch:
+    """Return the events for a doubtful ring, once play has shown whose it is or that it is not there."""
+    likeliest = dict(beam[0].state.state.rings)
+    for space in () if game.over else doubts:
+        owner = likeliest.get(space)
+        if owner == UNDECIDED or (owner == game.position.rings.get(space) and space not in game.guessed):
+            continue
+        if mass(beam, lambda timed, s=space, o=owner: dict(timed.state.rings).get(s) == o) < needed:  # type: ignore[misc]
+            continue
+        if owner and space not in game.position.rings:
+            return ev.Ring(owner, space, Verdict.LEGAL, Reason.ALREADY_THERE), ev.RingCorrected(space, owner)
+        return (ev.RingCorrected(space, owner),)
+    return ()

@@ -1,429 +1,391 @@
-"""The transition model: what a table may do next, and how likely that is.
+"""The transition model: every act that a table may do next, and its probability.
 
-A lawful move leads to a new position. Anything else is an excursion: the pawns stand away from the position until
-they are put back, or until the table plays on from there.
+An act is the end of a short chain of choices, each of which is a table in `habits.json`:
+
+    interruption -> late card -> after (the last step) -> card -> card order
+                                                       -> another card -> hand -> aim -> on a ring
+
+The probabilities of all acts from one state sum to one.
 """
 
-import math
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
 
 from companion.game.carries import Carry
-from companion.referee.cues import KINDS, Card
-from companion.referee.habits import (
-    CARD_TO_COME,
-    DISORDER,
-    DISORDER_AFTER_GAP,
-    ERRAND,
-    HABITS,
-    OTHER_SLIP,
-    TRIAL,
-    Act,
-)
-from companion.referee.hypothesis import Excursion, Habit, Hypothesis, Standing, State, Step
-from companion.referee.setting import Interval, Table
-from companion.referee.ways import Ways
-from companion.rules.terms import SUPPLY, TOP, Direction, Player
+from companion.referee.aims import Track
+from companion.referee.cues import KINDS, Card, Shares
+from companion.referee.habits import Habits, of_player
+from companion.referee.search import Factor
+from companion.referee.state import Doubts, Draw, Owners, Situation, Standing, State, Stay, Step, decided
+from companion.rules.moves import may_decline
+from companion.rules.terms import SUPPLY, TOP, Direction, Gift, Player
 
-_NUDGE, _TURNED_AS_ASKED = 0.06, 0.6
-"""The top card is moved, against a card being drawn; the same for one that the page has said it cannot read."""
-_NO_CARD_AT_ALL = 0.02
-"""An unclear card is fingers and corners of old cards, against a card being drawn."""
-_UNUSED_CARD, _TAPPED_AMISS = 0.003, 1e-4
-"""That a card which the camera saw is never played, and one that was tapped."""
-_ONLY_THE_GIFT_TAPPED = 0.01
-"""That a chain's first card is not tapped, and a later one is. Judged."""
-_TAPPED_AND_SEEN = 0.5
-"""A card that was tapped is then seen by the camera as well, against another being drawn. Judged."""
-_DRAWN_ANEW = 0.05
-"""That a player whose move was taken back draws another card instead of playing the old one. Judged."""
-_DECLINED_GIFT = 0.3
-"""That a gift is not taken, where the rules allow that."""
-_AHEAD_OF_TURN, _OVERLAPPING, _STRAIGHT_AFTER = 0.01, 0.1, 0.6
-"""The next move's card is laid: while the board is in view; while a hand hides it; just as the hand leaves."""
-TIME_TO_MOVE = 1.0
-"""Seconds that it takes at least to carry a pawn and take the hand away."""
-_PILE_HIDDEN, _TWO_AT_ONCE = 0.5, 0.015
-"""A card lies on a pile that is covered; another lies under it, if there was time for two."""
-_IDLE_HAND = 0.15
-"""A hand stays over the board for as long as a move takes after a card, and does not play it. Judged."""
-_SPARE_TIMES, _SPARE_TIME_RATIOS = (0.4, 1.5), (0.03, 15.0)
-"""In usual reaches: time that nothing else accounts for, and the likelihood ratio of an unseen card at each. Judged."""
-_LAYING, _LINGERING = 0.4, 0.5
-"""Usual reaches that it takes to lay a card, and for which a hand stays after that."""
-_DRAWN_BEFORE = 0.7
-"""Usual reaches that a chain saves whose unseen card is its first: that was drawn while the board was in view."""
-_LONG_PAUSE, _DRAWN_IN_A_PAUSE = 1.3, 4.0
-"""Usual reaches for which the board lay in view with no card; and how much likelier such a chain is then. Judged."""
-_OFTEN_UNSEEN = 0.3
-"""From this chance of an unseen card, the time that one would have taken is no evidence."""
-_STILL_HELD = 0.5
-"""That the card of a move which was taken back is played, and stays out of view as before. Judged."""
-_NOT_RULED_OUT = 0.2
-"""The chance that an unread card must have given a kind, to be named so once it has been turned. Judged."""
-_BEFORE_A_MOVE = 0.2
-"""A gift's card is drawn before the pawn has been seen on its ring."""
-_FURTHER_LATE_CARD = 0.3
-"""That a chain is played before a second of its cards is laid, and so on."""
-_MEND_AGAINST_GIFT = 0.003
-"""With no card to tell them apart, a pawn that goes against its gift is taken to do just that, and not to be mended."""
-_SLIP_AGAIN = 0.1
-"""Whoever mends a slip takes more care."""
-_KEEPS_TURN = 0.2
-"""After a move out of turn, the player who was due still moves."""
-_STRAY_ON_TOP = 0.01
-"""That disorder takes a pawn off the top, or puts one there that was not on the track. Pawns crowd there, and are far
-more often miscounted. Judged."""
-_NEGLIGIBLE = 1e-6
-"""The chance below which a step is not followed up."""
+_BY_THE_RIGHT_PAWN = 0.75
+"""This share of the slips that may end anywhere are made with a pawn that is due."""
+
+
+class Sign(Enum):
+    """What an act shows to the camera."""
+
+    NOTHING = auto()
+    PAWN = auto()
+    CARD = auto()
+
+
+class Odds(NamedTuple):
+    """The probability of the choices so far. A chain that falls below `least` is not followed."""
+
+    chance: float
+    least: float
+    factors: tuple[Factor, ...] = ()
+
+    def times(self, name: str, outcome: str, chance: float) -> "Odds | None":
+        product = self.chance * chance
+        return Odds(product, self.least, (*self.factors, (name, outcome, chance))) if product > self.least else None
+
+
+Act = tuple[Odds, State, Sign]
+
+
+class _Aimed(NamedTuple):
+    """A move, whatever the card."""
+
+    row: str
+    """Its row of "aim"."""
+    fits: Shares
+    """Its probability for each kind of card."""
+    step: Step
+    rings: Owners
+    promise: float
+
+
+@dataclass(frozen=True)
+class Table:
+    """What is known of a table, whatever its state."""
+
+    track: Track
+    habits: Habits
+    watched: bool
+    """The camera reads the cards."""
+    doubts: Doubts
+    racing: float = 1.0
+    """The probability that the first pawn may be moved. It is small while the rings are being drawn."""
+    called: Carry | None = None
+    """The move that the table has been told is a slip."""
 
 
 @dataclass(frozen=True)
 class Behaviour:
+    """The acts that could explain what comes next. Leaving out the others only saves time."""
+
     table: Table
-    interval: Interval
-    late: bool = False
-    """The moves were made before their cards were laid, and the chance of that has been weighed."""
-    moves_before: int = 0
-    """In this interval."""
+    card: Card | None
+    """The next card that the camera reported."""
+    carries: Callable[[Standing], list[Carry]]
+    """The ways to carry one pawn that the next picture speaks for."""
+    promise: Callable[[Standing], float] | None
+    """The most that pawns which stand like this can gain from that picture. None if no hand is over the board."""
+    blind: bool = False
+    """The camera is not watching, so every card is missed. A slip that nobody saw counts as unforeseen."""
+    _aimed_at: dict[tuple[Situation, Owners], list[_Aimed]] = field(default_factory=dict)
 
-    def _racing(self, state: State) -> float:
-        return 1.0 if state.standing.pawns or state.standing.top else self.table.racing
+    def _pick(self, odds: Odds | None, choice: str, row: str, share: float = 1) -> Odds | None:
+        return odds and odds.times(choice, row, self.table.habits.rates[choice][row] * share)
 
-    def _early(self, card: Card) -> float:
-        """That this card was laid in the interval, and is not for its move but for the next."""
-        if not self.table.watched:
-            return _TAPPED_AMISS
-        if card.seen is None or card.seen.t - self.interval.start < TIME_TO_MOVE:
-            return _AHEAD_OF_TURN
-        return _STRAIGHT_AFTER if self.interval.end - card.seen.t < TIME_TO_MOVE else _OVERLAPPING
+    def acts(self, state: State, odds: Odds) -> Iterator[Act]:
+        yield from self._interruptions(state, odds)
+        going_on = self._pick(odds, "interruption", "none")
+        if state.stay is Stay.OWING:
+            if self.card and (laid := self._pick(going_on, "late card", "laid")):
+                yield from self._late_card(state, self.card, laid)
+            going_on = self._pick(going_on, "late card", "not yet")
+        if going_on:
+            yield from self._after_the_last_step(state, going_on)
 
-    def idling(self, state: State) -> float:
-        """That the interval went on as it did after the last card that was laid in it, if that is still waiting."""
-        last = next(reversed(state.waiting), None)
-        if last is None or last.seen is None or last not in self.interval.cards:
-            return 1.0
-        was_used = state.excursion is not None and not state.excursion.habit.is_move
-        return _IDLE_HAND if self.interval.end - last.seen.t > self.interval.usual and not was_used else 1.0
+    def _interruptions(self, state: State, odds: Odds) -> Iterator[Act]:
+        """Yield what may happen at any time: the pile is touched, the reader errs, or a pawn strays."""
+        if card := self.card:
+            assert card.seen
+            last = state.row[-1].card if state.row else None
+            is_clearer = last is not None and card.is_clearer_than(last)
+            nudged = state._replace(row=(*state.row[:-1], Draw(card))) if is_clearer else state
+            if o := self._seen(self._pick(odds, "interruption", "card nudged", card.seen.same), "nudged card"):
+                yield o, nudged, Sign.CARD
+            if o := self._seen(self._pick(odds, "interruption", "card invented"), "invented card"):
+                yield o, state, Sign.CARD
+        standing = state.now.standing
+        may_stray = self._pick(odds, "interruption", "pawn picked up") or self._pick(odds, "interruption", "brushed on")
+        for carry in self.carries(standing) if may_stray else ():
+            if (origin := int(carry.origin)) == SUPPLY:
+                continue
+            # With no cards to go by, the contract makes a move of any pawn that rests further off than the next space.
+            is_far = not self.table.watched and carry.to not in (SUPPLY, TOP, origin - 1, origin + 1)
+            pushes = {} if is_far else self.table.track.pushes(standing, origin)
+            shares = {row: 1 / len(places) for row, places in pushes.items() if carry.to in places}
+            shares["pawn picked up"] = carry.to == SUPPLY
+            shares["pawn put elsewhere"] = self.table.track.scatter(standing, origin, carry.to)
+            for row, share in shares.items():
+                if o := self._pick(odds, "interruption", row, share / len(standing.pawns)):
+                    yield o, _shifted(state, carry, Stay.PARKED if is_far else Stay.STRAYED), Sign.PAWN
 
-    @staticmethod
-    def unchanged(hypothesis: Hypothesis, trial: Excursion) -> Hypothesis:
-        """No move has taken the trial's place, so a card that was laid while it stood was drawn ahead after all."""
-        state = hypothesis.state
-        since = sum(
-            card.seen is not None and card.seen.t > trial.since for card in state.row if card not in trial.step.cards
-        )
-        if trial.habit is not TRIAL or since <= state.ahead:
-            return hypothesis
-        return hypothesis.then("card drawn ahead", _AHEAD_OF_TURN, state._replace(ahead=since))
+    def _seen(self, odds: Odds | None, what: str) -> Odds | None:
+        """Weigh how the next card looks, if it is a new, a nudged or an invented one."""
+        assert self.card
+        return self._pick(odds, f"look of a {what}", self.card.look)
 
-    def _unseen(self, state: State) -> float:
-        long_hidden = self.interval.may_hide_a_card(state.row)
-        chance = self.table.unseen_card + _TWO_AT_ONCE * long_hidden + self.table.missed_card * self.interval.visited
-        return 1.0 if self.interval.gap else min(1.0, chance)
-
-    def _late(self, player: Player, hidden_for: float) -> float:
-        """That a move's card is yet to be seen, if the pile had been hidden for so long when the move showed."""
-        hidden = hidden_for > TIME_TO_MOVE
-        return self.table.late_card.get(player, 0.0) + _PILE_HIDDEN * hidden * self.table.watched
-
-    def _use_of(self, state: State, cards: tuple[Card | None, ...], player: Player) -> float:
-        """That a move which plays these cards leaves the row as it is, and at these times."""
-        used, chance = len(cards) - cards.count(None), 1.0
-        if state.holds_a_card and cards[0] is None:
-            cards, chance = cards[1:], _STILL_HELD
-        if unseen := cards.count(None):
-            chance *= self._unseen(state) ** unseen
-        if used and cards[0] is None and not self.table.watched:
-            chance *= _ONLY_THE_GIFT_TAPPED
-        if unseen and self.table.unseen_card < _OFTEN_UNSEEN and not (self.interval.gap or self.late):
-            chance = min(1.0, chance * self._time_for_unseen(cards, state.row[used:]))
-        for card in state.row[used : len(state.row) - state.ahead]:
-            chance *= self._early(card)
-        if not self.late and self._is_late(state.row[:used]):
-            chance *= self.table.late_card.get(player, 1.0)
-        return chance
-
-    def _time_for_unseen(self, played: tuple[Card | None, ...], left: tuple[Card, ...]) -> float:
-        """A likelihood ratio. To draw a card out of sight and play it keeps the hand over the board for longer."""
-        interval, index, cards = self.interval, played.index(None), (*played, *left)
-        earlier, later = (
-            [card.seen.t for card in some if card and card.seen] for some in (cards[:index], cards[index:])
-        )
-        if not (index or later or self.moves_before):
-            # It may have been drawn while the board was in view.
-            return 1.0
-        began = max(interval.start, *earlier[-1:], -math.inf if later else interval.last_card)
-        ended = min([interval.end, *later[:1]])
-        accounted_for = 1 + (_LINGERING if began > interval.start else self.moves_before * bool(index or later))
-        if later and (index or self.moves_before):
-            accounted_for += _LAYING
-        begins_a_chain = any(played) and not (index or self.moves_before)
-        if begins_a_chain:
-            accounted_for -= _DRAWN_BEFORE
-        spare = (ended - began) / interval.usual - accounted_for
-        share = min(max((spare - _SPARE_TIMES[0]) / (_SPARE_TIMES[1] - _SPARE_TIMES[0]), 0), 1)
-        ratio = float(_SPARE_TIME_RATIOS[0] ** (1 - share) * _SPARE_TIME_RATIOS[1] ** share)
-        return ratio * (_DRAWN_IN_A_PAUSE if begins_a_chain and interval.pause > _LONG_PAUSE * interval.usual else 1)
-
-    def _is_late(self, cards: tuple[Card | None, ...]) -> bool:
-        """Whether the last of them came too late for a move to have followed it in the interval."""
-        last = cards[-1].seen if cards and cards[-1] else None
-        return self.late or (last is not None and self.interval.end - last.since < TIME_TO_MOVE)
-
-    def _landed(self, state: State, step: Step, through: frozenset[int]) -> Iterator[tuple[float, State]]:
-        """The state after a step. A pawn that lands on a doubtful ring settles it, one way or the other."""
-        carry, chance = step.carry, 1.0
+    def _late_card(self, state: State, card: Card, odds: Odds) -> Iterator[Act]:
+        """The card is that of the earliest move in a run of moves that still owe theirs."""
+        story, index = list(state.story), len(state.story) - 1
+        while index > len(story) - state.open and story[index].draws[0].is_owed and _owes(story[index - 1]):
+            index -= 1
+        draws, carry = list(story[index].draws), story[index].carry
         assert carry
-        for space in through:
-            chance *= self.table.doubtful_rings[space]
-        row = state.row[len(step.cards) - step.cards.count(None) :]
-        standing = state.standing if step.is_pass else state.standing.carried(carry)
-        plain = State(
-            standing, self.table.position.after(carry.player), 0, state.rings, state.open_rings - through, row, len(row)
-        )
-        ring = next((ring for ring in state.rings if ring[0] == carry.to), None)
-        if ring is None:
-            yield chance, plain
+        slot = next(slot for slot, draw in enumerate(draws) if draw.is_owed)
+        fits, draws[slot] = draws[slot].fits, draws[slot]._replace(card=card)
+        story[index] = story[index]._replace(draws=tuple(draws))
+        ratio = len(KINDS) * _dot(card.chances[carry.player], fits) / sum(fits)
+        if o := self._seen(odds.times("kind of the late card", "", ratio), "new card"):
+            stay = Stay.OWING if _owes(story[-1]) else Stay.MOVED
+            yield o, state._replace(story=tuple(story), stay=stay), Sign.CARD
+
+    def _after_the_last_step(self, state: State, odds: Odds) -> Iterator[Act]:
+        """The table lets the last step stand, puts it back, or changes it to another without letting go."""
+        if (last := state.last) is None:
+            yield from self._turn(state, odds)
             return
-        there = self.table.doubtful_rings[ring[0]] if ring[0] in plain.open_rings else 1.0
-        plain = plain._replace(open_rings=plain.open_rings - {ring[0]})
-        yield chance * there, plain._replace(turn=carry.player, gift=ring[0])
-        if there < 1:
-            yield chance * (1 - there), plain._replace(rings=state.rings - {ring})
+        if last.is_move:
+            # A mend that nobody saw is assumed only for a slip that was called.
+            is_noticed = last.is_slip and (not self.blind or last.carry == self.table.called)
+            choice = ("after a slip" if is_noticed else "after a move") + " and the next card" * bool(state.row)
+        else:
+            choice = f"after a pawn is {last.stay}" if state.stay is last.stay else "after a pawn is left astray"
+        if o := self._pick(odds, choice, "stands"):
+            yield from self._turn(state, o)
+        row = (*last.draws, *state.row)
+        stay = Stay.UNDONE if last.draws else Stay.DRAWN if row else Stay.MOVED
+        undone = State(last.before, state.rings, row, state.story[:-1], state.open - 1, stay)
+        changed = self._pick(odds, choice, "changed")
+        # With no card in play, a pawn that is changed can only go back.
+        for o in (self._pick(odds, choice, "put back"), None if row else changed):
+            if o and self._may_be_a_mend(last, undone):
+                yield o, undone, Sign.NOTHING if last.is_pass else Sign.PAWN
+        if changed and row:
+            changes = self._hand(undone, changed, is_changing=True)
+            yield from ((o, later, Sign.PAWN) for o, later, _ in changes if self._may_be_a_mend(last, later))
 
-    def moves(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
-        """The carry as a lawful move that stands, in each way that has at least this chance."""
-        state = hypothesis.state
-        choice = self._racing(state) / len(state.movable or [0])
-        for way in self.table.ways.of(state, int(carry.origin)).get(carry.to, ()) if state.is_due(carry) else ():
-            if (chance := choice * way.chance) < least or (
-                chance := chance * self._use_of(state, way.cards, carry.player)
-            ) < least:
-                continue
-            step = Step(carry, way.cards, late=self._is_late(way.cards))
-            for ringed, later in self._landed(state, step, way.through):
-                yield hypothesis.then("lawful move", chance * ringed, later, step)
+    def _may_be_a_mend(self, last: Step, later: State) -> bool:
+        """With no cards to go by, a pawn that goes against its gift is taken to do just that. The contract says so."""
+        if self.table.watched or not (last.is_move and last.after.gift) or last.carry == self.table.called:
+            return True
+        arrived = later.now.standing.pawns - last.after.standing.pawns
+        if (last.after.gift, last.after.turn) in later.now.standing.pawns or not arrived or later.is_passing:
+            return True
+        return (max(arrived)[0] > last.after.gift) == (last.after.direction(later.rings) is Direction.FORWARD)
 
-    def passes(self, hypothesis: Hypothesis, least: float) -> Iterator[Hypothesis]:
-        """The turn ends with every pawn where it was."""
-        state, player = hypothesis.state, hypothesis.state.turn
-        for origin in state.movable:
-            passed = self.moves(hypothesis, Carry(player, origin, origin), least)
-            yield from (later for later in passed if not later.state.gift)
-        if state.gift and self.table.ways.may_decline(state):
-            declined = state._replace(turn=self.table.position.after(player), gift=0)
-            yield hypothesis.then(
-                "declined gift", _DECLINED_GIFT, declined, Step(Carry(player, state.gift, state.gift))
-            )
-
-    def discards(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
-        state = hypothesis.state
+    def _turn(self, state: State, odds: Odds) -> Iterator[Act]:
+        now = state.now
         if state.row:
-            rest = state._replace(row=state.row[1:], ahead=min(state.ahead, len(state.row) - 1))
-            yield hypothesis.then("unused card", _UNUSED_CARD if self.table.watched else _TAPPED_AMISS, rest)
-
-    def excursions(self, hypothesis: Hypothesis, carry: Carry, least: float) -> Iterator[Hypothesis]:
-        """The carry as anything that may yet be undone, and has at least this chance."""
-        state = hypothesis.state
-        act, standing = Act(self.table, state, carry), state.standing.carried(carry)
-        found = [*self._provisional(act), *self._by_habit(act)]
-        uncarded = sum(chance for _, _, chance, awaits in found if awaits)
-        for habit, cards, chance, awaits in found:
-            if (chance := chance * (self._racing(state) if habit.is_move else 1)) < least:
-                continue
-            step = Step(carry, cards, habit.is_slip, late=self._is_late(cards))
-            excursion = Excursion(habit, step, standing, self.interval.end, uncarded * awaits)
-            yield hypothesis.then(habit.name, chance, state._replace(excursion=excursion))
-
-    def _provisional(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
-        """A lawful move as a trial, or ahead of its card. The last says whether a card is awaited."""
-        state, player = act.state, act.carry.player
-        late = self._late(player, self.interval.pile_hidden_for)
-        uses = {way.cards: way.chance * self._use_of(state, way.cards, player) for way in act.ways}
-        if uses:
-            yield TRIAL, max(uses, key=uses.__getitem__), TRIAL.prior * act.choice * sum(uses.values()), False
-        row_first = {
-            way.cards: way.chance * _FURTHER_LATE_CARD ** (len(way.cards) - 1)
-            for way in act.ways
-            if way.cards[: len(state.row)] == state.row and len(way.cards) > len(state.row)
-        }
-        if row_first and self.table.watched:
-            chance = late * act.choice * sum(row_first.values())
-            yield CARD_TO_COME, max(row_first, key=row_first.__getitem__), chance, True
-
-    def _by_habit(self, act: Act) -> Iterator[tuple[Habit, tuple[Card | None, ...], float, bool]]:
-        state, player = act.state, act.carry.player
-        for habit, share_of in HABITS:
-            if not (chance := habit.prior * share_of(act)):
-                continue
-            if not habit.is_move:
-                yield habit, (), chance, False
-                continue
-            # The slip that goes anywhere only keeps a plain picture from being disbelieved, at any table.
-            chance *= 1 if habit is OTHER_SLIP else self.table.carelessness
-            if state.row:
-                # A chain that goes wrong somewhere has played all its cards.
-                cards = state.row if habit is OTHER_SLIP else state.row[:1]
-                yield habit, cards, chance * self._use_of(state, cards, player), False
-            else:
-                unseen = _STILL_HELD if state.holds_a_card else self._unseen(state)
-                late = self._late(player, self.interval.pile_hidden_for)
-                yield habit, (None,), chance * min(1.0, unseen + late), self.table.watched
-
-    def disorder(self, hypothesis: Hypothesis, seen: Standing) -> Hypothesis:
-        """The pawns stand as they are seen, for no known reason or on their way to where a tap has put them."""
-        state, habit = hypothesis.state, DISORDER_AFTER_GAP if self.interval.gap else DISORDER
-        was_restoring = state.excursion is not None and state.excursion.habit is ERRAND
-        if was_restoring and _distance(seen, state.standing) < _distance(state.shown, state.standing):
-            habit = ERRAND
-        excursion = Excursion(habit, Step(None, placed=seen), seen, self.interval.end)
-        strays = 0 if habit is ERRAND else _strays_on_top(state.standing, seen, may_enter=self.interval.gap)
-        return hypothesis.then(habit.name, habit.prior * _STRAY_ON_TOP**strays, state._replace(excursion=excursion))
-
-    def put_back(self, hypothesis: Hypothesis) -> Hypothesis:
-        excursion = hypothesis.state.excursion
-        assert excursion
-        chance = TRIAL.prior if excursion.habit is CARD_TO_COME else 1 - excursion.habit.stands
-        state = hypothesis.state._replace(excursion=None)
-        if state.row and (excursion.habit.is_slip or excursion.habit is ERRAND):
-            state = state._replace(may_draw_anew=True)
-        if excursion.step.cards[:1] == (None,) and self.table.unseen_card < _OFTEN_UNSEEN:
-            state = state._replace(holds_a_card=True)
-        return hypothesis.then("put back", chance, state)
-
-    def instead(self, excursion: Excursion, later: State) -> float:
-        """How the excursion that was just undone bears on where the pawns have gone instead."""
-        carry, again = excursion.step.carry, later.excursion
-        chance = _SLIP_AGAIN if again and again.habit.is_slip and excursion.habit.is_slip else 1.0
-        if self.table.watched or not excursion.habit.is_move or carry is None or carry.to == TOP:
-            return chance
-        if not any(space == carry.to for space, _ in later.rings) or carry == self.table.called:
-            return chance
-        arrived = {space for space, owner in later.shown.pawns - excursion.standing.pawns if owner == carry.player}
-        forward = max(arrived, default=SUPPLY) > carry.to or later.shown.top != excursion.standing.top
-        against_gift = forward != (Ways.direction(later.rings, carry.player, carry.to) is Direction.FORWARD)
-        return chance * (_MEND_AGAINST_GIFT if against_gift and (arrived or forward) else 1)
-
-    def plays_on(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
-        """The table goes on from the excursion."""
-        state, excursion = hypothesis.state._replace(excursion=None), hypothesis.state.excursion
-        if excursion is None or not (chance := excursion.habit.stands):
+            yield from self._with_a_card(state, odds)
             return
-        carry = excursion.step.carry
-        if carry is None or not excursion.habit.is_move:
-            yield from self._placed(hypothesis, excursion)
-            return
-        in_turn = state.is_due(carry)
-        for ringed, later in self._landed(state, excursion.step, frozenset()):
-            yield hypothesis.then("stands", chance * ringed, later, excursion.step)
-            if not in_turn and state.gift != carry.origin:
-                kept = later._replace(turn=state.turn, gift=state.gift)
-                yield hypothesis.then(
-                    "stands, and the turn is kept", chance * ringed * _KEEPS_TURN, kept, excursion.step
-                )
-
-    def _placed(self, hypothesis: Hypothesis, excursion: Excursion) -> Iterator[Hypothesis]:
-        """Nobody knows whose turn it is, nor which of the cards are still to be played."""
-        state, standing, players = hypothesis.state, excursion.standing, self.table.position.players
-        fresh = tuple(card for card in state.row if card.seen and card.seen.t > excursion.since)
-        for turn in players:
-            gift = state.gift if turn == state.turn and (state.gift, turn) in standing.pawns else 0
-            for row in {fresh, state.row if turn == state.turn else fresh}:
-                later = State(standing, turn, gift, state.rings, state.open_rings, row)
-                step = Step(None, placed=standing)
-                yield hypothesis.then("stands", excursion.habit.stands / len(players), later, step)
-
-    def _has_use_for_card(self, state: State) -> bool:
-        if state.excursion or state.standing.is_won:
-            return False
-        ringed = {space for space, _ in state.rings}
-        return not state.row or any(
-            way.cards == state.row and way.chance > _AHEAD_OF_TURN
-            for origin in state.movable
-            for to, ways in self.table.ways.of(state, origin).items()
-            if to in ringed
-            for way in ways
-        )
-
-    def _laid_late(self, hypothesis: Hypothesis, excursion: Excursion, card: Card) -> Iterator[Hypothesis]:
-        """The excursion's move is weighed again, now with its card."""
-        state, carry = hypothesis.state, excursion.step.carry
-        assert carry and card.seen
-        before = state._replace(row=(*state.row, card), excursion=None)
-        chance = self._late(carry.player, hidden_for=excursion.since - card.seen.since)
-        late = hypothesis.then("late card", chance / excursion.uncarded, before)
-        if excursion.habit is not CARD_TO_COME:
-            late = late.weighed("so late", CARD_TO_COME.log_survival(card.seen.since - excursion.since))
-        earlier = Behaviour(self.table, Interval(excursion.since, excursion.since), late=True)
-        yield from earlier.moves(late, carry, _NEGLIGIBLE)
-        yield from (h for h in earlier.excursions(late, carry, _NEGLIGIBLE) if _is_move(h))
-
-    def card_laid(self, hypothesis: Hypothesis, card: Card) -> Iterator[Hypothesis]:
-        """The card is the old one moved; the late card of the move just made; or the next to be played."""
-        state, excursion = hypothesis.state, hypothesis.state.excursion
-        assert card.seen
-        if card.seen.same:
-            # A card that could not be read may have been turned so that it can.
-            improves = bool(state.row) and not excursion and _is_clearer(card, state.row[-1])
-            nudged = state._replace(row=(*state.row[:-1], card)) if improves else state
-            chance = (_TURNED_AS_ASKED if improves else _NUDGE) * card.seen.same * card.for_a_nudge
-            yield hypothesis.then("nudged card", chance, nudged)
-        if not card.seen.is_clear:
-            yield hypothesis.then("no card at all", _NO_CARD_AT_ALL, state)
-        if state.row and not excursion:
-            yield from self._in_place_of_the_last(hypothesis, card)
-        if excursion and excursion.uncarded:
-            yield from self._laid_late(hypothesis, excursion, card)
-            if excursion.habit is CARD_TO_COME:
+        if now.gift and self._may_decline(state):
+            if not (half := odds.times("optional gift", "", 1 / 2)):
                 return
-        ended = self.plays_on(hypothesis) if excursion else self.passes(hypothesis, _NEGLIGIBLE) if state.row else ()
-        was_hidden = card.seen.t - self.interval.start > TIME_TO_MOVE
-        for start in (hypothesis, *ended):
-            yield self._drawn(start, card, was_hidden=was_hidden)
+            odds, passed = half, Situation(now.standing, self.table.track.empty.after(now.turn))
+            step = Step(Stay.MOVED, Carry(now.turn, now.gift, now.gift), now, passed)
+            yield odds, _moved(state, step, ()), Sign.NOTHING
+        yield from self._draws(state, (), odds)
 
-    @staticmethod
-    def _in_place_of_the_last(hypothesis: Hypothesis, card: Card) -> Iterator[Hypothesis]:
-        """The row grows no longer: the card is the one that was tapped, or the turn is begun again with it."""
-        state, last = hypothesis.state, hypothesis.state.row[-1]
-        if last.is_tapped:
-            fit = len(KINDS) * card.chances[KINDS.index(last.likeliest)]
-            yield hypothesis.then("the tapped card", _TAPPED_AND_SEEN * fit, state)
-        if state.may_draw_anew:
-            yield hypothesis.then(
-                "card drawn anew", _DRAWN_ANEW, state._replace(row=(card,), ahead=0, may_draw_anew=False)
-            )
+    def _may_decline(self, state: State) -> bool:
+        now, rings, track = state.now, dict(state.rings), self.table.track
+        direction = now.direction(state.rings)
+        if track.empty.house.must_take_gift and set(track.aims(now.standing, now.gift, direction).lawful) - set(rings):
+            return False
+        gift = Gift(now.gift, direction, rings.get(now.gift, now.turn))
+        return may_decline(replace(track.position(now.standing), rings=rings, turn=now.turn, gift=gift))
 
-    def _drawn(self, hypothesis: Hypothesis, card: Card, *, was_hidden: bool) -> Hypothesis:
-        """If the board `was_hidden`, a move may have been made or changed meanwhile, and this card be due after it."""
-        state = hypothesis.state
-        drawn = state._replace(row=(*state.row, card), ahead=0)
-        if self._has_use_for_card(state):
-            return hypothesis.then("card drawn", _BEFORE_A_MOVE if state.row else 1, drawn)
-        if was_hidden and _is_move(hypothesis) and not state.waiting:
-            return hypothesis.then("card drawn after a changed move", 1, drawn)
-        ahead = drawn._replace(ahead=state.ahead + 1)
-        return hypothesis.then("card drawn ahead", _OVERLAPPING if was_hidden else _AHEAD_OF_TURN, ahead)
+    def _draws(self, state: State, row: tuple[Draw, ...], odds: Odds) -> Iterator[Act]:
+        """A card is drawn, and joins this row."""
+
+        def drawn(draw: Draw) -> State:
+            return State(state.now, state.rings, (*row, draw), state.story, state.open, Stay.DRAWN)
+
+        if self.blind or not self.table.watched:
+            yield odds, drawn(Draw()), Sign.NOTHING
+            return
+        if o := self._pick(odds, "card", "is never seen"):
+            yield o, drawn(Draw()), Sign.NOTHING
+        seen, order = self._pick(odds, "card", "is seen"), of_player("card order", state.now.turn)
+        if o := self._pick(seen, order, "after the move"):
+            yield o, drawn(Draw(late=True)), Sign.NOTHING
+        if self.card and (o := self._seen(self._pick(seen, order, "before the move"), "new card")):
+            yield o, drawn(Draw(self.card)), Sign.CARD
+
+    def _with_a_card(self, state: State, odds: Odds) -> Iterator[Act]:
+        """A card lies ready. Another may be drawn before it is played, or in its place."""
+        turn, choice = state.now.turn, "another card" + " after a move was put back" * (state.stay is Stay.UNDONE)
+        if (last := state.row[-1].card) and last.is_tapped and self.card:
+            fit = len(KINDS) * _dot(self.card.chances[turn], last.chances[turn])
+            if o := self._seen(odds.times("tapped card", "is laid", fit / 2), "new card"):
+                yield o, state, Sign.CARD
+        for row, kept in (("ahead", state.row), ("instead", ())):
+            if o := self._pick(odds, choice, row):
+                yield from self._draws(state, kept, o)
+        if o := self._pick(odds, choice, "none"):
+            yield from self._hand(state, o, is_changing=False)
+
+    def _hand(self, state: State, odds: Odds, *, is_changing: bool) -> Iterator[Act]:
+        """A player takes a pawn, to move it or only to try something."""
+        now, movable, choice = state.now, state.now.movable, "hand" + " that changes its move" * is_changing
+        if not (now.standing.pawns or now.standing.top):
+            odds = odds._replace(chance=odds.chance * self.table.racing)
+        may_shift = self._pick(odds, choice, "lifts a pawn") or self._pick(odds, choice, "parks a pawn")
+        for carry in self.carries(now.standing) if may_shift and movable else ():
+            if now.is_due(carry):
+                stay, row = (Stay.LIFTED, "lifts a pawn") if carry.to == SUPPLY else (Stay.PARKED, "parks a pawn")
+                share = carry.to == SUPPLY or self.table.track.scatter(now.standing, int(carry.origin), carry.to)
+                if o := self._pick(odds, choice, row, share / len(movable)):
+                    yield o, _shifted(state, carry, stay), Sign.PAWN
+        if movable and (o := self._pick(odds, choice, "moves")):
+            yield from self._moves(state, o, may_draw=not is_changing)
+
+    def _moves(self, state: State, odds: Odds, begun: Step | None = None, *, may_draw: bool = False) -> Iterator[Act]:
+        """The first card of the row is played. A chain may have `begun` in the same sweep of the hand."""
+        now, draw = state.now, state.row[0]
+        if (now, state.rings) not in self._aimed_at:
+            self._aimed_at[now, state.rings] = list(self._aimed(now, state.rings))
+        choice, aims, total = _aim(now, state.rings), self._aimed_at[now, state.rings], 1.0
+        if draw.aimed:
+            aims, choice = [aim for aim in aims if aim.row == "lawful" and aim.step.carry == draw.aimed], "as aimed"
+        elif begun and draw.card is None:
+            # A slip is never made up of a stop and a card that nobody saw. It is told as a single move.
+            aims = [aim for aim in aims if aim.row == "lawful"]
+            total = sum(_dot(aim.fits, draw.belief(now.turn)) for aim in aims)
+        for row, fits, step, rings, promise in aims:
+            assert step.carry
+            may_go_on = step.after.gift and not step.is_slip
+            if may_go_on:
+                # The pawn may be carried on, or not be moved yet, so the picture says nothing against it.
+                promise = 1
+            elif self.promise is None:
+                promise = step.after.standing == (begun or step).before.standing
+            chance = 1 if draw.aimed else promise and _dot(fits, draw.belief(step.carry.player)) / total
+            if odds.chance * promise * chance <= odds.least or not (o := odds.times(choice, row, chance)):
+                continue
+            known = [a * b for a, b in zip(draw.fits, fits, strict=True)]
+            played = Draw(draw.card, draw.late, tuple(round(fit / max(known), 3) for fit in known))
+            later = state if rings is state.rings else state._replace(rings=rings)
+            if may_go_on and may_draw and len(state.row) == 1 and not draw.aimed:
+                if ahead := self._pick(o, "aiming at a ring", "the gift's card is drawn first"):
+                    yield from self._draws(later, (played._replace(aimed=step.carry),), ahead)
+                o = self._pick(o, "aiming at a ring", "the pawn is moved first")
+            step = Step(Stay.MOVED, carry := step.carry, now, step.after, (played,), step.is_slip)
+            if begun and now.is_due(carry):
+                step = chained(begun, step)
+            elif begun:
+                later = later._replace(story=(*state.story, begun))
+            yield from self._landed(later, step, o)
+
+    def _next(self, player: Player) -> Player:
+        return self.table.track.empty.after(player)
+
+    def _landed(self, state: State, step: Step, odds: Odds | None) -> Iterator[Act]:
+        assert step.carry
+        row = state.row[1:]
+        if step.after.gift and row and not step.is_slip:
+            if o := self._pick(odds, "on a ring", "carried on"):
+                yield from self._moves(state._replace(now=step.after, row=row), o, step)
+            odds = self._pick(odds, "on a ring", "set down")
+        if step.carry.player != step.before.turn:
+            if o := self._pick(odds, "after a move out of turn", "the turn is kept"):
+                kept = step._replace(after=step.before._replace(standing=step.after.standing))
+                yield o, _moved(state, kept, row), Sign.PAWN
+            odds = self._pick(odds, "after a move out of turn", "the turn passes on")
+        if odds and (self.promise or step.is_pass):
+            yield odds, _moved(state, step, row), Sign.NOTHING if step.is_pass else Sign.PAWN
+
+    def _aimed(self, now: Situation, rings: Owners) -> Iterator[_Aimed]:
+        """Yield each lawful move, and each slip that the picture speaks for."""
+        track, rates, movable = self.table.track, self.table.habits.rates[_aim(now, rings)], now.movable
+
+        def aimed(carry: Carry, row: str, fits: list[float]) -> Iterator[_Aimed]:
+            standing, player = now.standing.carried(carry), carry.player
+            promise = self.promise(standing) if self.promise else 0
+            for chance, known in decided(rings, self.table.doubts, carry.to):
+                is_gift = carry.to in dict(known) and carry.to != carry.origin
+                after = Situation(standing, *((player, int(carry.to)) if is_gift else (self._next(player), SUPPLY)))
+                step = Step(Stay.MOVED, carry, now, after, is_slip=row != "lawful")
+                yield _Aimed(row, tuple(chance * fit for fit in fits), step, known, promise)
+
+        for origin in movable:
+            aims = track.aims(now.standing, origin, now.direction(rings))
+            rights = [
+                rates["lawful"] + rates["anywhere"] * _BY_THE_RIGHT_PAWN * track.scatter(now.standing, origin, to)
+                for to in aims.lawful
+            ]
+            for slip, shares in aims.harmless.items():
+                rights = [right + rates.get(slip, 0) * share for right, share in zip(rights, shares, strict=True)]
+            for to in dict.fromkeys(aims.lawful):
+                fits = [right / len(movable) * (aim == to) for right, aim in zip(rights, aims.lawful, strict=True)]
+                yield from aimed(Carry(now.turn, origin, to), "lawful", fits)
+        for carry in () if self.blind else self.carries(now.standing):
+            for row, shares in self._slips(now, rings, carry).items():
+                if rates.get(row) and any(shares):
+                    yield from aimed(carry, row, [rates[row] * share for share in shares])
+
+    def _slips(self, now: Situation, rings: Owners, carry: Carry) -> dict[str, Shares]:
+        """Return, for each slip and each kind of card, the probability that the slip is just this carry."""
+        track, origin = self.table.track, int(carry.origin)
+        pawns, anywhere = len(now.standing.origins(carry.player)), track.scatter(now.standing, origin, carry.to)
+        if now.is_due(carry):
+            aims = track.aims(now.standing, origin, now.direction(rings))
+            shares = tuple(anywhere * _BY_THE_RIGHT_PAWN * (to != carry.to) for to in aims.lawful)
+            slips = aims.slips.get(carry.to, {}) | {"anywhere": shares}
+            return {row: tuple(share / len(now.movable) for share in shares) for row, shares in slips.items()}
+        if carry.player == now.turn:
+            whose = {"another pawn": 1 / (pawns - 1)}
+        else:
+            whose = {"any rival": 1 / pawns / (len(track.empty.players) - 1)}
+            whose["the next player"] = (carry.player == self._next(now.turn)) / pawns
+        targets = track.aims(now.standing, origin, Direction.FORWARD).lawful
+        others = sum(len(now.standing.origins(player)) for player in track.empty.players) - len(now.movable)
+        slips = {row: tuple(share * (to == carry.to) for to in targets) for row, share in whose.items()}
+        return slips | {"anywhere": (anywhere * (1 - _BY_THE_RIGHT_PAWN) / others,) * len(KINDS)}
 
 
-def _is_clearer(card: Card, before: Card) -> bool:
-    """A pile that is straightened may point anywhere, so the card must not contradict what was seen of it before."""
-    if before.kind or not card.kind or (before.seen and before.seen.is_clear and before.seen.pointing.max() > 1):
-        return False
-    return before.chances[KINDS.index(card.kind)] > _NOT_RULED_OUT
+def _aim(now: Situation, rings: Owners) -> str:
+    """Return the name of the choice between the lawful move and each slip."""
+    return f"aim in a {now.direction(rings)} gift" if now.gift else "aim"
 
 
-def _distance(one: Standing, other: Standing) -> int:
-    return len(one.pawns ^ other.pawns) + abs(len(one.top) - len(other.top))
+def _dot(one: Shares | list[float], other: Shares | list[float]) -> float:
+    return one[0] * other[0] + one[1] * other[1] + one[2] * other[2] + one[3] * other[3]
 
 
-def _strays_on_top(before: Standing, after: Standing, *, may_enter: bool) -> int:
-    """How many pawns have left the top, or have come there without leaving the track."""
-    gone, come = Counter(before.top) - Counter(after.top), Counter(after.top) - Counter(before.top)
-    left_the_track = Counter(player for _, player in before.pawns - after.pawns)
-    return gone.total() + (0 if may_enter else (come - left_the_track).total())
+def _owes(step: Step) -> bool:
+    return any(draw.is_owed for draw in step.draws)
 
 
-def _is_move(hypothesis: Hypothesis) -> bool:
-    return hypothesis.state.excursion is not None and hypothesis.state.excursion.habit.is_move
+def _shifted(state: State, carry: Carry, stay: Stay) -> State:
+    """Return the state after a pawn has been carried somewhere, but not as a move."""
+    gift = state.now.gift
+    if gift and gift == carry.origin:
+        gift = SUPPLY if carry.to == TOP else carry.to
+    after = Situation(state.now.standing.carried(carry), state.now.turn, gift)
+    row = tuple(draw._replace(aimed=None) if draw.aimed else draw for draw in state.row)
+    step = Step(stay, carry, state.now, after)
+    return State(after, state.rings, row, (*state.story, step), state.open + 1, stay)
+
+
+def _moved(state: State, step: Step, row: tuple[Draw, ...]) -> State:
+    goes_on = bool(step.before.gift) and state.last is not None and state.last.is_move and not step.is_slip
+    stay = Stay.OWING if _owes(step) else Stay.DRAWN if row else Stay.MOVED
+    return State(step.after, state.rings, row, (*state.story, step), 1 + goes_on * state.open, stay)
+
+
+def chained(first: Step, second: Step) -> Step:
+    """Return two moves of one pawn as one."""
+    assert first.carry and second.carry
+    carry = Carry(first.carry.player, first.carry.origin, second.carry.to)
+    return second._replace(carry=carry, before=first.before, draws=first.draws + second.draws)

@@ -1,23 +1,26 @@
 """What the referee asks when picture and rules cannot decide."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+
+from msgspec import structs
 
 from companion.game import events as ev
 from companion.game.carries import Carry, carries
 from companion.game.game import Game
-from companion.game.turns import lawful_moves, ruled_move
+from companion.game.turns import lawful_moves, ruled_move, taking_back
 from companion.referee.evidence import Evidence
-from companion.referee.hypothesis import Standing
+from companion.referee.state import Standing, Step
 from companion.referee.telling import taking
 from companion.rules.rings import judge_ring
-from companion.rules.terms import SUPPLY, TOP, Place
+from companion.rules.terms import SUPPLY, TOP, Cards, Place, Reason, Verdict
 
 _MOST_OFFERS = 3
-"""Moves to choose from. More would not be read at a glance. Judged."""
+"""How many moves are offered. More would not be read at a glance."""
 
 
 class Topic(StrEnum):
+    SLIP = "slip"
     WHICH_MOVE = "which_move"
     PAWN_GONE = "pawn_gone"
     TABLE_DIFFERS = "table_differs"
@@ -31,18 +34,41 @@ class Topic(StrEnum):
 @dataclass(frozen=True)
 class Question:
     topic: Topic
-    offers: tuple[ev.Batch, ...] = ()
-    """What may have happened."""
+    offers: tuple[ev.Batch, ...] = field(default=(), compare=False)
+    """What may have happened. A question stays the same one when only these change."""
     takeover: ev.Batch = ()
     """The events that take the table as the camera sees it."""
     spaces: tuple[int, ...] = ()
     carries: tuple[Carry, ...] = ()
     """What would make the table agree with the game."""
+    move: ev.Move | None = field(default=None, compare=False)
+    """The move that is asked about, as it would be called."""
+    step: Step | None = field(default=None, compare=False, repr=False)
 
     @property
     def answers(self) -> tuple[ev.Batch, ...]:
         """Each is the batch that it would record. The empty one says that the game is right as it is."""
+        if self.topic is Topic.SLIP:
+            return self.offers
         return (*self.offers, *([self.takeover] if self.takeover else []), ())
+
+
+def about_slip(game: Game, step: Step) -> Question | None:
+    """Ask whether the last move was this slip. The answers are yes, which calls it, and no, which confirms it."""
+    last = game.last_move
+    if last is None or last.carry != step.carry or game.dispute or game.played[-1].confirmed:
+        return None
+    if last.reason is Reason.RING_UNKNOWN:
+        return None
+    kinds = tuple(draw.likeliest(last.player) for draw in step.draws)
+    events: ev.Batch = (*taking_back(game, misread=True), ev.CardsCorrected((*kinds, *game.cards.kinds)))
+    move = ruled_move(game.after(events), last.player, last.origin, last.to, Cards(kinds, complete=True))
+    if move.verdict is not Verdict.ILLEGAL:
+        return None
+    move = structs.replace(move, known=kinds)
+    places = last.to, last.origin if move.expected is None else move.expected
+    spaces = tuple(place for place in places if place != TOP and place != SUPPLY)
+    return Question(Topic.SLIP, ((*events, move), (ev.Confirmed(),)), spaces=spaces, move=move, step=step)
 
 
 def about_ring(game: Game, space: int) -> Question:

@@ -1,7 +1,7 @@
 """Notice new rings, and decide whose they are. A faint one stays doubtful until play or a tap settles it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,33 +9,29 @@ from msgspec import structs
 
 from companion.game import events as ev
 from companion.game.game import Game
+from companion.referee.state import Doubts
 from companion.rules.rings import judge_ring, next_ring, ring_order, within_limit
 from companion.rules.terms import RING_COUNT, Player, Position, Reason, Verdict
+from vision.chances import LIKELY, SURE
 from vision.observations import ONE_STROKE, BoardObservation
 from vision.types import Array
 
-_TRACE, _FAINT, _LIKELY, _CERTAIN, _BEYOND_DOUBT = 0.04, 0.3, 0.6, 0.92, 0.99
-"""The reader's chance of a ring, or of a pawn. Measured."""
-_NO_TRACE, _SOME_INK = _TRACE / 10, 2 * _TRACE
-"""The chance of a ring below which a guessed one has gone, and from which a pawn may be a scribble. Judged."""
-_EVEN = 0.5
-"""The chance at which a plain yes or no is decided."""
-_RINGS_OF_A_NEW_SHEET = 2
-"""So many certain rings where the last game had none show that this is another sheet. Judged."""
-_ANY_PEN = 0.1
-"""How well a trace suits every pen at least, since it is too faint to have much colour. Judged."""
+_TRACE = 0.04
+"""From this probability of a ring, the reader has seen a trace of ink."""
+_FAINT = 0.3
+"""From this probability a ring is faint, and is asked about."""
+_BEYOND_DOUBT = 0.99
+"""A ring that the rules leave no room for needs this probability."""
 _DUE = 12
-"""The odds that a new ring is by the player who is due rather than another. Judged."""
+"""The odds that a new ring is by the player who is due rather than another."""
 _UNKNOWN_PEN = 0.005
-"""How well any ink suits a pen that has not been seen yet. Judged."""
+"""How well any ink suits a pen that has not been seen yet."""
 _SURPLUS = 0.03
-"""The odds that a player has drawn more rings on a tier than the rules give them. Judged."""
+"""The odds that a player has drawn more rings on a tier than the rules give them."""
 _CLEARLY_BEST = 3
-"""A trace is guessed to be a ring if it is this many times as likely as the next. Judged."""
+"""A trace is guessed to be a ring if it is this many times as likely as the next."""
 _MOST_GUESSED = 2
-"""Rings. With more missing, the players are still drawing. Judged."""
-FEWEST_IN_A_RACE = RING_COUNT // 2
-"""Pawns come out once all rings are drawn, so fewer marks than this beside pawns are gloss or shadows. Judged."""
+"""With more rings missing than this, the players are still drawing."""
 _ORDER = (Reason.OUT_OF_TURN, Reason.WRONG_TIER)
 
 
@@ -120,27 +116,25 @@ def _misowned(game: Game, board: BoardObservation, settled: set[int]) -> ev.Batc
         if seat in board.known_pens and player != position.rings[space]
     }
     best = max(chances, key=chances.__getitem__, default=None)
-    return (ev.RingCorrected(*best),) if best and chances[best] > _LIKELY else ()
+    return (ev.RingCorrected(*best),) if best and chances[best] > LIKELY else ()
 
 
 def _lies_open(board: BoardObservation, space: int) -> bool:
-    is_plain = board.rings[space - 1] > _CERTAIN and board.pawns[space - 1, 0] > _CERTAIN
+    is_plain = board.rings[space - 1] > SURE and board.pawns[space - 1, 0] > SURE
     return bool(is_plain and not board.covered[space - 1])
 
 
-def may_be_in_another_pen(position: Position, board: BoardObservation, space: int) -> bool:
-    """Whether the ring here is plainly not in its owner's colour; or not plainly in it, and they have one too many."""
-    in_their_pen = float(board.pens[space - 1, position.players.index(position.rings[space])])
-    needed = _CERTAIN if space in _surplus(position) else 1 - _CERTAIN
-    return _lies_open(board, space) and in_their_pen < needed
+def is_set_up_plainly(game: Game) -> bool:
+    """Return whether the game has all its rings, as the rules share them out, and none of them is in question."""
+    return len(game.position.rings) == RING_COUNT and not (_surplus(game.position) or game.challenged)
 
 
 def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:
     """Whether the rings on these spaces are gone from the board in view."""
     inked = [space - 1 for space in spaces if not board.covered[space - 1]]
     bare = bool((board.rings[inked] < _FAINT).all())
-    has_pawns = (board.pawns[:, 0] < 1 - _LIKELY).any()
-    return len(inked) >= FEWEST_IN_A_RACE and bare and not has_pawns
+    has_pawns = (board.pawns[:, 0] < 1 - LIKELY).any()
+    return len(inked) >= RING_COUNT / 2 and bare and not has_pawns
 
 
 def scribbles(game: Game, board: BoardObservation) -> list[int]:
@@ -151,7 +145,7 @@ def scribbles(game: Game, board: BoardObservation) -> list[int]:
     turn = game.ring_turn
     if turn is None or game.row:
         return []
-    flat = (board.pawns[:, 0] < 1 - _FAINT) & (board.occluded < _FAINT) & (board.rings > _SOME_INK)
+    flat = (board.pawns[:, 0] < 1 - _FAINT) & (board.occluded < _FAINT) & (board.rings > 2 * _TRACE)
     theirs = board.pens.argmax(axis=1) == game.position.players.index(turn.player)
     return [space for space in turn.spaces if flat[space - 1] and theirs[space - 1]]
 
@@ -173,7 +167,7 @@ class RingWatch:
             self._wiped[space - 1], self._old_ink[space - 1] = True, board.ink[space - 1] if board else 0
 
     def _darkened(self, board: BoardObservation) -> Array:
-        return (board.ink - self._old_ink >= ONE_STROKE) & (board.pawns[:, 0] > _EVEN)
+        return (board.ink - self._old_ink >= ONE_STROKE) & (board.pawns[:, 0] > LIKELY)
 
     def _chances(self, game: Game, board: BoardObservation) -> Array:
         """Of a ring that the game does not have."""
@@ -187,13 +181,14 @@ class RingWatch:
         # Once all twelve are known, ink is no news during play: a misread one would call gifts that are none.
         if game.started and len(game.position.rings) >= RING_COUNT:
             return InkNews()
-        if first_view and (self._chances(game, board) > _CERTAIN).sum() >= _RINGS_OF_A_NEW_SHEET:
+        if first_view and (self._chances(game, board) > SURE).sum() > 1:
             self._wiped[:] = False
-        self._wiped &= (board.rings > _TRACE) | board.covered | (board.occluded > _EVEN)
+        self._wiped &= (board.rings > _TRACE) | board.covered | (board.occluded > LIKELY)
         self._old_ink *= self._wiped
         chances = self._chances(game, board)
-        plain_rings = max(len(game.position.rings), (board.rings > _CERTAIN).sum())
-        if racing and plain_rings < FEWEST_IN_A_RACE:
+        plain_rings = max(len(game.position.rings), (board.rings > SURE).sum())
+        # Pawns come out once all rings are drawn, so a few marks beside pawns are gloss or shadows.
+        if racing and plain_rings < RING_COUNT / 2:
             chances *= self._darkened(board) * (board.occluded < _FAINT) * (board.rings > _BEYOND_DOUBT)
         if first_view or game.started:
             return InkNews(self._found(game, board, chances), plain=not game.started)
@@ -205,22 +200,51 @@ class RingWatch:
     def plain_ink(self, game: Game, board: BoardObservation) -> tuple[ev.Ring, ...]:
         """Return the rings that plainly show on the paper, while the game still lacks some of its twelve."""
         chances = self._chances(game, board)
-        return self._found(game, board, chances * (chances > _CERTAIN)) if len(game.position.rings) < RING_COUNT else ()
+        return self._found(game, board, chances * (chances > SURE)) if len(game.position.rings) < RING_COUNT else ()
 
     @staticmethod
     def _review(game: Game, board: BoardObservation) -> ev.Batch:
         """A guessed ring may come to show plainly. Ink never goes away, so one that has gone was a pawn."""
         for space in sorted(game.guessed):
-            may_hold_a_pawn = board.pawns[space - 1, 0] < _LIKELY
+            may_hold_a_pawn = board.pawns[space - 1, 0] < LIKELY
             if may_hold_a_pawn or board.covered[space - 1] or board.occluded[space - 1] > _FAINT:
                 continue
-            if board.rings[space - 1] > _CERTAIN:
+            if board.rings[space - 1] > SURE:
                 return (ev.RingCorrected(space, game.position.rings[space]),)
-            if board.rings[space - 1] < _NO_TRACE and board.ink[space - 1] < ONE_STROKE:
+            if board.rings[space - 1] < _TRACE / 10 and board.ink[space - 1] < ONE_STROKE:
                 return (ev.RingCorrected(space, None),)
         return ()
 
-    def traces(self, game: Game, board: BoardObservation, earlier: Iterable[int] = ()) -> dict[int, Player]:
+    def doubts(self, game: Game, board: BoardObservation | None, earlier: Doubts) -> Doubts:
+        """Return the rings that play must settle, each with the probability of each owner or of none.
+
+        They are those that were guessed, those that hardly show, and those that are in another player's ink.
+        """
+        position = game.position
+        doubts: dict[int, Mapping[Player | None, float]] = {
+            space: {position.rings[space]: 1 - _FAINT, None: _FAINT} for space in game.guessed
+        }
+        if board is None:
+            return doubts
+        doubts |= {space: {owner: LIKELY, None: LIKELY} for space, owner in self._traces(game, board, earlier).items()}
+        is_whole, is_in_order = is_set_up_plainly(game), not _has_left_the_order(game)
+        for space in position.rings.keys() - self._vouched - game.guessed - game.reowned:
+            if space in earlier and position.rings[space] in earlier[space]:
+                doubts[space] = earlier[space]
+            if board.pawns[space - 1, 0] < SURE or board.covered[space - 1]:
+                continue
+            # The order of drawing tells the owners better than their ink, unless a ring was missed or invented.
+            odds = board.pens[space - 1] ** 2 + (_UNKNOWN_PEN**2 if is_whole else _TRACE)
+            odds[position.players.index(position.rings[space])] *= _DUE**2 if is_whole and is_in_order else 1
+            there = 1 if board.rings[space - 1] > SURE or is_whole else 1 - _FAINT
+            owners = dict[Player | None, float](
+                zip(position.players, (there * odds / odds.sum()).tolist(), strict=True)
+            )
+            if owners[position.rings[space]] < _BEYOND_DOUBT:
+                doubts[space] = {owner: chance for owner, chance in (owners | {None: 1 - there}).items() if chance}
+        return doubts
+
+    def _traces(self, game: Game, board: BoardObservation, earlier: Iterable[int] = ()) -> dict[int, Player]:
         """Where the last ring or two may be: the best trace for each, if it is clearly the best.
 
         A trace under a pawn is more likely its shadow, unless it is one of the `earlier` ones.
@@ -236,7 +260,7 @@ class RingWatch:
         if len(lacking) > _MOST_GUESSED:
             return {}
         for player, tier in lacking:
-            fits = chances * (_ANY_PEN + board.pens[:, position.players.index(player)])
+            fits = chances * (1 - SURE + board.pens[:, position.players.index(player)])
             spaces = [s for s in _spaces(chances > _TRACE) if s not in owners and position.at(s).tier is tier]
             if best := _clearly_best(fits, [s for s in spaces if within_limit(position, player, s)]):
                 owners[best] = player
@@ -245,13 +269,13 @@ class RingWatch:
     def last_guesses(self, game: Game, board: BoardObservation) -> tuple[ev.Ring, ...]:
         """The race has begun, so a trace that came while the last rings were drawn is most likely one of them."""
         darkened = self._darkened(board)
-        owners = {space: player for space, player in self.traces(game, board).items() if darkened[space - 1]}
+        owners = {space: player for space, player in self._traces(game, board).items() if darkened[space - 1]}
         return tuple(structs.replace(ring, guessed=True) for ring in _as_found(game.position, owners))
 
     @staticmethod
     def _found(game: Game, board: BoardObservation, chances: Array) -> tuple[ev.Ring, ...]:
         """Rings whose order was not seen. The clearest are given out first, and narrow down whose the others are."""
-        position, owners, waiting = game.position, {}, _spaces(chances > _LIKELY)
+        position, owners, waiting = game.position, {}, _spaces(chances > LIKELY)
 
         def weigh(space: int) -> tuple[float, int, Player]:
             odds = board.pens[space - 1] * [_room_for(position, player, space) for player in position.players]
@@ -260,7 +284,7 @@ class RingWatch:
         while waiting:
             chance, space, player = max(map(weigh, waiting))
             is_extra = len(position.rings) >= RING_COUNT
-            needed = _CERTAIN if game.started else _LIKELY
+            needed = SURE if game.started else LIKELY
             if chance < needed or (is_extra and chance < _BEYOND_DOUBT):
                 break
             waiting.remove(space)
@@ -280,7 +304,7 @@ class RingWatch:
         """Rings that appear during the set-up, in the order that suits the rules best."""
         position, darkened, rings = game.position, self._darkened(board), list[ev.Ring]()
         scribbled = [space for space in scribbles(game, board) if chances[space - 1]]
-        waiting = sorted({*_spaces(chances > _LIKELY), *scribbled})
+        waiting = sorted({*_spaces(chances > LIKELY), *scribbled})
         faint = (chances > _FAINT) | (darkened & (chances > _TRACE))
         several = len(waiting) > 1
         while waiting:
@@ -289,8 +313,8 @@ class RingWatch:
             waiting.remove(ring.space)
             chance = chances[ring.space - 1]
             if ring.verdict is Verdict.LEGAL:
-                found = [structs.replace(ring, guessed=bool(chance <= _LIKELY))] if owned > _LIKELY else []
-            elif chance * owned > _CERTAIN and (next_ring(position) or darkened[ring.space - 1]):
+                found = [structs.replace(ring, guessed=bool(chance <= LIKELY))] if owned > LIKELY else []
+            elif chance * owned > SURE and (next_ring(position) or darkened[ring.space - 1]):
                 found = _out_of_order(position, ring, board, chances * faint, darkened, several)
             else:
                 found = []

@@ -1,18 +1,15 @@
-"""Why the referee said what it said: each observation, the rival histories and what weighed on them, as JSON."""
+"""Say why the referee said what it said: each observation, the rival histories and their factors, as JSON."""
 
 import math
 from typing import Any
 
 import msgspec
 
-from companion.referee.hypothesis import Hypothesis, Step
-from companion.referee.policy import Decision
+from companion.referee.policy import SETTLED, Beam, Decision
+from companion.referee.search import Path
+from companion.referee.state import State, Step
 from vision.observations import BoardObservation, CardObservation, Observation
 from vision.types import Array
-
-_MOST_HYPOTHESES, _MOST_STEPS = 6, 3
-_WORTH_SHOWING = 0.02
-"""The chance from which a pawn or a ring is in the trace."""
 
 
 def _by_space(chances: Array, shown: Array) -> dict[str, Any]:
@@ -22,8 +19,8 @@ def _by_space(chances: Array, shown: Array) -> dict[str, Any]:
 def _board(board: BoardObservation) -> dict[str, Any]:
     """Spaces that are surely empty are left out."""
     return {
-        "pawns": _by_space(board.pawns, board.pawns[:, 0] < 1 - _WORTH_SHOWING),
-        "rings": _by_space(board.rings, board.rings > _WORTH_SHOWING),
+        "pawns": _by_space(board.pawns, board.pawns[:, 0] < SETTLED),
+        "rings": _by_space(board.rings, board.rings > 1 - SETTLED),
         "top": board.on_top.round(2).tolist(),
         "covered": (board.covered.nonzero()[0] + 1).tolist(),
         "untidy": (board.untidy.nonzero()[0] + 1).tolist(),
@@ -37,30 +34,35 @@ def _card(card: CardObservation) -> dict[str, Any]:
 
 def _step(step: Step) -> str:
     if step.carry is None:
-        return "pawns placed"
+        return "pawns in disorder"
     cards = ", ".join("unseen" if card is None else card.kind or "unread" for card in step.cards)
-    return f"{step.carry.player} {step.carry.origin} -> {step.carry.to} ({cards})"
+    how = f"{'slip, ' * step.is_slip}{cards}" if step.is_move else step.stay
+    return f"{step.carry.player} {step.carry.origin} -> {step.carry.to} ({how})"
 
 
-def _hypothesis(hypothesis: Hypothesis) -> dict[str, Any]:
-    state = hypothesis.state
+def _hypothesis(path: Path[State]) -> dict[str, Any]:
+    state = path.state
     return {
-        "chance": round(math.exp(hypothesis.log_p), 5),
-        "steps": [_step(step) for step in hypothesis.steps[-_MOST_STEPS:]],
-        "excursion": state.excursion and f"{state.excursion.habit.name}: {_step(state.excursion.step)}",
-        "turn": state.turn,
-        "row": [card.kind for card in state.row],
-        "factors": [[why, round(log_p, 2)] for why, log_p in hypothesis.factors],
+        "chance": round(math.exp(path.log_p), 5),
+        "steps": [_step(step) for step in state.story[-3:]],
+        "stay": state.stay,
+        "turn": state.now.turn,
+        "row": [draw.card and (draw.card.kind or "unread") for draw in state.row],
+        "factors": [
+            [name, outcome if isinstance(outcome, str) else round(outcome, 1), round(math.log(chance), 2)]
+            for name, outcome, chance in path.factors
+        ],
     }
 
 
-def traced(observation: Observation, beam: list[Hypothesis], decision: Decision) -> dict[str, Any]:
-    """`factors` are log-probabilities: the histories differ by what only one of them has, or has more of."""
+def traced(observation: Observation, beam: Beam, decision: Decision) -> dict[str, Any]:
+    """Return one line of the trace. Each factor of the latest segment has its outcome and its log-probability."""
     return {
         "t": round(observation.t, 2),
         "board": observation.board and _board(observation.board),
         "card": observation.pile.card and _card(observation.pile.card),
-        "hypotheses": [_hypothesis(hypothesis) for hypothesis in beam[:_MOST_HYPOTHESES]],
+        "hypotheses": [_hypothesis(path) for path in beam[:6]],
+        "slip": round(decision.suspicion, 4),
         "events": msgspec.to_builtins(decision.telling.events if decision.telling else (), str_keys=True),
         "question": decision.question and decision.question.topic,
     }

@@ -46,7 +46,7 @@ def _of_camera(pipeline: Pipeline, names: Names) -> list[str]:
 
 def _of_game(pipeline: Pipeline, covered: int, *, filming: bool, fresh_sheet: bool) -> list[str]:
     game, setup, lines = pipeline.match.game, pipeline.match.setup, []
-    if game.row and isinstance(card := game.row[-1], ev.Unread) and card.why != "learning":
+    if game.row and isinstance(card := game.row[-1], ev.Unread) and card.why not in (Footing.LEARNING, Footing.UNABLE):
         lines.append(calls.unread(card.why))
     if not game.over:
         lines += _of_camera(pipeline, Names(setup)) if filming else []

@@ -74,6 +74,8 @@ class Screen:
         self.lacks_a_space = not self.history.game.over and watch_of(match.board).has_seen_one(raw, time.monotonic())
         self.game, self.names = self.history.game, Names(match.setup)
         self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
+        self.suspected = self.question.move if self.question else None
+        """The last move as it would be called, while the table is asked whether it was a slip."""
         if self.question and self.question.topic is Topic.PUT_BACK:
             self.to_carry, self._left = self.question.carries, self.game.after(self.question.takeover).position
 
@@ -91,7 +93,7 @@ class Screen:
             game.over,
             self.task,
             self._restoring and self.to_carry,
-            self.question,
+            self.question and not self.suspected,
             game.dispute,
             game.bad_ring,
             game.ring_turn,
@@ -108,6 +110,11 @@ class Screen:
     def asks_for_a_gift_card(self) -> bool:
         """Whether the screen leads with that question. It gives way to the next card, and blocks nothing."""
         return "no_gift" in self.words and not self.game.row and not self.notes.filming
+
+    @property
+    def suspected_card(self) -> ev.Drawn | None:
+        """The card of the move that is asked about, if the camera saw one."""
+        return next(reversed(self.game.played[-1].cards), None) if self.suspected else None
 
     @property
     def player(self) -> Player | None:
@@ -185,6 +192,8 @@ class Screen:
                 return _("Tap a name, or just play on: the next move will tell.")
             case Mode.RACE if self.asks_for_a_gift_card:
                 return calls.sentence(game, names)
+            case Mode.RACE if self.suspected:
+                return ""
             case Mode.RACE if game.doubted and game.last_move:
                 return calls.doubt(game.last_move, names)
             case Mode.RACE | Mode.RINGS:
@@ -301,6 +310,9 @@ class Screen:
                 return game, Marks(ruling=True, alerts=(game.bad_ring.space,))
             case Mode.RINGS if game.ring_turn:
                 return game, Marks(offers=game.ring_turn.spaces)
+            case Mode.RACE if move := self.suspected:
+                instead = move.origin if move.expected is None else move.expected
+                return game, Marks((Way(move.player, move.to, (instead,)),))
             case Mode.RACE:
                 return game, Marks(self._ways)
             case Mode.CORRECTING:

@@ -170,7 +170,26 @@ def task(prop: str, player: str) -> str:
     }.get(prop, _("Thank you! Take everything off the board again."))
 
 
+def _suspicion(move: ev.Move, question: Question, names: Names) -> str:
+    """Ask about a move that may have been a slip, as somebody at the table would. It blames nobody."""
+    if move.expected is None:
+        due = names(question.step.before.turn if question.step else move.player)
+        if move.reason is Reason.GIFT_PENDING:
+            return _("Didn't %(due)s still have a gift to take?", due=due)
+        return (
+            _("Wasn't %(due)s next?", due=due) if move.reason is Reason.OUT_OF_TURN else _("Was that the right space?")
+        )
+    kind = kind_name(move.kinds[-1])
+    if move.expected == TOP:
+        return _("Wasn't that a %(kind)s? Then it goes on top.", kind=kind)
+    if move.expected == SUPPLY:
+        return _("Wasn't that a %(kind)s? Then it falls off.", kind=kind)
+    return _("Wasn't that a %(kind)s? Then it goes here.", kind=kind)
+
+
 def asked(question: Question, position: Position, names: Names) -> str:
+    if question.move:
+        return _suspicion(question.move, question, names)
     if question.topic is Topic.PUT_BACK and question.carries:
         return carry_call(question.carries[0], position, names)
     return {
@@ -191,6 +210,8 @@ def move_words(move: ev.Move, position: Position, names: Names) -> str:
 
 
 def answer(question: Question, batch: ev.Batch, position: Position, names: Names) -> str:
+    if question.topic is Topic.SLIP:
+        return _("No") if isinstance(batch[0], ev.Confirmed) else _("Yes")
     if question.topic is Topic.INK:
         return _("Yes, count them") if batch else _("No, only those on the screen")
     if not batch:

@@ -1,58 +1,42 @@
 import argparse
 import json
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from tools import simulator
-from tools.simulator import score
-from tools.simulator.tables import CUSTOMS, HABITS, SLIPS
+from tools.simulator import report, score
+from tools.simulator.tables import CUSTOMS
 
 
-def _share(part: int, whole: int) -> str:
-    return f"{100 * part / whole:.1f}%" if whole else ""
-
-
-def table_of(total: Counter[tuple[str, str]]) -> str:
-    """Return the figures as a Markdown table. A habit's row counts what happened soon after it."""
-    heads = "Moves", "False accusations", "Slips caught, card read", "All slips caught", "Turns followed"
-    lines = [f"| | {' | '.join(heads)} | Questions in 50 turns | Cards read |", "|---" * 8 + "|"]
-    groups = {group for group, _ in total}
-    for group in [
-        *(g for g in ("all", *CUSTOMS, *HABITS) if g in groups),
-        *sorted(groups - {"all", *CUSTOMS, *HABITS}),
-    ]:
-        count = Counter({figure: n for (of, figure), n in total.items() if of == group})
-        cells = [
-            "" if group in SLIPS else count["moves"],
-            "" if group in SLIPS else count["false accusations"],
-            f"{_share(count['slips, card read: caught'], count['slips, card read'])} of {count['slips, card read']}",
-            f"{_share(count['slips: caught'], count['slips'])} of {count['slips']}",
-            _share(count["turns followed"], count["turns"]),
-            f"{50 * count['questions'] / count['turns']:.1f}" if count["turns"] else "",
-            _share(count["cards read"], count["cards"]),
-        ]
-        lines.append(f"| {group} | {' | '.join(map(str, cells))} |")
-    return "\n".join(
-        [*lines, f"\nFalse accusations that were mends of a slip, with no deck: {total['all', 'mends called']}"]
-    )
+def _scored(args: argparse.Namespace, seed: int) -> tuple[Counter[tuple[str, str]], list[score.Prediction]]:
+    customs = [name for name in CUSTOMS if name.startswith(args.custom)]
+    party, observations = score.party_of(seed, customs[seed // 2 % len(customs)], held_out=args.held_out)
+    referee, game = score.referee_of(party)
+    referee.trace = (lambda line: print(json.dumps(line))) if args.trace else None
+    record = score.refereed(referee, game, observations)
+    note = partial(print, f"seed {seed}, {party.table.custom},", flush=True) if args.misses else lambda _: None
+    return score.counted(party, record, note), score.predictions(party, record)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=simulator.__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 22), help="first, and one past the last")
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 24), help="first, and one past the last")
     parser.add_argument("--custom", default="", help="only customs whose name begins so; the page's default is: seen")
+    parser.add_argument("--held-out", action="store_true", help="add the three habits that the model does not know")
     parser.add_argument("--misses", action="store_true", help="list each one")
     parser.add_argument("--trace", action="store_true", help="print the referee's reasoning")
+    parser.add_argument("--plot", type=Path, help="write predicted against observed slips to this SVG file")
+    parser.add_argument("--jobs", type=int, help="how many parties are played at a time")
     args = parser.parse_args()
-    if not (customs := [name for name in CUSTOMS if name.startswith(args.custom)]):
+    if not any(name.startswith(args.custom) for name in CUSTOMS):
         parser.error(f"the customs are: {', '.join(CUSTOMS)}")
-    total = Counter[tuple[str, str]]()
-    for seed in range(*args.seeds):
-        party, observations = score.party_of(seed, customs[seed // 2 % len(customs)])
-        record = score.refereed(party, observations, (lambda line: print(json.dumps(line))) if args.trace else None)
-        note = partial(print, f"seed {seed}, {party.table.custom},") if args.misses else lambda _: None
-        total += score.counted(party, record, note)
-    print(table_of(total))
+    with ProcessPoolExecutor(args.jobs) as pool:
+        counts, predictions = zip(*pool.map(partial(_scored, args), range(*args.seeds)), strict=True)
+    print(report.table_of(sum(counts, Counter())))
+    if args.plot:
+        report.plot([prediction for party in predictions for prediction in party], args.plot)
 
 
 if __name__ == "__main__":

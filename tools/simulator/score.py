@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from companion.game import events as ev
 from companion.game.game import Game, with_win
 from companion.game.setup import Drawing, Setup, parse_players
+from companion.referee.policy import basis_of
+from companion.referee.questions import Question
 from companion.referee.referee import Referee
 from companion.rules.terms import Verdict
-from tools.simulator.camera import Camera
+from tools.simulator.camera import Camera, Lost
 from tools.simulator.party import MOST_MOVES, Draw, Party, Slip
 from tools.simulator.tables import CUSTOMS, Family
 from tools.studio import layouts, routes, script
@@ -37,15 +39,22 @@ class Record:
 
     events: list[tuple[float, ev.Event]] = field(default_factory=list)
     games: list[tuple[float, Game]] = field(default_factory=list)
-    questions: list[float] = field(default_factory=list)
+    questions: list[tuple[float, Question]] = field(default_factory=list)
+    suspicions: list[tuple[float, ev.Move, float]] = field(default_factory=list)
+    """Each move as it was recorded, with the referee's probability that it is a slip."""
 
 
-def party_of(seed: int, custom: str | None = None, most_moves: int = MOST_MOVES) -> tuple[Party, Iterator[Observation]]:
-    """The customs take turns, unless one is given."""
-    rng = np.random.default_rng([seed, 15])
+def party_of(
+    seed: int, custom: str | None = None, most_moves: int = MOST_MOVES, *, held_out: bool = False
+) -> tuple[Party, Iterator[Observation | Lost]]:
+    """Play a party, and return it with what the camera gives. The customs take turns, unless one is given."""
+    rng, customs = np.random.default_rng([seed, 15]), list(CUSTOMS)
     layout = layouts.cake(rng, 64) if seed % 2 else routes.round_cake(rng, 64)[0]
-    party = Party(rng, layout, Family.drawn(rng, custom or list(CUSTOMS)[seed % len(CUSTOMS)])).play(most_moves)
-    return party, Camera(rng, party).observations()
+    family = Family.drawn(rng, custom or customs[seed // 2 % len(customs)], held_out=held_out)
+    party = Party(rng, layout, family).play(most_moves)
+    camera = Camera(rng, party)
+    party.view = camera.quality
+    return party, camera.observations()
 
 
 def setup_of(party: Party) -> Setup:
@@ -53,14 +62,18 @@ def setup_of(party: Party) -> Setup:
     return Setup(parse_players(",".join(party.table.players)), drawing=drawing)
 
 
-def refereed(
-    party: Party, observations: Iterable[Observation], trace: Callable[[dict[str, Any]], None] | None = None
-) -> Record:
-    setup, record = setup_of(party), Record()
+def referee_of(party: Party, **options: Any) -> tuple[Referee, Game]:
+    setup = setup_of(party)
     game = Game.new(script.track_of(party.layout), setup)
-    referee, asked = Referee(setup, game, party.layout.xy), None
-    referee.trace = trace
+    return Referee(setup, game, party.layout.xy, **options), game
+
+
+def refereed(referee: Referee, game: Game, observations: Iterable[Observation | Lost]) -> Record:
+    record, asked = Record(), None
     for observation in observations:
+        if isinstance(observation, Lost):
+            referee.lose_sight(observation.pile)
+            continue
         referee.see(game, observation)
         while telling := referee.propose(observation):
             batch = with_win(game, telling.events)
@@ -68,10 +81,32 @@ def refereed(
             referee.recorded(telling, game)
             record.events += [(observation.t, event) for event in batch]
             record.games.append((observation.t, game))
+            moves = [event for event in batch if isinstance(event, ev.Move)]
+            record.suspicions += [(observation.t, move, referee.suspicion) for move in moves[-1:]]
         if referee.question and referee.question != asked:
-            record.questions.append(observation.t)
+            record.questions.append((observation.t, referee.question))
         asked = referee.question
     return record
+
+
+def _is_about(slip: Slip, t: float, move: ev.Move | None) -> bool:
+    return move is not None and (move.player, move.to) == (slip.player, slip.to) and slip.t - 1 < t < slip.until + 1
+
+
+class Prediction(NamedTuple):
+    chance: float
+    """The referee's probability that a move is a slip."""
+    was_a_slip: bool
+    basis: str
+
+
+def predictions(party: Party, record: Record) -> list[Prediction]:
+    return [
+        Prediction(
+            chance, any(_is_about(slip, t, move) for slip in party.slips), basis_of(record.games[0][1], move.known)
+        )
+        for t, move, chance in record.suspicions
+    ]
 
 
 def _followed(party: Party, record: Record) -> Iterator[bool]:
@@ -87,7 +122,7 @@ def _was_read(draw: Draw | None, cards: list[tuple[float, str]]) -> bool:
 
 
 class _Tally:
-    """Counts each figure for each group. The groups are "all", the table's custom, each habit and each slip."""
+    """Counts each figure for each group. The groups are kinds of table, each habit and each slip."""
 
     def __init__(self, party: Party, record: Record, note: Callable[[str], None]) -> None:
         self.total = Counter[tuple[str, str]]()
@@ -100,26 +135,35 @@ class _Tally:
             for when, habit in self._party.habits
             if -1 < t - when < _AFTER_A_LONG_HABIT.get(habit, _AFTER_A_HABIT)
         }
-        self.total.update((group, figure) for group in ("all", self._party.table.custom, *habits, *groups))
+        custom = self._party.table.custom
+        tables = ["all", custom] + ["cards in view", self._party.view] * (CUSTOMS[custom].deck is not None)
+        self.total.update((group, figure) for group in (*tables, *habits, *groups))
 
     def count_calls(self) -> None:
-        calls = [(t, e) for t, e in self._record.events if isinstance(e, ev.Move) and e.verdict is Verdict.ILLEGAL]
-        for slip in self._party.slips:
-            in_time = [(t, call) for t, call in calls if slip.t - 1 < t < slip.until + 1]
-            caught = [(t, call) for t, call in in_time if (call.player, call.to) == (slip.player, slip.to)]
-            self._count_slip(slip, caught=bool(caught))
-            calls = [call for call in calls if call not in caught]
+        """Count each slip, each other call, and each doubt that is not about a slip."""
+        verdicts = [(t, e) for t, e in self._record.events if isinstance(e, ev.Move | ev.Ring)]
+        calls = [(t, e) for t, e in verdicts if isinstance(e, ev.Move) and e.verdict is Verdict.ILLEGAL]
+        asked = [(t, question.move) for t, question in self._record.questions]
+        unsure = [(t, e if isinstance(e, ev.Move) else None) for t, e in verdicts if e.verdict is Verdict.UNSURE]
+        slips = self._party.slips
+        for slip in slips:
+            caught, queried = (any(_is_about(slip, *said) for said in some) for some in (calls, asked))
+            self._count_slip(slip, caught=caught, raised=caught or queried)
         for t, call in calls:
-            self._count_other_call(t, call)
+            if not any(_is_about(slip, t, call) for slip in slips):
+                self._count_other_call(t, call)
+        for t, move in asked + unsure:
+            if not any(_is_about(slip, t, move) for slip in slips):
+                self._add("questions", t)
 
-    def _count_slip(self, slip: Slip, *, caught: bool) -> None:
+    def _count_slip(self, slip: Slip, *, caught: bool, raised: bool) -> None:
         read = _was_read(slip.card, self._cards)
         for figure in ["slips"] + ["slips, card read"] * read:
             self._add(figure, slip.t, slip.name)
-            if caught:
-                self._add(f"{figure}: caught", slip.t, slip.name)
-        if read and not caught:
-            self._note(f"{slip.t:.1f} s: not caught: {slip.name}, {slip.player} to {slip.to}")
+            for outcome in ["caught"] * caught + ["raised"] * raised:
+                self._add(f"{figure}: {outcome}", slip.t, slip.name)
+        if not raised:
+            self._note(f"{slip.t:.1f} s: not raised: {slip.name}, {slip.player} to {slip.to}" + ", card read" * read)
 
     def _count_other_call(self, t: float, call: ev.Move) -> None:
         """Every call on a move that was no slip is false, even one that the contract demands."""
@@ -139,8 +183,6 @@ class _Tally:
                 self._add("turns followed", t)
             else:
                 self._note(f"{t:.1f} s: turn not followed")
-        for t in record.questions + [t for t, e in record.events if getattr(e, "verdict", None) is Verdict.UNSURE]:
-            self._add("questions", t)
         for draw in party.draws:
             self._add("cards", draw.t)
             if _was_read(draw, self._cards):

@@ -135,8 +135,13 @@ def test_a_turn_played_out_of_frame_gets_nobody_accused(user):
     game = racing(user, ("red", 0, 2), ("blue", 0, 1), ("red", 2, 8), ("blue", 1, 7))
     left = int(game.scene.spaces_in_picture()[0, 0]) + 20
     game.shape = lambda picture: picture[:, left:]
-    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2, 4) == []
-    assert game.question.topic == "which_move"
+    assert game.rest(3) + game.do("red", 0, 1) + game.do("blue", 0, 2, 4) == [("blue", 0, 2, "unsure")]
+    game.shape = np.copy
+    game.rest(5)
+    assert (user.session.pipeline.match.game.position.pawns, user.session.pipeline.match.game.dispute) == (
+        {1: "red", 2: "blue", 7: "blue", 8: "red"},
+        None,
+    )
 
 
 def test_a_ring_out_of_frame_upsets_neither_the_order_nor_the_start(user):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from common.names import KIND_NAMES
-from tests.filming import Filming, racing, set_table
+from tests.filming import Filming, doubting, racing, set_table
 from tests.user import cakecam, lines, refusal
 from tools.studio import deck, film
 from tools.studio.script import Deed, Draw
@@ -27,7 +27,7 @@ def test_a_card_is_shown_with_its_target_and_a_wrong_kind_is_caught(user, game):
     assert game.draw("circle") == [("card", "circle")]
     assert (user.targets(), "Red, move to the next free circle." in user.reads()) == ({1: [0]}, True)
     assert user.client.get(f"/games/1/{user.session.match.version}/after.jpg").data.startswith(b"\xff\xd8")
-    assert game.do("red", 0, 2) == [("red", 0, 2, "wrong_kind")]
+    assert game.do("red", 0, 2, 2.5) == [("red", 0, 2, "wrong_kind")]
     assert game.do("red", 2, 1) == ["Restored", ("red", 0, 1, "legal")]
     assert game.draw("flower") + game.do("blue", 0, 2) == [("card", "flower"), ("blue", 0, 2, "legal")]
     assert user.game.deck.left == 10
@@ -68,21 +68,33 @@ def test_an_old_card_is_never_used_again(user, game):
     assert game.rest() + game.draw("flower", "hidden") + game.do("blue", 0, 2, 5) == [("blue", 0, 2, "unsure")]
 
 
-@pytest.mark.parametrize("linger", [0, 26])
-@pytest.mark.parametrize(("kind", "verdict"), [("flower", "legal"), ("butterfly", "wrong_kind")])
+@pytest.mark.parametrize(
+    ("linger", "kind", "verdict"),
+    [(0, "flower", "legal"), (0, "butterfly", "wrong_kind"), (26, "flower", "legal"), (26, "butterfly", "unsure")],
+)
 def test_a_card_that_comes_as_the_hand_leaves_the_pawn_belongs_to_that_move(game, linger, kind, verdict):
     game.draw("circle")
     game.do("red", 0, 1)
-    scene, before = game.scene, game.scene.photograph()
-    way, moved = film.enact(scene, Deed("blue", 0, 2)), scene.photograph()
-    film.enact(scene, Draw(kind))
-    films = []
-    for after in (moved, scene.photograph()):
-        scene.rng = np.random.default_rng(1)
-        films.append(list(film.reach(scene, before, after, *way, linger=linger)))
-    said = game.show(films[0][:-5] + films[1][-5:]) + game.rest(3)
+    said = game.move_and_draw(Deed("blue", 0, 2), kind, linger)
     assert said == [("card", kind), ("blue", 0, 2, verdict)]
+    assert (game.question is not None and game.question.topic == "slip") == (verdict == "unsure")
     assert (game.draw("butterfly") + game.do("red", 1, 4))[-1] == ("red", 1, 4, "legal")
+
+
+def test_a_question_about_a_slip_is_printed_with_its_move(user, tmp_path):
+    doubting(user)
+    (file := tmp_path / "problem.zip").write_bytes(user.client.get("/problem.zip").data)
+    (asked,) = (line for line in lines(cakecam("replay", file, "--json")) if line["event"] == "question")
+    move = {"player": "blue", "from": 0, "to": 2, "kind": "butterfly", "expected": 4}
+    assert asked == {"t": asked["t"], "event": "question", "topic": "slip", "spaces": [2, 4], **move}
+
+
+def test_after_a_no_the_move_stands_and_the_next_slip_is_only_asked_about(user):
+    game = doubting(user)
+    user.answer(1)
+    assert (game.rest(), game.question, user.game.position.pawns) == ([], None, {1: "red", 2: "blue"})
+    assert (game.draw("heart") + game.do("red", 1, 7, 3))[-1] == ("red", 1, 7, "unsure")
+    assert (game.question.move.to, game.question.move.player) == (7, "red")
 
 
 def test_the_card_under_one_that_is_taken_away_is_not_used_again(game):
@@ -212,7 +224,7 @@ def test_where_cards_are_not_checked_none_is_read(user, game):
 def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
     game.rest(31)
     game.draw("circle")
-    game.do("red", 0, 2)
+    game.do("red", 0, 2, 2.5)
     user.say("allow")
     game.draw("circle")
     game.do("blue", 0, 1)
@@ -224,7 +236,7 @@ def test_a_problem_report_replays_to_the_same_rulings(user, game, tmp_path):
     assert [(e["event"], e.get("verdict")) for e in from_pictures] == [
         ("card", None),
         ("move", "illegal"),
-        ("card_unread", None),
+        ("card", None),
         ("move", "legal"),
     ]
     assert '"factors"' in (tmp_path / "trace.jsonl").read_text()

@@ -1,6 +1,6 @@
 """The pinch and the pointing earn their trust at each table."""
 
-from dataclasses import replace
+from itertools import count, groupby
 
 import cv2
 import numpy as np
@@ -34,12 +34,11 @@ def plays(table, turns, cue):
 
 
 def slips(table, game, **cue):
-    """A pawn goes far from where its card sends it, to a space of another kind. Returns whether that is called."""
+    """A pawn goes where another kind than its card's would send it. Returns whether that is called."""
     origin = game.movable()[0]
-    to = max(space for space in (24, 27, 28, 29, 31) if space not in game.pawns)
+    to = max(game.target(origin, kind) for kind in KINDS)
     kind = next(kind for kind in KINDS if kind not in table.game.position.at(to).kinds)
-    said = table.turn(kind, game.player, origin, to, **cue)
-    return (game.player, origin, to, "wrong_kind") in said
+    return (game.player, origin, to, "wrong_kind") in table.turn(kind, game.player, origin, to, **cue)
 
 
 def pinching(rng):
@@ -93,14 +92,38 @@ def test_trust_survives_a_restart(table):
 def test_a_rematch_starts_from_the_trust_that_was_earned(board, table):
     plays(table, 10, pinching)
     rematch = Pretend(board, drawing=Drawing.SEEN, samples=samples_of(table.game, table.setup))
-    assert rematch.turn("circle", "red", 0, 4, pointed=None) == [("card", "circle"), ("red", 0, 4, "wrong_kind")]
+    assert rematch.turn("circle", "red", 0, 4, pointed=None)[0] == ("card", "circle")
+    assert rematch.doubts("red", 4)
 
 
 def test_a_card_with_no_known_corner_rules_out_the_kinds_that_it_lacks(table):
-    table.lay("flower", held=None, pointed=None, seconds=0)
-    no_circle = np.eye(4)[[1, 2, 3, 3]] * 0.9996 + 0.0001
-    table.pile = replace(table.pile, card=replace(table.pile.card, kinds=no_circle))
-    assert table.wait() + table.play(("red", 0, 1), seconds=6) == ["Unread", ("red", 0, 1, "wrong_kind")]
+    table.lay_face(["flower", "heart", "butterfly", "butterfly"])
+    table.play(("red", 0, 1), seconds=6)
+    assert table.doubts("red", 1)
+
+
+def footings(table, turns, cue):
+    """The footings that the page shows during a game, each time that it changes."""
+    seen, show = [], table.show
+
+    def watch(*args):
+        said = show(*args)
+        seen.append(table.referee.footing)
+        return said
+
+    table.show = watch
+    plays(table, turns, cue)
+    return [footing for footing, _ in groupby(seen)]
+
+
+def test_a_table_that_often_changes_its_grip_is_told_once_that_the_corner_is_not_known(table):
+    cards = count(1)
+    assert footings(table, 26, lambda _: {"held": 2 * (next(cards) % 7 == 3), "pointed": None})[-1] == "unable"
+
+
+def test_the_footing_is_steady_while_the_pinch_is_only_just_trusted(table):
+    seen = footings(table, 24, lambda rng: {"held": 0 if rng.random() < 0.4 else None, "pointed": None})
+    assert (seen[0], seen[-1], len(seen) <= 3) == ("learning", "checking", True)
 
 
 CORNERS = np.array([(25.0, 25), (55, 25), (55, 55), (25, 55)])

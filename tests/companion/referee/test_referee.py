@@ -83,7 +83,7 @@ def test_a_chain_in_one_go_is_one_move(race):
 
 
 def test_two_moves_under_one_hand_come_in_turn_order(race):
-    assert race.play(("blue", 7, 9), ("red", 8, 11)) == [("red", 8, 11, "legal"), ("blue", 7, 9, "legal")]
+    assert race.play(("blue", 0, 1), ("red", 8, 11)) == [("red", 8, 11, "legal"), ("blue", 0, 1, "legal")]
 
 
 def test_an_illegal_move_and_its_putting_back(race):
@@ -132,12 +132,11 @@ def on_a_ring(board):
     return table
 
 
-def test_a_mend_against_a_gift_is_called_until_the_pawn_goes_on_or_the_player_says_so(on_a_ring):
-    assert on_a_ring.play(("blue", 26, 27)) == [("blue", 26, 27, "wrong_direction")]
+def test_a_mend_against_a_gift_is_called_until_the_player_says_so(on_a_ring):
+    assert on_a_ring.play(("blue", 26, 29)) == [("blue", 26, 29, "wrong_direction")]
     (changing,) = batches_for(Say("changing"), History((State(on_a_ring.game),)), None)
-    assert on_a_ring.game.after(changing).position.pawns == {27: "blue"}
-    on_a_ring.play(("blue", 27, 29))
-    assert (on_a_ring.game.dispute, on_a_ring.game.position.pawns) == (None, {29: "blue"})
+    on_a_ring.tell(*changing)
+    assert (on_a_ring.wait(), on_a_ring.game.dispute, on_a_ring.game.position.pawns) == ([], None, {29: "blue"})
     assert on_a_ring.play(("red", 0, 2))[-1] == ("red", 0, 2, "legal")
 
 
@@ -187,7 +186,7 @@ def test_after_a_gap_nobody_is_accused(race):
 
 def test_a_new_pawn_on_the_space_just_left_is_no_second_thought(race):
     race.play(("red", 8, 10))
-    assert race.play(("red", 0, 8)) == [("red", 0, 8, "gift_pending")]
+    assert (race.play(("red", 0, 8))[0][:3], race.doubts("red", 8)) == (("red", 0, 8), True)
 
 
 def test_a_ring_too_faint_to_read_gets_the_next_player_no_blame(board):

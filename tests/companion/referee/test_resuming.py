@@ -89,4 +89,36 @@ def test_a_card_drawn_anew_after_a_slip_is_not_the_next_players(put_back):
 
 def test_the_old_card_may_still_be_played_if_the_next_is_drawn_before_the_mend(put_back):
     assert put_back.turn("flower", "red", 8, 11) == [("card", "flower"), ("red", 8, 11, "legal")]
-    assert put_back.play(("blue", 7, 8)) == [("blue", 7, 8, "legal")]
+    assert put_back.play(("blue", 7, 8))[-1] == ("blue", 7, 8, "legal")
+    assert [(played.move.to, played.move.known) for played in put_back.game.played[-2:]] == [
+        (11, ("circle",)),
+        (8, ("flower",)),
+    ]
+
+
+@pytest.fixture
+def missed_three(race):
+    """Three moves were made while the server was down, and the referee asks which is right."""
+    restart(race)
+    assert race.play(("red", 8, 11), ("blue", 7, 9), ("red", 0, 1)) == []
+    assert race.referee.question.topic == "resumed"
+    return race
+
+
+def test_play_that_goes_on_from_the_table_as_seen_is_followed_though_nobody_answers(missed_three):
+    assert missed_three.turn("heart", "blue", 9, 12)[-1] == ("blue", 9, 12, "legal")
+    assert (missed_three.game.position.pawns, missed_three.referee.question) == (missed_three.pawns, None)
+    assert missed_three.turn("heart", "red", 11, 16)[-1] == ("red", 11, 16, "wrong_kind")
+
+
+def test_pawns_that_are_put_back_one_by_one_after_a_restart_are_no_moves(missed_three):
+    said = [missed_three.play(move) for move in (("red", 1, 0), ("blue", 9, 7), ("red", 11, 8))]
+    assert (said, missed_three.referee.question) == ([[], [], []], None)
+    assert missed_three.turn("flower", "red", 8, 9) == [("card", "flower"), ("red", 8, 9, "legal")]
+
+
+def test_a_scrambled_table_is_followed_once_play_goes_on_from_it(race):
+    restart(race)
+    assert race.play(("red", 8, 33), ("blue", 7, 27), ("blue", 0, 20)) == []
+    race.turn(race.game.position.at(28).kinds[0], "blue", 27, 28)
+    assert (race.game.position.pawns, race.game.dispute, race.referee.question) == (race.pawns, None, None)

@@ -195,9 +195,10 @@ def test_a_resumed_game_asks_before_it_takes_the_table_over(user, race):
     race.rest()
     film.enact(race.scene, Deed("red", 8, 11))
     user.client.post("/games/1/open")
-    assert race.rest(4) + race.do("blue", 7, 9, 4) == []
+    assert race.rest(4) == []
     assert "The table is not as this game left it" in user.reads()
     user.answer(0)
+    race.do("blue", 7, 9)
     assert user.game.position.pawns == {11: "red", 9: "blue"}
     next_rulings(race, "red", 11, 12, 28)
 

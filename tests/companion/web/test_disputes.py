@@ -19,7 +19,7 @@ def evidence(user, path="/games/1/right"):
 def test_a_move_keeps_its_pictures_whenever_it_is_judged_again(user):
     game = racing(user, deck="pointed", fills=0.72)
     game.draw("circle")
-    assert game.do("red", 0, 2) == [("red", 0, 2, "wrong_kind")]
+    assert game.do("red", 0, 2, 2.5) == [("red", 0, 2, "wrong_kind")]
     first = evidence(user)
     assert len(first) == 3
     user.tap("set_card", index=0, kind="flower")
