@@ -17,9 +17,11 @@ def main() -> None:
     parser.add_argument("--icons", type=Path, help="the held-out folder that tools.training.icons wrote")
     parser.add_argument("--keep", type=Path, help="a folder for the videos, which are then made only once")
     parser.add_argument("--illustrated", action="store_true", help="round cakes in perspective, not flat diagrams")
+    parser.add_argument("--twist", choices=["crowded", "wrapped", "mid-game"], help="what makes teaching hard")
     args = parser.parse_args()
     shelf, total = args.icons and IconShelf.load(args.icons), Counter[str]()
-    trials = (Trial(seed, shelf, args.keep, illustrated=args.illustrated) for seed in range(*args.seeds))
+    style = {"illustrated": args.illustrated, "twist": args.twist}
+    trials = (Trial(seed, shelf, args.keep, **style) for seed in range(*args.seeds))
     if args.part == "noise":
         noise.write(noise.measured(trial, every) for trial in trials for every in (1, 2))
         return

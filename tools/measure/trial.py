@@ -20,17 +20,26 @@ def board_of(card: artwork.Card) -> Board:
 
 class Trial:
     def __init__(
-        self, seed: int, shelf: IconShelf | None = None, keep: Path | None = None, *, illustrated: bool = False
+        self,
+        seed: int,
+        shelf: IconShelf | None = None,
+        keep: Path | None = None,
+        *,
+        illustrated: bool = False,
+        twist: str | None = None,
     ) -> None:
-        self.seed, self.keep, self._shelf, self.illustrated = seed, keep, shelf, illustrated
+        self.twist = twist
+        self.seed, self.keep, self.shelf, self.illustrated = seed, keep, shelf, illustrated
         self.rng = np.random.default_rng([seed, _NOT_TRAINING])
         self.players = [str(colour) for colour in self.rng.choice(_COLOURS, 2 + seed % 3, replace=False)]
 
     @cached_property
     def card(self) -> artwork.Card:
         """Every fifth is a grey photocopy."""
-        draw = illustration.illustrate if self.illustrated else artwork.invent
-        card = draw(self.rng, 80, shelf=self._shelf)
+        if self.illustrated:
+            card = illustration.illustrate(self.rng, 80, shelf=self.shelf, crowded=self.twist == "crowded")
+        else:
+            card = artwork.invent(self.rng, 80, shelf=self.shelf)
         if self.seed % 5 == 4:
             card.picture = artwork.photocopy(self.rng, card.picture)
         return card

@@ -272,3 +272,13 @@ def photocopy(rng: Rng, picture: Array) -> Array:
     shade = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) / np.float32(255)
     shade = np.clip(shade * rng.uniform(1, 1.2), 0, 1) ** rng.uniform(0.8, 1.4)
     return cv2.cvtColor((shade * 245).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+
+
+def other_print(rng: Rng, picture: Array) -> Array:
+    """The card from another printer: a grey copier with a tone curve of its own, or an inkjet short of one ink."""
+    if rng.random() < 0.35:
+        kept = rng.permutation([rng.uniform(0, 0.7), rng.uniform(0.8, 1), 1])
+        return cv2.transform(picture, np.column_stack([np.diag(kept), 250 * (1 - kept)]))
+    weights = rng.dirichlet([2, 6, 4])
+    grey = cv2.cvtColor(cv2.transform(picture, weights[None]), cv2.COLOR_GRAY2BGR)
+    return photocopy(rng, grey)

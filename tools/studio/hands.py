@@ -50,6 +50,16 @@ def thing_mask(rng: Rng, shape: tuple[int, ...], xy: Array, pitch: float) -> Arr
     return mask
 
 
+def pen_mask(rng: Rng, shape: tuple[int, ...], xy: Array, pitch: float) -> Array:
+    """A pen or a pencil whose tip or blunt end lies at `xy`, or which runs across it."""
+    mask, half = np.zeros(shape[:2], np.uint8), rng.uniform(0.15, 0.5)
+    point, length = half * rng.uniform(2, 5), rng.uniform(8, 14)
+    outline = np.array([(0, 0), (point, half), (length, half), (length, -half), (point, -half)])
+    outline -= (rng.choice([0, length, rng.uniform(0, length)]), 0)
+    fill(mask, turned(outline * pitch, rng.uniform(0, 7)) + xy, 255)
+    return mask
+
+
 def cover(rng: Rng, radiance: Array, mask: Array, colour: Array | None, throw: Array, pitch: float) -> None:
     """Lay a rounded thing with the outline `mask`, and its shadow, over a picture of linear light."""
     colour = vivid(rng) * rng.uniform(0.3, 1) if colour is None else colour

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tools.studio import artwork, layouts, rich_glyphs, routes
+from tools.studio import artwork, layouts, rich_glyphs, routes, trimmings
 from tools.studio.artwork import Card
 from tools.studio.glyphs import KINDS, IconShelf
 from tools.studio.paint import Array, Rng, clouds, disc, fill, heading, hsv, ink, pale, soft, stamp, stroke, vivid
@@ -73,14 +73,6 @@ def _candles(rng: Rng, picture: Array, drum: Drum, pitch: float) -> None:
         fill(picture, _ROUND * (size, 1.8 * size) + (x, y - tall - 2 * size), flame)
 
 
-def _sprinkle(rng: Rng, picture: Array, layout: layouts.Layout) -> None:
-    pitch, length = layout.pitch, rng.choice([0.01, 0.07, 0.1])
-    count, width = rng.integers(2, 8) * len(layout.xy), pitch * rng.uniform(0.03, 0.08)
-    for xy in layout.xy[rng.integers(len(layout.xy), size=count)] + rng.uniform(-0.6, 0.6, (count, 2)) * pitch:
-        half = heading(rng.uniform(0, 7)) * length * pitch
-        stroke(picture, [xy - half, xy + half], ink(vivid(rng)), width)
-
-
 def pair(rng: Rng, radius: float) -> list[tuple[Array, float]]:
     """How a card draws a goal: the offset and radius of its two decorations, side by side or one on the other."""
     u = rng.uniform
@@ -111,9 +103,15 @@ def _decorate(rng: Rng, card: Card, radius: float, drums: tuple[Drum, Drum]) -> 
 
 
 def illustrate(
-    rng: Rng, pitch: float = 64, *, shelf: IconShelf | None = None, fonts: Path | None = None, odd: str | None = None
+    rng: Rng,
+    pitch: float = 64,
+    *,
+    shelf: IconShelf | None = None,
+    fonts: Path | None = None,
+    odd: str | None = None,
+    crowded: bool = False,
 ) -> Card:
-    """A new illustrated card. `odd` is as in `rich_glyphs.style`."""
+    """A new illustrated card. `odd` is as in `rich_glyphs.style`. On a `crowded` one, trimmings touch the spaces."""
     layout, drums = routes.round_cake(rng, pitch)
     is_plain = odd is None and rng.random() < 0.4
     style = rich_glyphs.of_one_hand(rng) if is_plain else rich_glyphs.style(rng, shelf, odd)
@@ -129,8 +127,11 @@ def illustrate(
         ledge = _drum(rng, picture, drum, pitch, colours, line)
         colours[0] = colours[0] if rng.random() < 0.7 else _icing(rng)
     _candles(rng, picture, drums[1], pitch)
-    if rng.random() < 0.3:
-        _sprinkle(rng, picture, layout)
+    if crowded:
+        radius = pitch * rng.uniform(0.27, 0.46)
+        trimmings.crowd(rng, picture, layout, radius, shelf)
+    elif rng.random() < 0.3:
+        trimmings.sprinkle(rng, picture, layout)
     linked = artwork.link(rng, picture, layout, radius)
     tilts = rng.normal(0, rng.choice([0.02, 0.15, 0.35, 0.35, 3]), len(layout.xy))
     radii = np.array([radius * (1 if len(kinds) == 1 else 1.3) for kinds in layout.kinds])
@@ -140,4 +141,6 @@ def illustrate(
     if rng.random() < 0.5:
         artwork.strew_look_alikes(rng, card, radius, lambda xy, size: any(drum.covers(xy, size) for drum in drums))
     _decorate(rng, card, radius, drums)
+    if crowded and rng.random() < 0.3:
+        trimmings.sprinkle(rng, picture, layout, 4)
     return card

@@ -80,6 +80,12 @@ class Scene:
     def on_sheet(self, xy: Array) -> Array:
         return (xy + 0.5) * self.scale - 0.5 + self.corner
 
+    def lay_on(self, cloth: Array) -> None:
+        """Put this under the card. It is as large as the sheet."""
+        x, y = self.corner
+        cloth[y:-y, x:-x] = self.sheet[y:-y, x:-x]
+        self.sheet = cloth
+
     def space(self, number: int) -> Array:
         return self.on_sheet(self.card.layout.xy[number - 1])
 

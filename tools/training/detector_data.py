@@ -22,8 +22,8 @@ VIEW = np.dtype(
         ("picture", "u1", (CROP, CROP, 3)),
         ("masks", "u1", (5, CELLS, CELLS)),  # route, the board's edge, the ledge, the middle of a card, pawns
         ("linked", "u1"),
-        # used (-1: partly hidden), x, y, radius, goal, circled, filled, four kinds, up, on the deck, named, topmost,
-        # beside the cake
+        # used (-1: partly hidden, 2: under a pawn), x, y, radius, goal, circled, filled, four kinds, up, on the deck,
+        # named, topmost, beside the cake
         ("spaces", "f4", (MOST, 17)),
     ]
 )
@@ -49,7 +49,9 @@ def _twice_as_fine(picture: Array, place: Array, side: int) -> Array:
 def _photograph(rng: Rng, fine: Array, pitch: float, overs: list[float]) -> Array:
     """Through a camera whose pixels are one of `overs` times as fine as the result, which is half of `fine`."""
     over = rng.choice(overs)
-    radiance = cv2.LUT(cv2.resize(fine, None, fx=over / 2, fy=over / 2, interpolation=cv2.INTER_AREA), _LINEAR)
+    # A low camera sees the table foreshortened.
+    squashed = over * rng.choice([1, 1, 1, rng.uniform(0.55, 0.9)])
+    radiance = cv2.LUT(cv2.resize(fine, None, fx=over / 2, fy=squashed / 2, interpolation=cv2.INTER_AREA), _LINEAR)
     stage.uneven(rng, radiance, pitch * over)
     if rng.random() < 0.1:
         xy = rng.uniform(0, radiance.shape[1::-1])
@@ -66,7 +68,7 @@ def _middle(rng: Rng, sheet: sheets.Sheet, draw: float) -> tuple[Array, bool]:
     """What a view is of: props and pawns, any decoration, the goals, a pile, or anywhere. Also whether of a pile."""
     layout = sheet.card.layout
     spots = [p.xy for p in sheet.printed] if draw < 0.36 else list(layout.xy[-2:] + sheet.corner)
-    if draw < 0.14:
+    if draw < (0.3 if sheet.pawns else 0.14):
         spots = sheet.pawns or [p.xy for p in sheet.printed if p.beside] or spots
     on_pile = 0.5 < draw < 0.78
     spots = sheet.piles if on_pile else spots
@@ -102,7 +104,7 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
         up = np.nan_to_num(place[:, :2] @ heading(p.tilt - np.pi / 2) / scale)
         marks = len(p.kinds) - 1, p.circled, p.filled, *(kind in p.kinds for kind in KINDS)
         out["spaces"][row] = [
-            2 * p.whole - 1,
+            2 if p.under_a_pawn else 2 * p.whole - 1,
             *seen[i],
             p.radius * scale,
             *marks,
@@ -117,7 +119,7 @@ def _view(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
 def _patches(rng: Rng, sheet: sheets.Sheet, out: np.void) -> None:
     """The board's decorations as one photo shows them, and the deck's as another does."""
     *spaces, one_goal, other_goal = (p for p in sheet.printed if not (p.on_deck or p.beside))
-    board = [p for p in spaces if p.whole]
+    board = [p for p in spaces if p.whole] or spaces
     loose = [p for p in sheet.printed if p.on_deck and p.whole]
     chosen = [one_goal, other_goal] * 3 + [
         board[i] for i in np.resize(rng.permutation(len(board)), PATCHES - 6 - _LOOSE)

@@ -11,6 +11,7 @@ from vision.networks import planes
 from vision.networks.planes import DETECTOR_RADIUS, READER_PITCH, STRIDE
 from vision.networks.planes import DetectorPlane as S
 from vision.networks.planes import MatcherPlane as M
+from vision.networks.planes import PinchPlane as P
 from vision.networks.planes import ReaderPlane as R
 
 _CENTRES = torch.arange(CELLS) * STRIDE + (STRIDE - 1) / 2
@@ -49,7 +50,7 @@ def _field(batch: Array, name: str) -> Tensor:
 
 
 def _at(out: Tensor, xy: Tensor) -> Tensor:
-    grid = ((xy + 0.5) / CROP * 2 - 1)[:, :, None]
+    grid = ((xy + 0.5) / (STRIDE * out.shape[-1]) * 2 - 1)[:, :, None]
     return functional.grid_sample(out, grid, align_corners=False, padding_mode="border")[..., 0].transpose(1, 2)
 
 
@@ -119,7 +120,7 @@ def detector_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tens
     out = shuffle.undo(out)
     spaces, masks = _field(batch, "spaces"), _field(batch, "masks") / 255
     gap = _nearest(spaces, spaces[..., 0] > 0) / DETECTOR_RADIUS
-    on = _inside(spaces, 6)
+    on = _inside(spaces, 6) & (spaces[..., 0] == 1)
     seen, truth = _at(out, spaces[..., 1:3] + 1.2 * torch.randn_like(spaces[..., 1:3]))[on], spaces[on]
     on_board, named = 1 - truth[:, 13] - truth[:, 16], truth[:, 14:15]
     clear = _nearest(spaces, spaces[..., 0] < 0) > 0.9 * DETECTOR_RADIUS
@@ -168,3 +169,19 @@ def matcher_loss(out: Tensor, batch: Array, _shuffle: Shuffle) -> dict[str, Tens
         "kind": 3 * _yes_no(out[..., M.KIND], kinds, truth[..., 4:5].expand_as(kinds)),
         "ring": 3 * _yes_no(out[..., M.CIRCLED : M.FILLED + 1], truth[..., 5:]),
     }
+
+
+def pinch_input(batch: Array, shuffle: Shuffle) -> Tensor:
+    colours = torch.randperm(3).numpy()
+    stacks = [planes.pinch_input(e["pictures"][..., colours], e["xy"]) for e in batch]
+    return shuffle.apply(torch.from_numpy(np.concatenate(stacks)))
+
+
+def pinch_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tensor]:
+    """The frames are pooled by attention, as in `vision.cards.pinch`. Scoring each alone too speeds learning."""
+    xy = _field(batch, "xy").repeat_interleave(len(out) // len(batch), dim=0)
+    corners = _at(shuffle.undo(out), xy).reshape(len(batch), -1, 4, P.COUNT)
+    held, telling = corners[..., P.HELD], corners[..., P.TELLING].mean(2)
+    attention = functional.pad(telling, (0, 1)).softmax(1)[:, :-1]
+    pooled = (attention[..., None] * held).sum(1)
+    return {"card": -pooled.log_softmax(1)[:, 0].mean(), "frame": -0.5 * held.log_softmax(2)[..., 0].mean()}

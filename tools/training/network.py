@@ -1,4 +1,4 @@
-"""The architectures: a fully convolutional encoder for the reader and the detector, and a smaller one for patches."""
+"""The architectures: a fully convolutional encoder that gives planes, and a smaller one for patches."""
 
 import torch
 from torch import Tensor, nn
@@ -12,14 +12,15 @@ def _block(inputs: int, outputs: int, *, size: int = 3, stride: int = 1, spread:
 class Network(nn.Module):
     """Gives `outputs` planes at a quarter of the input's size. Each cell sees about 130 pixels across."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, widths: tuple[int, ...] = (32, 48, 80, 64)) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_block(inputs, 32, size=4, stride=2), _block(32, 48, stride=2))
-        self.detail = _block(48, 48)
-        self.down = _block(48, 80, stride=2)
-        self.context = nn.ModuleList(_block(80, 80, spread=spread) for spread in (1, 2, 2, 1))
-        self.up = nn.Sequential(_block(80, 48, size=1), nn.Upsample(scale_factor=2))
-        self.head = nn.Sequential(_block(48, 64), nn.Conv2d(64, outputs, 1))
+        first, fine, coarse, last = widths
+        self.fine = nn.Sequential(_block(inputs, first, size=4, stride=2), _block(first, fine, stride=2))
+        self.detail = _block(fine, fine)
+        self.down = _block(fine, coarse, stride=2)
+        self.context = nn.ModuleList(_block(coarse, coarse, spread=spread) for spread in (1, 2, 2, 1))
+        self.up = nn.Sequential(_block(coarse, fine, size=1), nn.Upsample(scale_factor=2))
+        self.head = nn.Sequential(_block(fine, last), nn.Conv2d(last, outputs, 1))
 
     def forward(self, planes: Tensor) -> Tensor:
         fine = self.fine(planes)

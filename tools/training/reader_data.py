@@ -100,6 +100,14 @@ def _printed_rings(rng: Rng, kit: list[pens.Pen], spaces: Array, sheet: Array, b
     blank[:] = cv2.multiply(blank, faded, scale=1 / 255)
 
 
+def _cut(rng: Rng, sheet: Array, spaces: Array) -> None:
+    """The board was taught uncut. Beside its spaces, the table now shows where the rest of the postcard was."""
+    outwards = heading(rng.integers(4) * np.pi / 2 + rng.normal(0, 0.05))
+    edge = (spaces @ outwards).max(initial=0) + _PITCH * rng.uniform(0.5, 1)
+    beyond = np.moveaxis(np.indices(sheet.shape[:2])[::-1], 0, -1) @ outwards > edge
+    sheet[beyond] = tables.table(rng, (_SIDE, _SIDE), _PITCH)[beyond]
+
+
 def _other_camera(rng: Rng, picture: Array) -> Array:
     """Cameras differ in the hue and strength that they give each colour, and greys stay grey."""
     hue, strength, level = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2HSV_FULL))
@@ -171,6 +179,10 @@ def _staged(rng: Rng, sheet: Array, pawns: list[Pawn], eye: Array, on_card: Arra
             rng, radiance, covered, hands.skin(rng) if is_hand and rng.random() < 0.85 else None, lamp.throw, _PITCH
         )
         owner[covered > 128] = 0
+    elif rng.random() < 0.09:
+        covered = hands.pen_mask(rng, size, rng.uniform(0.15, 0.85, 2) * _SIDE, _PITCH)
+        hands.cover(rng, radiance, covered, material(rng, str(rng.choice(COLOUR_NAMES))), lamp.throw / 3, _PITCH)
+        owner[covered > 128] = 0
     if rng.random() < 0.25:
         radiance += (
             rng.uniform(0, rng.choice([0.1, 0.25]))
@@ -205,6 +217,7 @@ def _matched(rng: Rng, seen: Array, blank: Array, white: Array, on_card: Array) 
         blank = _other_camera(rng, blank)
     if rng.random() < 0.15:
         blank = soft(blank, rng.uniform(0.5, 1))
+    blank = light.as_printed(blank, seen, valid)
     seen, fitted = light.matched(seen, blank, valid)
     # A crop fits colours more closely than a whole card can, so the fit is mostly taken only in part.
     blank = cv2.addWeighted(fitted, share := min(1, rng.uniform(0, 1.3)), blank, 1 - share, 0)
@@ -225,11 +238,13 @@ def _example(rng: Rng, card: artwork.Card, printed: Array, taught: Array, white:
     names = [str(n) for n in rng.choice(COLOUR_NAMES, 4, replace=False, p=_NAME_SHARES)]
     kit = _pens(rng, names)
     blank = cv2.warpAffine(taught, place, size, borderMode=cv2.BORDER_REPLICATE)
+    if rng.random() < 0.08:
+        _cut(rng, sheet, spaces)
     clean = sheet.copy()
     rings = _draw_rings(rng, sheet, kit, spaces, radii)
 
     tilt, height = (
-        np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 56)),
+        np.radians(rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(25, 62)),
         _PITCH * rng.uniform(12, 40),
     )
     eye = np.array([*(_SIDE / 2 + heading(rng.uniform(0, 7)) * height * np.tan(tilt)), height])
@@ -288,10 +303,12 @@ def _teach(rng: Rng, picture: Array, pitch: float) -> Array:
 def examples(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Iterator[np.void]:
     while True:
         card = artwork.other_game(rng) if rng.random() < 0.22 else sheets.any_card(rng, 64, shelf, fonts)[0]
-        copy, draw = artwork.photocopy(rng, card.picture), rng.random()
-        printed = copy if draw < 0.14 else card.picture
-        taught = _teach(rng, copy if draw < 0.1 or draw > 0.98 else card.picture, card.layout.pitch)
-        taught = light.grey(taught) if 0.1 <= draw < 0.14 else taught
+        # The board may be played on a copy, or taught from one, or both.
+        copy, draw = artwork.other_print(rng, card.picture), rng.random()
+        printed = copy if draw < 0.18 else card.picture
+        taught = _teach(rng, copy if draw < 0.07 or draw > 0.84 else card.picture, card.layout.pitch)
+        if 0.07 <= draw < 0.18 and np.array_equal(copy, light.grey(copy)):
+            taught = light.grey(taught)
         white = np.array(cv2.mean(light.neutral(taught))[:3]) / cv2.mean(taught)[:3]
         for _ in range(20):
             out = np.zeros(1, EXAMPLE)[0]

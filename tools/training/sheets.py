@@ -28,6 +28,8 @@ class Printed:
     filled: bool = False
     on_deck: bool = False
     whole: bool = True
+    under_a_pawn: bool = False
+    """A space that a pawn stands on is still to be found, though its kind cannot be told."""
     topmost: bool = False
     beside: bool = False
     """It is printed on the board, but not on the cake."""
@@ -57,7 +59,7 @@ def any_card(rng: Rng, pitch: float, shelf: IconShelf | None, fonts: Path | None
             artwork.strew_look_alikes(rng, card, card.radii[0], card.layout.covers)
         return card, None
     odd = str(rng.choice(KINDS[1:], p=[0.25, 0.1, 0.65])) if shelf and rng.random() < 0.25 else None
-    return illustration.illustrate(rng, pitch, shelf=shelf, fonts=fonts, odd=odd), odd
+    return illustration.illustrate(rng, pitch, shelf=shelf, fonts=fonts, odd=odd, crowded=rng.random() < 0.4), odd
 
 
 def _ring(rng: Rng, picture: Array, spaces: list[Printed], pitch: float) -> None:
@@ -87,18 +89,20 @@ def _pile(rng: Rng, sheet: Sheet, cards: deck.Deck, xy: Array) -> None:
 
 def _leave_pawns(rng: Rng, sheet: Sheet) -> None:
     layout, make = sheet.card.layout, Make.pick(rng, _PITCH)
-    spots = np.vstack([layout.xy, rng.uniform(0, layout.size, (len(layout.xy) // 2, 2))]) + sheet.corner
-    sheet.pawns = list(rng.permutation(spots)[: rng.integers(2, 7)])
+    on_spaces = rng.permutation(layout.xy[:-2])[: rng.integers(3, 13)] + sheet.corner
+    loose = rng.uniform(0, layout.size, (rng.integers(0, 7), 2))
+    loose = loose[np.linalg.norm(loose[:, None] - layout.xy, axis=2).min(axis=1) > _PITCH] + sheet.corner
+    sheet.pawns = [*(on_spaces + rng.normal(0, 0.05 * _PITCH, on_spaces.shape)), *loose]
     pawns = [Pawn(make, named(rng, str(rng.choice(list(NAMED_HSV)))), xy, rng.uniform(0, 7)) for xy in sheet.pawns]
-    eye = np.append(sheet.corner + rng.uniform(-0.3, 1.3, 2) * layout.size, max(layout.size) * rng.uniform(1.1, 2))
+    eye = np.append(sheet.corner + rng.uniform(-0.5, 1.5, 2) * layout.size, max(layout.size) * rng.uniform(1.1, 2))
     radiance, owner = stage.stand(sheet.picture, pawns, eye, Lamp.pick(rng), _PITCH, np.ones(3))
     sheet.picture = cv2.convertScaleAbs(cv2.pow(radiance, 1 / 2.2), alpha=255)
     sheet.under_pawns = 255 * np.minimum(owner, 1)
     hidden = cv2.blur(sheet.under_pawns, (int(2 * sheet.card.radii[0]),) * 2) > 255 * _MOSTLY_OPEN
     inside = np.array(hidden.shape[::-1]) - 1
-    sheet.printed = [
-        replace(p, whole=p.whole and not hidden[*p.xy.clip(0, inside).astype(int)[::-1]]) for p in sheet.printed
-    ]
+    for printed in sheet.printed:
+        if hidden[*printed.xy.clip(0, inside).astype(int)[::-1]]:
+            printed.whole, printed.under_a_pawn = False, not (printed.on_deck or printed.beside)
 
 
 def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
@@ -108,7 +112,8 @@ def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
         Printed(xy, card.radii[0], kinds, tilt)
         for xy, kinds, tilt in zip(layout.xy, layout.kinds, card.tilts, strict=True)
     ]
-    if rng.random() < 0.3:
+    in_play = rng.random() < 0.27
+    if rng.random() < (0.8 if in_play else 0.2):
         _ring(rng, card.picture, printed, _PITCH)
     printed = [Printed(xy, radius, (kind,), beside=True) for xy, radius, kind in card.look_alikes] + printed
     paper, corner, attached, places = card.picture, np.zeros(2), [], np.zeros((0, 2))
@@ -134,6 +139,6 @@ def lay_out(rng: Rng, shelf: IconShelf | None, fonts: Path | None) -> Sheet:
         _pile(rng, sheet, cards, np.array([x, margin + rng.uniform(0, height)]))
     if rng.random() < 0.1:
         sheet.picture = artwork.photocopy(rng, picture)
-    if rng.random() < 0.2:
+    if in_play:
         _leave_pawns(rng, sheet)
     return sheet

@@ -5,6 +5,7 @@ The same shards, seed and steps give the same network on the same kind of proces
 
 import argparse
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,20 @@ from tools.studio.paint import Array, Rng
 from tools.training import losses
 from tools.training.muon import Muon
 from tools.training.network import Matcher, Network
-from vision.networks.planes import DetectorPlane, MatcherPlane, ReaderPlane
+from vision.networks.planes import DetectorPlane, MatcherPlane, PinchPlane, ReaderPlane
 
 _JOBS: dict[str, tuple[Any, ...]] = {
     "reader": (Network, 9, ReaderPlane.COUNT, 24, losses.reader_input, losses.reader_loss),
     "detector": (Network, 3, DetectorPlane.COUNT, 24, losses.detector_input, losses.detector_loss),
     "matcher": (Matcher, 3, MatcherPlane.COUNT, 8, losses.matcher_input, losses.matcher_loss),
+    "pinch": (
+        partial(Network, widths=(16, 24, 32, 16)),
+        8,
+        PinchPlane.COUNT,
+        16,
+        losses.pinch_input,
+        losses.pinch_loss,
+    ),
 }
 """The architecture, its planes in and out, the size of a batch, and how to make and score one."""
 _WARM_UP, _REPORT_EVERY = 150, 500
