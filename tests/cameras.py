@@ -18,10 +18,13 @@ class Capture:
     def isOpened(self):
         return True
 
-    def read(self):
+    def grab(self):
         time.sleep(0.005)
-        level = next(self.levels, None)
-        return level is not None, None if level is None else flat(level)
+        self.level = next(self.levels, None)
+        return self.level is not None
+
+    def retrieve(self):
+        return True, flat(self.level)
 
     def release(self):
         pass

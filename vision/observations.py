@@ -66,6 +66,8 @@ class CardObservation:
     """The corners on the canvas, which goes on over the table."""
     is_clear: bool = True
     """If not, it may be no card at all, but fingers and corners of other cards."""
+    fingertip: Array | None = None
+    """The same as `pinch`, sharpened by where the fingertip seems to be. That holds only at some tables."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Measure the speed and memory of refereeing, beside a plain SIFT baseline in the same run."""
 
+import gc
 import statistics
 import tempfile
 import threading
@@ -21,6 +22,7 @@ from common.errors import InputError
 from companion.game import events as ev
 from companion.game.setup import Drawing, Setup, parse_players
 from companion.pipeline.pipeline import Pipeline
+from companion.problem_report.recorder import Recorder
 from companion.record.match import Match
 from companion.record.store import Store
 from vision.frames.images import load_photo, resized
@@ -30,8 +32,8 @@ from vision.pieces.still import StillReader
 from vision.types import Image
 
 SAMPLE_GAME = standin_folder().parent / "game.mp4"
-GOALS = {"new": 1 / 4, "tracked": 1 / 10, "still": 1 / 40}
-RECORDING_GOAL, TRACKER_GOAL = 3.0, 0.1
+GOALS = {"new": 0.15, "tracked": 1 / 10, "still": 1 / 40}
+RECORDING_GOAL, TRACKER_GOAL, STILL_TABLE_GOAL = 2.0, 0.1, 0.065
 _COLOURS = ("red", "blue", "green", "yellow")
 _PROCESS = psutil.Process()
 
@@ -133,6 +135,26 @@ def _recording() -> dict[str, float]:
     }
 
 
+def _still_table() -> dict[str, float]:
+    """Return the share of a core that a server needs for a still 1080p table at 30 frames a second, with its deck read.
+
+    The table is the sample game's just after its first card. The camera's own decoding is not counted.
+    """
+    with closing(Store(Path(":memory:"))) as store, closing(VideoFile(SAMPLE_GAME).frames()) as frames:
+        recorder = Recorder(pipeline := _sample_game(store))
+        for frame in filter(None, frames):
+            recorder.feed(frame := Frame(resized(frame.picture, 1920 / frame.picture.shape[1]), frame.t))
+            if pipeline.match.game.played and pipeline.referee.agrees:
+                break
+        frames.close()
+        rng, seconds = np.random.default_rng(0), 30
+        noisy = [cv2.add(frame.picture, rng.integers(0, 5, frame.picture.shape, np.uint8)) for _ in range(2)]
+        began = time.process_time()
+        for step in range(1, 30 * seconds):
+            recorder.feed(Frame(noisy[step // 3 % 2], frame.t + step / 30))
+        return {"still_table_share": round((time.process_time() - began) / seconds, 3)}
+
+
 def _long_video() -> dict[str, Any]:
     """Referee the sample video ten times in one game, and note the memory. Each pass is undone before the next."""
     passes, offset, began = [], 0.0, time.perf_counter()
@@ -162,7 +184,10 @@ def run(board: Board, files: list[Path], *, long: bool) -> dict[str, Any]:
 
     times: dict[str, list[float]] = {"new": [], "tracked": [], "still": [], "baseline": []}
     with sampling_memory() as peak:
-        results = _recording() | (_long_video() if long else {})
+        results = _recording()
+        # The timers tie that game into a reference cycle, so it would still be in memory during the next one.
+        gc.collect()
+        results |= _still_table() | (_long_video() if long else {})
         reader = StillReader(board.reference, _COLOURS, _COLOURS, 3)
         for file in files:
             picture = load(file)

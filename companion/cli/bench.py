@@ -57,6 +57,8 @@ def bench(images: tuple[Path, ...], board: str | None, long: bool, teaching: boo
     )
     values = {"share": results["tracker_share"], "goal": refereeing.TRACKER_GOAL}
     click.echo(_("Of that, the tracker takes %(share).3f (goal %(goal).1f)", **values))
+    values = {"share": results["still_table_share"], "goal": refereeing.STILL_TABLE_GOAL}
+    click.echo(_("A still table with its deck takes %(share).3f of a core (goal %(goal).3f)", **values))
     click.echo(_("Peak memory: %(mb)d MB", mb=results["peak_mb"]))
     if long:
         click.echo(

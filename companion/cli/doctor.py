@@ -74,6 +74,7 @@ def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
     from vision.frames.cameras import open_source
     from vision.locating import advice
     from vision.locating.locate import Locator, Scene
+    from vision.pieces.reader import Reader
 
     boards = [open_board(board)] if board else list(open_library().boards().values())
     if source is None:
@@ -86,7 +87,8 @@ def _aim(source: str | None, board: str | None) -> Iterator[Finding]:
     yield True, _("The picture is %(width)d × %(height)d", width=picture.shape[1], height=picture.shape[0])
     pose, seen = next(((p, b) for b in boards if (p := Locator(b.reference).find(scene))), (None, boards[0]))
     yield pose is not None, _("Board: %(name)s", name=seen.layout.name) if pose else _("I cannot see the board.")
-    for trouble in advice.troubles(seen.reference, picture, pose)[0]:
+    raw = Reader(seen.reference).read(picture, pose) if pose else None
+    for trouble in advice.troubles(seen.reference, picture, raw)[0]:
         yield False, trouble_text(trouble)
 
 

@@ -38,7 +38,7 @@ def reading_json(
         "unsure": [index + 1 for index in reading.unsure()],
         "confidence": [round(float(chance), 3) for chance in reading.confidence()],
         "top_confidence": round(float(reading.top_counts().max(axis=1).min()), 3),
-        "advice": advice.troubles(reference, photo.picture, pose)[0],
+        "advice": advice.troubles(reference, photo.picture, reading.raw)[0],
     }
 
 

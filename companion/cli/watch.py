@@ -36,11 +36,11 @@ def _tracing(pipeline: "Pipeline", path: Path | None) -> Iterator[None]:
 
 
 def _suspected(question: "Question") -> dict[str, object]:
-    """Return the JSON keys that name the move of a question about a slip. A pawn that was not due is expected back."""
+    """Return the JSON keys that name the move of a question about a slip."""
     if (move := question.move) is None:
         return {}
-    kind, expected = next(reversed(move.kinds or move.known)), move.origin if move.expected is None else move.expected
-    return {"player": move.player, "from": move.origin, "to": move.to, "kind": kind, "expected": expected}
+    kind = next(reversed(move.kinds or move.known))
+    return {"player": move.player, "from": move.origin, "to": move.to, "kind": kind, "expected": question.expected}
 
 
 def _referee(

@@ -16,6 +16,7 @@ from vision.locating.spare_boards import SpareBoards
 from vision.locating.watcher import View, Visibility, Watcher
 from vision.observations import Observation, PileObservation
 from vision.pieces.observer import Observer
+from vision.pieces.reading import RawReading
 
 _NEARLY_ALL_RINGS = 10
 """The pile is watched from this ring on. Before that, the board is turned about and hands are everywhere."""
@@ -29,6 +30,8 @@ class Attention:
     """How many the game has."""
     is_ringing: bool
     """The players are still drawing their rings."""
+    inked: tuple[int, ...]
+    """The spaces that a pen has touched."""
     measures_ink: bool
     reads_cards: bool
     expects_a_card: bool
@@ -61,6 +64,7 @@ class Perception:
         self._watcher = Watcher(board.reference)
         self._spare_boards = SpareBoards(self._watcher)
         self._pile_watcher: PileWatcher | None = None
+        self._learned_from: RawReading | None = None
 
     def _new_observer(self) -> Observer:
         return Observer(self._board.reference, self._setup.players, [seat.pen for seat in self._setup.seats])
@@ -79,10 +83,13 @@ class Perception:
         is_another_sheet = self._spare_boards.check(view, frame.t, attention.rings)
         if is_another_sheet:
             view, self.observer = View(Visibility.MOVING, view.scene, view.pose), self._new_observer()
-        self.health.seen(frame, view, {Trouble.TWO_CARDS: self._spare_boards.unclear, **attention.troubles})
+        has_small_cards = self._pile_watcher is not None and self._pile_watcher.is_too_far
+        troubles = {Trouble.TWO_CARDS: self._spare_boards.unclear, Trouble.TOO_FAR: has_small_cards}
+        self.health.seen(frame, view, {**troubles, **attention.troubles})
         self.view, self.pile = view, self._see_pile(frame, view, attention)
         raw = view.raw if attention.is_refereed else None
-        board = self.observer.observe(raw, inking=attention.measures_ink) if raw else None
+        inked = None if attention.is_ringing else [space - 1 for space in attention.inked]
+        board = self.observer.observe(raw, inking=attention.measures_ink, inked=inked) if raw else None
         observation = Observation(frame.t, board, self.pile, frame.after_damage)
         return Percept(view, observation, Trouble.SLOW_CAMERA in self.health.troubles, is_another_sheet)
 
@@ -100,10 +107,15 @@ class Perception:
             self._pile_watcher = PileWatcher(self._board.reference, FaceFinder(self._board.reference, kinds))
         return self._pile_watcher.see(frame.picture, view.pose, frame.t, hands_off=view.raw is not None)
 
-    def learn_colours(self, position: Position) -> None:
-        """The latest reading shows this position, and so what this table's pawns and pens look like."""
+    def learn(self, position: Position) -> None:
+        """The latest reading shows this position, and so what this table's pawns, pens and blank board look like."""
 
         def by_index(owners: Mapping[int, Player]) -> dict[int, int]:
             return {space - 1: position.players.index(player) for space, player in owners.items()}
 
-        self.observer.learn(by_index(position.pawns), by_index(position.rings))
+        raw, pawns, rings = self.view.raw, by_index(position.pawns), by_index(position.rings)
+        if raw and raw is not self._learned_from:
+            self._learned_from = raw
+            self.observer.palette.pawns.learn(raw.pawns, pawns)
+            self.observer.palette.pens.learn(raw.rings, rings)
+            self._watcher.reader.blank.learn(raw, pawns, rings)

@@ -2,8 +2,8 @@
 
     frame -> Perception -> observation -> Adjudicator -> referee -> events -> record
 
-Two things go the other way, and only between frames: what the game wants the camera to attend to, and the colours of a
-position that the referee has confirmed.
+Two things go the other way, and only between frames: what the game wants the camera to attend to, and a position that
+the referee has confirmed, from which it learns what this table looks like.
 """
 
 import math
@@ -55,7 +55,7 @@ class Pipeline:
             if self.setup_check and self.task and not self.match.history.paused:
                 self.setup_check.see(percept.view.raw, percept.observation.pile)
             elif attention.is_refereed and self.referee.agrees:
-                self.perception.learn_colours(self.match.game.standing)
+                self.perception.learn(self.match.game.standing)
         return entries
 
     def _lose_camera(self) -> None:
@@ -73,6 +73,7 @@ class Pipeline:
         return Attention(
             rings=rings,
             is_ringing=bool(game.ring_turn),
+            inked=self.match.inked,
             measures_ink=rings < RING_COUNT or bool(game.guessed),
             reads_cards=game.drawing.by_camera and not game.ended and (task is None or tries_a_card),
             expects_a_card=tries_a_card,

@@ -79,20 +79,25 @@ class Recorder:
     """
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline, self._frames = pipeline, FrameBuffer()
+        self._pipeline, self._frames, self._jpeg = pipeline, FrameBuffer(), b""
         self._trace = trace = deque[bytes](maxlen=_MOST_TRACED)
         self._journal = pipeline.adjudicator.keep_journal()
         pipeline.referee.trace = lambda line: trace.append(zlib.compress(json.dumps(line).encode(), 1))
 
     def feed(self, frame: Frame | None) -> list[Entry]:
         pipeline = self._pipeline
-        version, view = pipeline.match.version, pipeline.perception.view
+        version, view, pile = pipeline.match.version, pipeline.perception.view, pipeline.perception.pile
         entries = pipeline.feed(frame)
         if frame is None:
-            self._frames = FrameBuffer()
+            self._frames, self._jpeg = FrameBuffer(), b""
         elif pipeline.perception.view is not view and pipeline.perception.view.shows_board:
             shot = KeptFrame(frame.t, version, pipeline.referee.agrees and not entries)
-            self._frames.add(shot, encode_jpeg(frame.picture, _QUALITY))
+            perception = pipeline.perception
+            # While neither the board nor the pile has changed, one picture stands for all.
+            is_same = view.raw and view.raw is perception.view.raw and pile == perception.pile
+            if not (is_same and self._jpeg and not perception.may_miss_a_card):
+                self._jpeg = encode_jpeg(frame.picture, _QUALITY)
+            self._frames.add(shot, self._jpeg)
         return entries
 
     def report(self) -> bytes:

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Annotated
 
 import msgspec
 import segno
@@ -10,14 +11,15 @@ from flask import Blueprint, Response, abort, render_template, request
 from common.errors import InputError
 from companion.live.preview_overlay import PreviewOverlay
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, session
+from companion.words import _
 from companion.words.advice import camera_text, trouble_text
+from vision.frames.browser import MOST_AT_ONCE, Patch
 from vision.frames.cameras import is_stream
-from vision.frames.images import decode_photo
 from vision.frames.webcams import list_cameras
 from vision.locating.watcher import Visibility
 
 pages = Blueprint("camera", __name__)
-_MAX_FRAME = 4 * 2**20
+_MAX_FRAMES = 4 * 2**20
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Status:
     text: str
     advice: tuple[str, ...]
     sees_board: bool
+    is_poor: bool
+    """The view has a trouble that `cakecam doctor` would report too."""
     board_in_view: str | None
     board_name: str
     new_cake: bool
@@ -36,7 +40,9 @@ class Status:
 
     @property
     def look(self) -> str:
-        """The style of the status dot, which is green only while the board is seen."""
+        """The style of the status dot, which is green only while the board is seen well."""
+        if self.is_poor:
+            return "trouble"
         if self.state == "live":
             return "seeing" if self.sees_board else "trouble" if self.text == trouble_text("no_card") else "waiting"
         return "trouble" if self.state in ("silent", "failed", "cut_off") else "off"
@@ -49,6 +55,10 @@ class Status:
 
 class _Choice(msgspec.Struct):
     source: str | None = None
+
+
+class _Frames(msgspec.Struct):
+    patches: Annotated[list[Patch], msgspec.Meta(min_length=1, max_length=MOST_AT_ONCE)]
 
 
 class _Switch(msgspec.Struct):
@@ -65,11 +75,13 @@ def status() -> Status:
     troubles = (
         discovery.overlay.troubles if discovery.overlay else pipeline.perception.health.troubles if pipeline else ()
     )
+    is_poor = state == "live" and visibility not in (None, Visibility.LOST) and any(t.is_of_the_aim for t in troubles)
     return Status(
         state,
-        camera_text(state, visibility),
+        _("I can see the board, but not well.") if is_poor else camera_text(state, visibility),
         tuple(trouble_text(trouble) for trouble in troubles if trouble != "no_card") if state == "live" else (),
         visibility not in (None, Visibility.LOST),
+        is_poor,
         discovery.board,
         session().library.names().get(discovery.board, "") if discovery.board else "",
         discovery.new_cake,
@@ -113,15 +125,12 @@ def choose() -> Response:
     return done()
 
 
-@pages.post("/camera/frame")
-def frame() -> Response:
-    request.max_content_length = _MAX_FRAME
-    data = request.get_data()
-    if not data.startswith(b"\xff\xd8"):
-        abort(415)
-    picture = decode_photo(data, "frame").picture
+@pages.post("/camera/frames")
+def frames() -> Response:
+    request.max_content_length = _MAX_FRAMES
+    asked = request.args
     session().feed.post(
-        request.args["sender"][:64], picture, was=request.args.get("was"), take_over="take_over" in request.args
+        asked["sender"][:64], body(_Frames).patches, was=asked.get("was"), take_over="take_over" in asked
     )
     return done()
 

@@ -10,9 +10,11 @@ from companion.words import _
 def trouble_text(trouble: str) -> str:
     return {
         "too_far": _("Too far: bring the camera closer, until the board fills half the picture."),
-        "too_steep": _("Too steep: look at the board more from above."),
+        "too_steep": _("The camera is too low. Stand it on something, such as a pot."),
         "too_dark": _("Too dark: switch on a lamp."),
         "glare": _("Glare on the marked spaces: move the lamp to the side."),
+        "blurred": _("The picture is blurred, so I may miss a slip. Wipe the lens, or move the camera back a little."),
+        "no_colour": _("The picture has no colour, so I cannot tell whose pawn is whose. Switch on a lamp."),
         "cut_off": _("Part of the board is outside the picture."),
         "two_cards": _("I see two copies of the board. Take the spare one out of the picture."),
         "slow_camera": _("The camera sends few pictures. Leave the board clear for a moment after each move."),
@@ -59,7 +61,7 @@ def doubt_text(doubt: str) -> str:
         "kinds": _("I am not sure about the decorations with a question mark."),
         "spare": _("Some decorations look like spaces, and are not on the track."),
         "gap": _("There is a gap in the way. A space may be missing there."),
-        "pawns": _("Something seems to stand on the board. It would stay in the picture, and may hide a space."),
+        "pawns": _("Pawns hide some decorations. Lift each, and check those with a question mark."),
         "top": _("The top needs room for three pawns, above the track."),
         "deck": _("I am not sure about the cards' corners with a question mark."),
         "goals": _("I am not sure about the goals."),

@@ -44,6 +44,26 @@ Response.prototype.blob = async function () {
 """The phone is shut out while it is still reading why its last frame was refused."""
 
 
+def test_only_what_has_changed_is_sent_and_then_one_whole_frame(launch, open_page):
+    """The frames and their times are handed over one by one, so no clock is involved."""
+    sent = open_page(launch("serve").address).evaluate("""async () => {
+        const { Patcher } = await import("/static/patches.js");
+        const lens = Object.assign(document.createElement("canvas"), { width: 1280, height: 720, videoWidth: 1280, videoHeight: 720 });
+        const patcher = new Patcher(lens);
+        const show = (t, handAt) => {
+            const pen = lens.getContext("2d");
+            pen.fillStyle = "tan";
+            pen.fillRect(0, 0, 1280, 720);
+            pen.fillStyle = "brown";
+            if (handAt) pen.fillRect(handAt, 320, 160, 160);
+            const patch = patcher.next(t);
+            return !patch ? "none" : patch.at ?? (patch.jpeg ? "whole" : "same");
+        };
+        return [show(1), show(1.2), show(2, 640), show(2.03, 640), show(2.06, 480), show(2.2, 480), show(3, 480), show(9, 480)];
+    }""")  # noqa: E501
+    assert sent == ["whole", "same", [608, 288], "none", [448, 288], "whole", "same", "whole"]
+
+
 def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, open_page):
     server, scene = launch("serve", "--phones-address", "127.0.0.1"), set_table(pawns={})
     laptop = open_page(server.address)

@@ -79,6 +79,8 @@ class Face:
     picture: Image
     may_be_held: bool = False
     """Whether a corner is so unlike the four drawings that it could be a fingertip, if a hand is near."""
+    is_too_small: bool = False
+    """Whether the camera is too far away to tell its decorations apart."""
 
     @cached_property
     def middle(self) -> Array:
@@ -204,7 +206,7 @@ class FaceFinder:
         on_canvas = window.on_canvas(xy)
         in_frame = transformed(on_canvas, pose.homography)
         pixels = radius * np.linalg.norm(in_frame[:2] - in_frame[2:]) / np.linalg.norm(xy[:2] - xy[2:])
-        unclear = (margins < _LEAST_MARGIN) | (pixels < _LEAST_RADIUS)
+        unclear = (margins < _LEAST_MARGIN) | (is_small := bool(pixels < _LEAST_RADIUS))
         kinds[unclear] = (1 - _UNCLEAR) * kinds[unclear] + _UNCLEAR / kinds.shape[1]
         alone, kinds = kinds, self._with_the_deck(kinds)
         if unclear.sum() > 1:
@@ -215,4 +217,6 @@ class FaceFinder:
         side = round(PORTRAIT * np.linalg.norm(xy[0] - xy[2]))
         portrait = cv2.getRectSubPix(picture, (side, side), xy.mean(axis=0).tolist())
         size = radius / window.zoom
-        return Face(on_canvas, in_frame, size, kinds, embeddings, misfit, is_clear, portrait, bool(may_be_held))
+        return Face(
+            on_canvas, in_frame, size, kinds, embeddings, misfit, is_clear, portrait, bool(may_be_held), is_small
+        )

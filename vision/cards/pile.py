@@ -15,6 +15,7 @@ from common.names import DECK_SIZE
 from vision import motion
 from vision.cards import cues, pinch
 from vision.cards.faces import SAME_CORNERS, Face, FaceFinder
+from vision.cards.fingertip import fingertip
 from vision.cards.window import Window
 from vision.locating.pose import Pose
 from vision.locating.reference import Reference
@@ -50,6 +51,8 @@ _OTHER_SHAPE = 0.8
 """A face is no card of this deck if a side differs from the top card's by this many radii. Measured."""
 _GONE = 1.0
 """The pile is gone once its place has lain empty for this many seconds."""
+_STILL_POSSIBLE = 0.05
+"""A corner that seemed to show may have been the old card's, so the fingertip is on it with this likelihood."""
 _FINDING = 2.0
 """A card away from the pile may have lain there for this many seconds before it is found. Measured."""
 _BARE_SHARE, _BARE_TINT = 0.04, 0.2
@@ -159,6 +162,11 @@ class PileWatcher:
         self._card: CardObservation | None = None
         self._t = self._seen_at = -math.inf
 
+    @property
+    def is_too_far(self) -> bool:
+        """Whether the latest cards were too small in the picture to be read."""
+        return bool(self._faces) and all(face.is_too_small for face in self._faces)
+
     def see(self, frame: Image, pose: Pose, t: float, *, hands_off: bool) -> PileObservation:
         """Take the next frame. While the board is clear (`hands_off`), the rest of the table is searched too."""
         if self._first is None or self._area is None or frame.shape != self._first[0].shape or t < self._t:
@@ -181,7 +189,7 @@ class PileWatcher:
     def _watch(self, place: _Place, frame: Image, pose: Pose) -> None:
         """Compare the pile's place with earlier frames, and scan it once it has changed and lies still."""
         window, t = place.window, self._t
-        window.frames.append((t, picture := window.picture(frame, pose)))
+        window.keep(t, picture := window.picture(frame, pose))
         now, previous = motion.detail(picture, _SMOOTH), place.previous
         place.previous = now
         if not _differs(now, place.open, place.mask):
@@ -279,7 +287,7 @@ class PileWatcher:
         has_a_pile = place is not None and place.has_face and not area.again
         due = self._t - area.looked_at >= (_SURVEY_STEP if has_a_pile else _SEARCH_STEP)
         if due or not place:
-            window.frames.append((self._t, window.picture(frame, pose)))
+            window.keep(self._t, window.picture(frame, pose))
         if not due:
             return
         area.looked_at, top = self._t, self._faces[-1] if self._faces else None
@@ -329,9 +337,11 @@ class PileWatcher:
 
     def _report(self, face: Face, window: Window, frame: Image, pose: Pose) -> None:
         angles, same, place = face.angles(self._cake), 0.0, self._place
-        pictures = [picture for t, picture in window.frames if t > self._seen_at]
+        frames = [(t, picture) for t, picture in window.frames if t > self._seen_at]
         before = place.open_picture if place and window is place.window else self._before(window, pose)[0]
-        held = pinch.pinch(pictures, before, window.within(face.xy), face.radius * window.zoom)
+        corners = window.within(face.xy), face.radius * window.zoom
+        held = pinch.pinch(frames, before, *corners)
+        tip = (held + _STILL_POSSIBLE) * fingertip([picture for _, picture in frames], *corners)
         if self._faces and place and not place.was_bare:
             top = self._faces[-1]
             # A pile that was pushed away has left its place empty.
@@ -340,7 +350,7 @@ class PileWatcher:
             same *= cues.sameness_by_surroundings(self._surroundings(face, place) if window is place.window else None)
         pointing, times = cues.pointing(angles), (float(self._seen_at), float(self._t))
         self._card = CardObservation(
-            face.kinds, held, pointing, float(same), *times, face.picture, face.xy, face.is_clear
+            face.kinds, held, pointing, float(same), *times, face.picture, face.xy, face.is_clear, tip / tip.mean()
         )
         self._finder.learn(face)
         self._faces.append(face)

@@ -16,8 +16,8 @@ _SHOWS, _CHANCE = 0.75, 0.45
 """A corner shows above the first correlation. Unrelated patches reach the second. Measured."""
 _AS_GOOD, _COVERED = 0.85, 0.62
 """A corner that shows has the first share of the best corner's correlation, and a covered one the second. Measured."""
-_LEAST_FRAMES, _MOST_FRAMES = 3, 5
-"""A corner must be held for at least this many frames, and only this many are used.
+_LEAST_HELD, _MOST_HELD = 0.15, 0.45
+"""A corner must be held for the first number of seconds, and only the second number are used.
 
 A hand that only sweeps off the card is gone sooner, and a later one is on its way elsewhere.
 """
@@ -53,11 +53,11 @@ def shows(picture: Image, final: Image, xy: Array, radius: float) -> int:
     return int((_likeness(picture, final, xy, radius) > (1 + _SHOWS) / 2).sum())
 
 
-def pinch(pictures: Sequence[Image], before: Image, xy: Array, radius: float) -> Array:
-    """Return each corner's likelihood ratio of having been held. The last picture shows the card lying open."""
-    held: list[Array] = []
-    for picture in pictures[:-1]:
-        matches = _likeness(picture, pictures[-1], xy, radius)
+def pinch(frames: Sequence[tuple[float, Image]], before: Image, xy: Array, radius: float) -> Array:
+    """Return each corner's likelihood ratio of having been held. The last frame shows the card lying open."""
+    held: dict[float, Array] = {}
+    for t, picture in frames[:-1]:
+        matches = _likeness(picture, frames[-1][1], xy, radius)
         if matches.max() < _SHOWS:
             continue
         # What matches the pile as it was may be the card before.
@@ -67,9 +67,9 @@ def pinch(pictures: Sequence[Image], before: Image, xy: Array, radius: float) ->
         if showing.min() == 1:
             break
         if showing.max() == 1:
-            held.append(showing)
-    if len(held) < _LEAST_FRAMES:
+            held[t] = showing
+    if not held or max(held) - min(held) < _LEAST_HELD:
         return np.ones(len(xy))
     # An arm that passes later uncovers the corners one by one, so a corner is ruled out only if it always showed.
-    odds = np.exp(-_SHARPNESS * np.min(held[:_MOST_FRAMES], axis=0))
+    odds = np.exp(-_SHARPNESS * np.min([one for t, one in held.items() if t < min(held) + _MOST_HELD], axis=0))
     return np.asarray(odds / odds.mean())

@@ -10,8 +10,8 @@ from vision.locating.pose import Pose, Warp
 from vision.locating.reference import transformed
 from vision.types import Array, Image
 
-_LOOK_BACK = 40
-"""This many frames are kept. That is some seconds, since an arm may hide the pile after it has laid a card."""
+_LOOK_BACK, _LEAST_APART = 40, 0.06
+"""This many frames are kept, so many seconds apart or more. An arm may go on hiding a card that it has laid."""
 
 
 @dataclass(eq=False)
@@ -55,6 +55,11 @@ class Window:
             plane = Pose(pose.homography @ self.to_canvas, self.size)
             self._warp = pose, frame.shape, Warp(plane, frame.shape, rough=rough)
         return self._warp[2](frame)
+
+    def keep(self, t: float, picture: Image) -> None:
+        if len(self.frames) > 1 and self.frames[-1][0] - self.frames[-2][0] < _LEAST_APART:
+            self.frames.pop()
+        self.frames.append((t, picture))
 
     def disc(self, canvas_xy: Array, radius: float) -> Image:
         """Return a mask of a disc that is given in canvas pixels."""

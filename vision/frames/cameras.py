@@ -16,7 +16,7 @@ import numpy as np
 
 from common.errors import InputError
 from vision.frames.decoders import Capture, open_stream, require_video_back_end
-from vision.frames.sources import SILENCE, Mailbox, Source, VideoFile
+from vision.frames.sources import LEAST_STEP, SILENCE, Mailbox, Source, VideoFile
 from vision.frames.webcams import Webcam, list_cameras
 from vision.types import Image
 
@@ -32,11 +32,16 @@ _STREAM_SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://")
 _HOME_DOMAINS = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain", ".fritz.box")
 
 
-def _picture_of(capture: Capture) -> Image | None:
-    """Return the next picture, or None. Some drivers raise an error where others return no picture."""
+def _picture_of(capture: Capture, due: float = 0) -> Image | None:
+    """Return the first picture from the time `due` on, or None. Those before it are not decoded.
+
+    Some drivers raise an error where others return no picture.
+    """
     with suppress(cv2.error):
-        ok, picture = capture.read()
-        return picture if ok else None
+        while capture.grab():
+            if time.monotonic() >= due:
+                ok, picture = capture.retrieve()
+                return picture if ok else None
     return None
 
 
@@ -63,21 +68,19 @@ class LiveCamera(Mailbox):
 
     def _read(self, capture: Capture) -> None:
         last: Image | None = None
-        count = 1
+        count, opened_at = 1, time.monotonic()
         while not self._closed:
-            fresh_at = began = time.monotonic()
+            fresh_at = began = due = time.monotonic()
             while not self._closed and time.monotonic() - fresh_at < 2 * self.silence:
-                if (picture := _picture_of(capture)) is None:
+                if (picture := _picture_of(capture, due)) is None:
                     break
-                count += 1
+                count, due = count + 1, time.monotonic() + LEAST_STEP
                 # An unplugged camera may repeat its last frame for ever; a real sensor never does.
                 if last is None or not np.array_equal(picture[::7, ::7], last[::7, ::7]):
                     last, fresh_at = picture, time.monotonic()
-                else:
-                    time.sleep(0.01)
                 # A compressed stream does repeat a still scene, so a picture is passed on for a while.
                 if time.monotonic() - fresh_at < self.silence / 2:
-                    self.post(picture)
+                    self.post(picture, time.monotonic() - opened_at)
             capture.release()
             if not self._closed:
                 time.sleep(max(0, began + _SNAPSHOT_STEP - time.monotonic()) if count == 1 else _RECONNECT_AFTER)

@@ -33,8 +33,6 @@ class Capture(Protocol):
 
     def retrieve(self) -> tuple[bool, Any]: ...
 
-    def read(self) -> tuple[bool, Any]: ...
-
     def get(self, name: int, /) -> float: ...
 
     def release(self) -> None: ...
@@ -76,9 +74,6 @@ class _PyAvCapture:
             return False, None
         upright = np.rot90(self._frame.to_ndarray(format="bgr24"), round(self._frame.rotation / 90))
         return True, np.ascontiguousarray(upright, np.uint8)
-
-    def read(self) -> tuple[bool, Image | None]:
-        return self.retrieve() if self.grab() else (False, None)
 
     def get(self, name: int, /) -> float:
         """Return one of OpenCV's properties for the frame that was grabbed last."""

@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,8 +19,8 @@ from vision.types import Image
 
 MAX_SIDE = 1920
 """Frames are shrunk to this many pixels a side. The networks work at a much smaller scale."""
-_MOST_PER_SECOND = 12
-"""At most this many frames a second are passed on. That is enough to see a card land under the fingers."""
+LEAST_STEP = 1 / 12
+"""A file's or a webcam's frames are used at least this many seconds apart. That is enough to see a card land."""
 SILENCE = 3.0
 """A live source counts as gone after this many seconds without a new picture."""
 _WORST_DAMAGE = 1.0
@@ -80,7 +81,7 @@ class VideoFile:
                 # Phones vary their frame rate, so the time comes from the stream, where it has one.
                 self.reached = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or count / self._rate
                 if self.reached >= due and (picture := self._capture.retrieve()[1]) is not None:
-                    due = self.reached + 1 / _MOST_PER_SECOND
+                    due = self.reached + LEAST_STEP
                     ahead.put(Frame(fitted(picture, MAX_SIDE), self.reached, damaged or untold))
                     untold = False
                 count += 1
@@ -137,29 +138,27 @@ class FirstFrame:
 
 
 class Mailbox:
-    """Keeps only the newest picture, so a slow reader never falls behind. A browser's camera is just this."""
+    """Keeps only the newest pictures, so a slow reader never falls further behind than its `depth`."""
 
-    def __init__(self, name: str, silence: float = SILENCE) -> None:
+    def __init__(self, name: str, silence: float = SILENCE, depth: int = 1) -> None:
         self.name, self.silence = name, silence
         self._changed = threading.Condition()
-        self._newest: Frame | None = None
-        self._began, self._closed = time.monotonic(), False
+        self._waiting: deque[Frame] = deque(maxlen=depth)
+        self._closed = False
 
-    def post(self, picture: Image) -> None:
+    def post(self, picture: Image, t: float) -> None:
         with self._changed:
-            self._newest = Frame(picture, time.monotonic() - self._began)
+            self._waiting.append(Frame(picture, t))
             self._changed.notify()
 
     def frames(self) -> Generator[Frame | None, None, None]:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._newest or self._closed, self.silence)
-                frame, self._newest = self._newest, None
+                self._changed.wait_for(lambda: self._waiting or self._closed, self.silence)
+                frame = self._waiting.popleft() if self._waiting else None
             if self._closed:
                 return
-            due = time.monotonic() + 1 / _MOST_PER_SECOND
             yield frame and Frame(fitted(frame.picture, MAX_SIDE), frame.t)
-            time.sleep(max(0, due - time.monotonic()))
 
     def close(self) -> None:
         with self._changed:

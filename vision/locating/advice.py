@@ -5,16 +5,23 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from vision.chances import LIKELY, SURE
 from vision.locating import align
-from vision.locating.pose import Pose, eye_position, near_edge
+from vision.locating.focus import softness
+from vision.locating.pose import near_edge
 from vision.locating.reference import SPACE_REACH, Reference
 from vision.pieces.light import BLACK_LEVEL
+from vision.pieces.reading import RawReading
 from vision.types import Array, Image
 
-_LEAST_PITCH = 26
-"""Spaces should be at least this many frame pixels apart. With fewer, the reader's input is an enlargement."""
-_MOST_TILT = 45
-"""The camera may be tilted by this many degrees from straight above. Beyond that, pawns hide the spaces behind them."""
+_LEAST_PITCH = (17, 26)
+"""Spaces must be the first number of frame pixels apart, or the second if the reading is in doubt. Measured."""
+_MOST_TILT = (62, 45)
+"""The same for the degrees by which the camera is tilted from straight above. Pawns then hide other spaces."""
+_LEAST_DOUBTS = 2
+"""A reading is in doubt if it cannot tell of this many spaces whether a pawn stands there."""
+_MOST_SOFTNESS = 1.8
+"""Blurred by more canvas pixels than this, a card's decorations cannot be told apart. Measured."""
 _LEAST_LIGHT = 70
 """The grey level that paper should reach. Below it a thin ring drowns in noise."""
 _PAPER_IN_FRAME, _PAPER_IN_SPACES, _PRINT_IN_A_SPACE = 95, 80, 8
@@ -35,6 +42,8 @@ class Trouble(StrEnum):
     TOO_STEEP = "too_steep"
     TOO_DARK = "too_dark"
     GLARE = "glare"
+    BLURRED = "blurred"
+    NO_COLOUR = "no_colour"
     CUT_OFF = "cut_off"
     TWO_CARDS = "two_cards"
     SLOW_CAMERA = "slow_camera"
@@ -45,6 +54,11 @@ class Trouble(StrEnum):
     UNSTEADY = "unsteady"
     RINGS_MISSING = "rings_missing"
     FIFTH_PAWN = "fifth_pawn"
+
+    @property
+    def is_of_the_aim(self) -> bool:
+        """Whether a single picture shows it. These are listed first."""
+        return self in list(Trouble)[: list(Trouble).index(Trouble.TWO_CARDS)]
 
 
 def _grey_spaces(reference: Reference, canvas: Image) -> Array:
@@ -62,23 +76,30 @@ def _washed_out(seen: Array, blank: Array) -> Array:
     return more_than_the_rest | nearly_white
 
 
-def troubles(reference: Reference, frame: Image, pose: Pose | None) -> tuple[list[Trouble], list[int]]:
-    """Return the troubles, and the spaces (from 0) whose print is washed out by glare."""
-    if pose is None:
+def troubles(reference: Reference, frame: Image, raw: RawReading | None) -> tuple[list[Trouble], list[int]]:
+    """Return the troubles, and the spaces (from 0) whose print is washed out by glare. `raw` is the frame's reading.
+
+    A camera that is rather far away or rather low is a trouble only if the reading suffers.
+    """
+    if raw is None:
         is_dark = np.percentile(frame[::8, ::8], _PAPER_IN_FRAME) < _LEAST_LIGHT
         return [Trouble.TOO_DARK] if is_dark else [], []
-    size = frame.shape[1::-1]
-    eye = eye_position(pose.homography, size)
-    tilt = np.degrees(np.arctan2(np.linalg.norm(eye[:2] - reference.spaces_xy.mean(axis=0)), eye[2]))
-    seen = _grey_spaces(reference, pose.warp(frame.shape, rough=True)(frame))
+    pose, size = raw.pose, frame.shape[1::-1]
+    tilt = np.degrees(np.arctan2(np.linalg.norm(raw.eye[:2] - reference.spaces_xy.mean(axis=0)), raw.eye[2]))
+    canvas = pose.warp(frame.shape, rough=True)(frame)
+    seen = _grey_spaces(reference, canvas)
     washed = _washed_out(seen, _grey_spaces(reference, reference.blank))
     places = pose.to_frame(np.vstack([reference.spaces_xy, reference.top_xy.mean(axis=0)]))
+    is_in_doubt = (np.abs(raw.pawns.present - LIKELY) < SURE - LIKELY)[~raw.covered].sum() >= _LEAST_DOUBTS
+    is_far = pose.pitch < _LEAST_PITCH[int(is_in_doubt)]
     found = {
         Trouble.CUT_OFF: near_edge(places, size, pose).any(),
-        Trouble.TOO_FAR: pose.pitch < _LEAST_PITCH,
-        Trouble.TOO_STEEP: tilt > _MOST_TILT,
+        Trouble.TOO_FAR: is_far,
+        Trouble.TOO_STEEP: tilt > _MOST_TILT[int(is_in_doubt)],
         Trouble.TOO_DARK: np.percentile(seen, _PAPER_IN_SPACES) < _LEAST_LIGHT,
         Trouble.GLARE: washed.sum() >= _LEAST_GLARING,
+        Trouble.BLURRED: not is_far and softness(reference, raw.canvas) > _MOST_SOFTNESS,
+        Trouble.NO_COLOUR: not raw.pawns.has_colour,
     }
     glaring = np.flatnonzero(washed).tolist() if found[Trouble.GLARE] else []
     return [trouble for trouble, present in found.items() if present], glaring

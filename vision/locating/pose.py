@@ -17,8 +17,10 @@ _EDGE_MARGIN = 0.3
 """The picture must reach this many spaces beyond the middle of a space."""
 _COARSE = 8
 """A warp is computed every this many canvas pixels. The bend is smooth, so the rest is interpolated."""
+_ALIASES_FROM = 1.3
+"""From this stretch on, a warp would alias, so it is made twice as large and then halved."""
 _HALVE_FROM, _HALVE_ROUGH_FROM = 3, 4.5
-"""From this stretch on, a warp would alias, so the frame is halved first. The second value is for rough warps."""
+"""From this stretch on that is not enough, so the frame is halved first. The second value is for rough warps."""
 _LEAST_CROP = 4
 """This many frame pixels are always left to sample from, even when the board lies outside the frame."""
 
@@ -103,7 +105,7 @@ class Warp:
     def __init__(self, pose: Pose, shape: tuple[int, ...], zoom: float = 1, *, rough: bool = False) -> None:
         self._size = size = round(pose.size[0] * zoom), round(pose.size[1] * zoom)
         stretch = pose.stretches[0] / zoom
-        oversampling = 2 if stretch > 1 and not rough else 1
+        oversampling = 2 if stretch > _ALIASES_FROM and not rough else 1
         # One more cell on each side, because resizing holds the border still.
         cells = grid(-(-size[0] // _COARSE) + 2, -(-size[1] // _COARSE) + 2, _COARSE) - _COARSE
         source = pose.to_frame((cells + 0.5) / zoom - 0.5)

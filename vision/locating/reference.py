@@ -94,6 +94,12 @@ class Reference:
         return cv2.fillPoly(np.zeros_like(self.valid), [self.top_xy.round().astype(np.int32)], 255)
 
     @cached_property
+    def cake(self) -> Image:
+        """A mask of the track, the top and what lies between. Beyond it, another copy may be cut off."""
+        hull = cv2.convexHull(cv2.findNonZero(self.play_area))
+        return cv2.bitwise_and(cv2.fillConvexPoly(np.zeros_like(self.valid), hull, 255), self.valid)
+
+    @cached_property
     def play_area(self) -> Image:
         """Where pawns stand: around the spaces, and the top."""
         area = self.top_area.copy()

@@ -14,6 +14,7 @@ from vision.locating.locate import Locator, Scene
 from vision.locating.pose import Pose
 from vision.locating.reference import Reference
 from vision.networks.planes import READER_PITCH
+from vision.pieces.own_blank import OwnBlank
 from vision.pieces.reader import Reader
 from vision.pieces.reading import RawReading
 from vision.types import Array, Image
@@ -108,6 +109,7 @@ class Watcher:
     def follow(self, pose: Pose) -> None:
         """Follow the board that lies at this pose from now on."""
         self._pose, self._previous, self._raw = pose, None, None
+        self.reader.blank = OwnBlank(self.reference)
 
     def see(self, frame: Image, t: float, *, settled: bool = False, inking: bool = True) -> View:
         """Take the next frame, at `t` seconds. While the last reading has `settled` everything, it is seldom repeated.
@@ -157,7 +159,7 @@ class Watcher:
 
     def _start_again(self, frame_shape: tuple[int, ...]) -> None:
         """Forget the pose, because the frames now come from another camera or from one that was turned."""
-        self._frame_shape = frame_shape
+        self._frame_shape, self.reader.blank = frame_shape, OwnBlank(self.reference)
         self._pose = self._previous = self._raw = None
         self._search_at = self._tracked_at = -np.inf
 

@@ -1,4 +1,4 @@
-"""What goes into and comes out of the three small networks. Shared by the product and by training."""
+"""What goes into and comes out of the small networks. Shared by the product and by training."""
 
 import cv2
 import numpy as np
@@ -17,6 +17,8 @@ DETECTOR_RADIUS = 11.0
 """The radius of a decoration, in pixels, that the detector knows best."""
 PATCH, PATCH_RADIUS = 40, 12.0
 """The side of the matcher's input, and the radius of the decoration in its middle, in pixels."""
+PINCH_SIDE, PINCH_RADIUS = 64, 4.0
+"""The side of the pinch network's input, which has a card in its middle, and the radius of that card's decorations."""
 
 # The weights were trained with these, so a change to any of them needs new training.
 _MARK_RADIUS, _MARK_BLUR = 0.25 * READER_PITCH, (5, 5)
@@ -64,6 +66,13 @@ class MatcherPlane:
     """Turns the cosine between two embeddings into a logit."""
 
 
+class PinchPlane:
+    """The pinch network's output planes, both logits: the card is held here, and this frame shows where it is held."""
+
+    HELD, TELLING = range(2)
+    COUNT = 2
+
+
 def space_marks(shape: tuple[int, int], spaces_xy: Array) -> Image:
     """Return a soft dot on each space, which tells the reader where to look."""
     marks = np.zeros(shape, np.uint8)
@@ -100,6 +109,21 @@ def matcher_input(patches: Array) -> Array:
     levels = patches.astype(np.float32).transpose(0, 3, 1, 2)
     levels -= levels.mean(axis=(2, 3), keepdims=True)
     return np.ascontiguousarray(levels / (levels.std(axis=(1, 2, 3), keepdims=True) + _PATCH_NOISE))
+
+
+def pinch_input(pictures: Array, corners_xy: Array) -> Array:
+    """Stack the pinch network's planes, (frames, 8, side, side), for all `pictures` but the last.
+
+    That one shows the card lying open. Each frame comes with what differs from it, and from the frame after.
+    """
+    levels = pictures.astype(np.float32).transpose(0, 3, 1, 2)
+    levels = _CONTRAST_GAIN * levels / (levels[-1].mean(axis=(1, 2), keepdims=True) + _BLACK_LEVEL)
+    movement = np.abs(np.diff(levels, axis=0)).mean(axis=1, keepdims=True)
+    marks = np.zeros((PINCH_SIDE, PINCH_SIDE), np.uint8)
+    for x, y in corners_xy:
+        cv2.circle(marks, (round(x * 16), round(y * 16)), round(PINCH_RADIUS * 8), 255, -1, cv2.LINE_AA, 4)
+    marks = np.broadcast_to(marks / np.float32(_MARK_UNIT), movement.shape)
+    return np.concatenate([levels[:-1] - _CONTRAST_GAIN, 2 * (levels[:-1] - levels[-1]), 2 * movement, marks], axis=1)
 
 
 def detector_input(picture: Image) -> Array:

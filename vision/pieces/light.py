@@ -44,6 +44,26 @@ _COLOURED, _LEAST_COLOURED = 0.15, 0.02
 """A board is in colour if its tint is this strong, in log ratios, over this share of it."""
 _LEAST_TINT_KEPT = 0.15
 """A copy that keeps a smaller share of that tint is grey."""
+_MOST_PRINT, _COLOURED_PRINT = 0.85, 0.1
+"""Cells above this quantile of contrast are print. In colour, their usual tint is stronger than this. Measured."""
+_TINTED, _LEAST_TINTED = 6, 0.001
+"""A camera shows colour if this share of its picture differs from grey by this many levels."""
+_HUE_WINDOW, _HUE_SCALES, _HUE_RIDGE = 1.6, (0.5, 0.15), 60
+"""A grey board borrows hues from this many spaces around, with these scales of IRLS, in log ratios.
+
+The third value is the penalty, in squared grey levels, on a hue that varies with the grey of the print.
+"""
+
+
+def has_colour(frame: Image) -> bool:
+    """Return whether the camera shows any colour. Even around a grey copy, the pens and the pawns have some."""
+    step = max(1, min(frame.shape[:2]) // _WHITE_GRID[0])
+    blue, green, red = cv2.split(frame[::step, ::step].astype(np.float32))
+    # A night mode tints the whole picture, so what counts is how far the colours lie off one line.
+    off = [
+        colour - green * (float((colour * green).sum()) / float((green * green).sum() + 1)) for colour in (blue, red)
+    ]
+    return bool((np.abs(off) > _TINTED).mean() > _LEAST_TINTED)
 
 
 def white_point(board: Image) -> Array:
@@ -160,6 +180,35 @@ def match_colours(seen: Image, blank: Image, valid: Image) -> Image:
     return cv2.transform(blank, np.column_stack([np.eye(3) + change[:3].T, offset]))
 
 
+def _coloured_like(blank: Image, seen: Image, valid: Image) -> Image:
+    """Give a grey board the hues that its colour print has in `seen`.
+
+    This is a guided filter: the hue is a local regression on the grey of the print, so it keeps the print's edges.
+    It is too smooth to take in a ring or a pawn, and its weights are robust.
+    """
+    logs, inside, guide = _logs(neutral(seen)), _inside(valid).astype(np.float32)[..., None], _levels(blank)
+    hue, weight, size = logs - logs.mean(axis=2, keepdims=True), inside, blank.shape[1::-1]
+    for scale in (*_HUE_SCALES, 1):
+        total, x, y, xx, xy = (
+            _smooth(np.ones_like(guide) * weight * term, _HUE_WINDOW * READER_PITCH)
+            for term in (1, guide, hue, guide * guide, guide * hue)
+        )
+        total += _GAIN_PRIOR**2
+        slope = (xy - x * y / total) / (xx - x * x / total + _HUE_RIDGE * total)
+        offset = (y - slope * x) / total
+        weight = inside / (1 + ((hue - slope * guide - offset) ** 2).sum(axis=2, keepdims=True) / scale**2) ** 2
+    factor = np.exp((cv2.resize(slope, size) * blank + cv2.resize(offset, size)).clip(-1, 1))
+    return cv2.multiply(blank, factor / grey(factor), dtype=cv2.CV_8U)
+
+
+def as_printed(blank: Image, seen: Image, valid: Image) -> Image:
+    """Return the blank board in grey if `seen` shows a grey copy, and in colour if it was taught from one."""
+    if _is_grey_copy(seen, blank, valid):
+        return neutral(grey(blank))
+    is_another_print = not _has_coloured_print(blank, blank, valid) and _has_coloured_print(seen, blank, valid)
+    return _coloured_like(grey(blank), seen, valid) if is_another_print else blank
+
+
 def matched(seen: Image, blank: Image, valid: Image) -> tuple[Image, Image]:
     """Return both pictures, made as alike as light and camera explain."""
     seen = lift_gloss(match_light(seen, blank, valid), blank, valid)
@@ -173,7 +222,17 @@ def tints(picture: Image, valid: Image) -> Array:
     return np.asarray((tint - _smooth(tint, READER_PITCH))[_inside(valid)])
 
 
-def is_grey_copy(seen: Image, blank: Image, valid: Image) -> bool:
+def _has_coloured_print(picture: Image, blank: Image, valid: Image) -> bool:
+    """Return whether the picture is in colour where the blank board has most print. Pawns and ink hide little of it."""
+    logs = _logs(blank).mean(axis=2)
+    contrast = np.abs(logs - _smooth(logs, READER_PITCH))[_inside(valid)]
+    if not len(contrast):
+        return False
+    on_the_print = tints(picture, valid)[contrast >= np.quantile(contrast, _MOST_PRINT)]
+    return bool(np.median(np.linalg.norm(on_the_print, axis=1)) > _COLOURED_PRINT)
+
+
+def _is_grey_copy(seen: Image, blank: Image, valid: Image) -> bool:
     """Return whether `blank` is printed in colour while the board in `seen` is not."""
     shown, printed = tints(seen, valid), tints(blank, valid)
     strength = np.linalg.norm(printed, axis=1)

@@ -1,6 +1,7 @@
 """Turn readings of one game's board into observations: matched to the players, and compared with earlier ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,18 +18,22 @@ class Observer:
         self.raw: RawReading | None = None
         """The latest reading."""
         self.observation: BoardObservation | None = None
-        self._learned_from: RawReading | None = None
         self._spaces = SpaceAppearances(reference)
         self._top = TopAppearances(reference)
         self._ink = InkChanges(reference)
 
-    def observe(self, raw: RawReading, *, inking: bool) -> BoardObservation:
-        """Return the observation for a reading. New ink is measured only while the players are `inking`."""
+    def observe(self, raw: RawReading, *, inking: bool, inked: Collection[int] | None = None) -> BoardObservation:
+        """Return the observation for a reading. New ink is measured only while the players are `inking`.
+
+        Once the `inked` spaces are known, something flat on any other is a token and no scribble.
+        """
         if raw is self.raw and self.observation:
             return self.observation
         palette = self.palette
         top_appearance, top_clutter = self._top.of(raw)
-        appearance, pawns = self._spaces.of(raw), palette.pawns.chances(raw.pawns)
+        tokens = 0 if inked is None else raw.flat_pawns * ~np.isin(np.arange(len(raw.covered)), list(inked))
+        appearance = self._spaces.of(raw)
+        pawns = palette.pawns.chances(replace(raw.pawns, present=np.minimum(raw.pawns.present + tokens, 1)))
         if earlier := self.observation:
             # Noise differs from one look to the next, and averages out.
             same = (appearance == earlier.appearance) & ~raw.covered
@@ -51,12 +56,3 @@ class Observer:
             toppled=raw.toppled,
         )
         return self.observation
-
-    def learn(self, pawns: Mapping[int, int], rings: Mapping[int, int]) -> None:
-        """Learn this table's colours from the latest reading, which shows these players' pawns and rings on these
-        spaces.
-        """
-        if self.raw and self.raw is not self._learned_from:
-            self._learned_from = self.raw
-            self.palette.pawns.learn(self.raw.pawns, pawns)
-            self.palette.pens.learn(self.raw.rings, rings)

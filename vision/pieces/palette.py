@@ -65,7 +65,7 @@ class Swatches:
 
     def learn(self, seen: Detections, owners: Mapping[int, int]) -> None:
         """Take the things at the keys of `owners` as samples of those players' colours."""
-        for player in set(owners.values()):
+        for player in set(owners.values()) if seen.has_colour else ():
             samples = [i for i, owner in owners.items() if owner == player and seen.present[i] > SURE]
             if samples:
                 colour = np.median(_coordinates(seen.bgr[samples]), axis=0)
@@ -74,6 +74,8 @@ class Swatches:
 
     def fit(self, seen: Detections) -> Array:
         """Return how well each thing's colour suits each player, from 0 to about 1, as (things, players)."""
+        if not seen.has_colour:
+            return np.ones((len(seen.present), len(self.names)))
         fit, colours = seen.names @ self._kinship.T, _coordinates(seen.bgr)
         for player, colour in self.learned.items():
             # The geometric mean of a Student's t kernel and the fit by name. Neither alone can rule a player out.

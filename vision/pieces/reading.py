@@ -23,6 +23,8 @@ class Detections:
     """(things, colour names): the chance that people would call it by each name."""
     bgr: Array
     """Its colour under white light, from 0 to 1."""
+    has_colour: bool = True
+    """False if the camera shows everything in grey. Names and colours then mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class RawReading:
     """The camera's place over the canvas: x, y and height."""
     canvas: Image
     """The straightened frame, in the blank board's light."""
+    blank: Image
+    """The blank board that it was compared with, in this camera's colours."""
     pawns: Detections
     rings: Detections
     on_top: Detections
@@ -52,6 +56,8 @@ class RawReading:
     """For each space, whether it is out of the picture, too near its edge to be read, or burnt out by glare."""
     top_covered: bool = False
     """Whether most of the top is covered or out of the picture."""
+    flat_pawns: Array | float = 0.0
+    """For each space, the chance of a pawn that was counted as a scribble instead, because it is flat."""
 
     @property
     def is_covered(self) -> bool:

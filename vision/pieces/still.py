@@ -73,20 +73,23 @@ class StillReader:
         pose = self._locator.find(Scene(picture))
         if pose is None:
             return None
-        for raw in self._reader.readings(picture, pose):
-            reading = self._weigh(raw)
-            if min(reading.confidence().min(), reading.top_counts().max(axis=1).min()) > SURE:
-                break
-        return reading
+        reader = self._reader
+        plain = self._named(reader.interpret(look := reader.look(picture, pose)))
+        # A closer look helps only where the network itself wavers.
+        wavers = plain.confidence() < SURE, plain.on_top.max(axis=1) < SURE
+        doubts = np.vstack([reader.reference.spaces_xy[wavers[0]], plain.raw.on_top_xy[wavers[1]]])
+        return self._weigh(self._named(reader.interpret(reader.closer(look, doubts))) if len(doubts) else plain)
 
-    def _weigh(self, raw: RawReading) -> Reading:
+    def _named(self, raw: RawReading) -> Reading:
         palette = Palette(*self._colours)
         _teach_from(palette.pawns, raw.pawns)
         _teach_from(palette.pens, raw.rings)
-        plain = palette.read(raw)
+        return palette.read(raw)
+
+    def _weigh(self, plain: Reading) -> Reading:
         pawns = _with_counts(np.vstack([plain.pawns, plain.on_top]), PAWNS_EACH, _A_FIFTH_PAWN)
         rings = self._weigh_rings(plain)
-        return Reading(raw, pawns[: len(rings)], rings, pawns[len(rings) :])
+        return Reading(plain.raw, pawns[: len(rings)], rings, pawns[len(rings) :])
 
     def _without_shadows(self, rings: Array, raw: RawReading) -> Array:
         """Weaken dark arcs beside pawns on spaces where the rules allow no ring, since they are likely shadows."""

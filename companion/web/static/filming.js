@@ -1,13 +1,18 @@
-// This device as the camera. One frame is on its way at a time, so a slow network drops frames instead of queueing them.
+// This device as the camera. It sends every change, and of a still table only word that it is still.
 import { errorOf, request, sleep, token } from "./net.js";
 import { visit } from "./pages.js";
+import { Patcher } from "./patches.js";
 
-const LONGEST_SIDE = 1600;
-const FRAME_MS = 120;
+/** Frames are at least this many seconds apart, which leaves 15 to 20 a second of any camera that has as many. */
+const LEAST_STEP = 0.045;
+/** Once nothing has moved for so many seconds, the server hears of it only at these steps. */
+const ALERT = 1.5;
+const STILL_STEP = 0.2;
+/** A slow network drops frames, once this many are waiting. */
+const MOST_WAITING = 6;
 const bar = document.getElementById("filming");
 const video = bar.querySelector("video");
 const lens = document.getElementById("lens");
-const canvas = document.createElement("canvas");
 let sender = null;
 
 function show(text, { offerTakeOver = false } = {}) {
@@ -56,44 +61,59 @@ async function open(me) {
   }
 }
 
-/** The size is taken anew each time, because it swaps when the phone is turned. */
-function grab() {
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight));
-  const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  canvas.getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0, width, height);
-  // toBlob waits for idle time, which a busy page may not have for seconds.
-  const bytes = atob(canvas.toDataURL("image/jpeg", 0.82).split(",")[1]);
-  const data = new Uint8Array(bytes.length);
-  for (let i = 0; i < bytes.length; i++) data[i] = bytes.charCodeAt(i);
-  return data;
+/** The second at which the camera took its next frame. A hidden tab is told of none, so the wait is limited. */
+function nextFrame() {
+  return new Promise((resolve) => {
+    const asked = video.requestVideoFrameCallback?.((now, { captureTime }) => resolve((captureTime ?? now) / 1000));
+    setTimeout(() => (video.cancelVideoFrameCallback?.(asked), resolve(performance.now() / 1000)), asked ? 1000 * STILL_STEP : 1000 * LEAST_STEP);
+  });
+}
+
+/** Send what is waiting, in one request at a time. */
+async function send(me, query, patcher, waiting) {
+  while (sender === me) {
+    if (!waiting.length) {
+      await sleep(15);
+      continue;
+    }
+    const body = JSON.stringify({ patches: waiting.splice(0) });
+    const answer = await request(`/camera/frames?${query}`, { method: "POST", body, headers: { "Content-Type": "application/json" } });
+    if (answer?.response.ok) query.delete("take_over");
+    else if ([403, 409].includes(answer?.response.status)) {
+      const why = await errorOf(answer);
+      if (sender === me) stop(why, { offerTakeOver: answer.response.status === 409 });
+    } else {
+      await sleep(800);
+      waiting.length = 0;
+      patcher.startAgain();
+    }
+  }
 }
 
 async function film(takeOver) {
   stop();
   const me = (sender = token());
-  const earlier = sessionStorage.getItem("sender");
+  const query = new URLSearchParams({ sender: me, was: sessionStorage.getItem("sender"), ...(takeOver && { take_over: "" }) });
   sessionStorage.setItem("sender", me);
   sessionStorage.setItem("filming", "on");
-  let sentTime = -1;
+  const [patcher, waiting] = [new Patcher(video), []];
+  let [lookedAt, sentAt, shown] = [0, 0, -1];
+  send(me, query, patcher, waiting);
   while (sender === me) {
-    const pause = sleep(FRAME_MS);
+    const t = await nextFrame();
     const track = video.srcObject?.getVideoTracks()[0];
+    if (sender !== me) return;
     if (track?.readyState !== "live") {
       if (!document.hidden) await open(me);
     } else if (video.paused) {
       await video.play().catch(() => {});
-    } else if (!track.muted && video.videoWidth && video.currentTime !== sentTime) {
-      sentTime = video.currentTime;
-      const url = `/camera/frame?sender=${me}&was=${earlier}${takeOver ? "&take_over" : ""}`;
-      const answer = await request(url, { method: "POST", body: grab(), headers: { "Content-Type": "image/jpeg" } });
-      if (answer?.response.ok) takeOver = false;
-      else if ([403, 409].includes(answer?.response.status)) {
-        const why = await errorOf(answer);
-        if (sender === me) stop(why, { offerTakeOver: answer.response.status === 409 });
-      } else await sleep(800);
+    } else if (!track.muted && video.videoWidth && video.currentTime !== shown && t - lookedAt >= LEAST_STEP && waiting.length < MOST_WAITING) {
+      [lookedAt, shown] = [t, video.currentTime];
+      const patch = patcher.next(t);
+      if (!patch || (!patch.jpeg && t - patcher.movedAt > ALERT && t - sentAt < STILL_STEP)) continue;
+      sentAt = t;
+      waiting.push(patch);
     }
-    await pause;
   }
 }
 

@@ -1,22 +1,34 @@
 """The page with a browser as its camera."""
 
+import base64
 import re
+import time
 
 import numpy as np
 import pytest
 
+from companion.live.feed import Feed
 from companion.live.startup import open_game
 from tests.filming import set_table
-from tests.user import RINGS, SAMPLES, until
+from tests.user import RINGS, SAMPLES, cakecam, until
 from tools.measure.trial import Trial
+from tools.studio.film import write_video
 from vision.frames.images import encode_jpeg
 from vision.frames.sources import VideoFile
 
 
+def patch(picture=None, **more):
+    jpeg = {} if picture is None else {"jpeg": base64.b64encode(encode_jpeg(picture)).decode()}
+    return {"t": time.monotonic()} | jpeg | more
+
+
+def send(user, *patches, query="sender=a"):
+    return user.client.post(f"/camera/frames?{query}", json={"patches": patches})
+
+
 def film(user, picture, condition):
     """Send the picture until the condition holds."""
-    frame = encode_jpeg(picture)
-    return until(lambda: user.client.post("/camera/frame?sender=a", data=frame).status_code == 200 and condition())
+    return until(lambda: send(user, patch(picture)).status_code == 200 and condition())
 
 
 @pytest.fixture
@@ -89,12 +101,34 @@ def test_the_board_in_view_is_named_and_the_live_picture_can_be_taught(user):
 
 
 def test_one_phone_is_the_camera_and_the_other_is_told(user, scene):
-    frame = encode_jpeg(scene.photograph())
-
-    def send(query):
-        return user.client.post(f"/camera/frame?{query}", data=frame)
-
-    send("sender=a")
-    assert send("sender=b").json["error"] == "Another camera is already filming the board."
+    whole = patch(scene.photograph())
+    send(user, whole)
+    assert send(user, whole, query="sender=b").json["error"] == "Another camera is already filming the board."
     queries = ("sender=b&take_over", "sender=a", "sender=reloaded&was=b")
-    assert [send(query).status_code for query in queries] == [200, 409, 200]
+    assert [send(user, whole, query=query).status_code for query in queries] == [200, 409, 200]
+
+
+def test_frames_are_put_together_from_what_changed_and_keep_their_own_times(user):
+    frames, dark, light = [], np.zeros((96, 128, 3), np.uint8), np.full((32, 32, 3), 250, np.uint8)
+    user.session.feed = Feed(lambda frame: frame and frames.append(frame))
+    assert send(user, patch(dark, t=50), patch(light, t=50.05, at=[64, 16]), patch(t=50.3)).status_code == 200
+    until(lambda: len(frames) == 3)
+    assert [frame.t for frame in frames] == pytest.approx([0, 0.05, 0.3])
+    lit = [np.argwhere(frame.picture[..., 0] > 125) for frame in frames]
+    assert (len(lit[0]), lit[1][[0, -1]].tolist(), len(lit[2])) == (0, [[16, 64], [47, 95]], 32 * 32)
+
+
+def test_a_part_of_a_frame_that_the_server_lacks_or_that_does_not_fit_is_refused(user):
+    picture = np.zeros((96, 128, 3), np.uint8)
+    wishes = patch(), patch(picture, at=[0, 0]), patch(jpeg="bm8="), patch(picture), patch(picture, at=[16, 0]), patch()
+    assert [send(user, wish).status_code for wish in wishes] == [400, 400, 400, 200, 400, 200]
+
+
+@pytest.mark.parametrize(("tilt", "is_fine"), [(54, True), (67, False)])
+def test_the_page_and_the_doctor_agree_on_a_low_camera(user, tmp_path, tilt, is_fine):
+    picture = set_table(rings={}, pawns={}, tilt=tilt, fills=0.7).photograph()
+    write_video(tmp_path / "a.mp4", [picture] * 5, preset="ultrafast")
+    doctor = cakecam("doctor", "--source", tmp_path / "a.mp4", "--board", "standin")
+    film(user, picture, lambda: "Put one pawn" in user.reads("/camera/live"))
+    page = user.client.get("/camera/live").text
+    assert [doctor.returncode == 0, "too low" not in doctor.stdout, "status seeing" in page] == [is_fine] * 3

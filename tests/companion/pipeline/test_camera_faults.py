@@ -10,9 +10,13 @@ import cv2
 import numpy as np
 import pytest
 
+from calibration.boards.board import Board
+from companion.game.setup import Setup, parse_players
 from tests.filming import Filming, racing
-from tests.user import SAMPLES, STANDIN, TRUTH, cakecam, lines
+from tests.user import RINGS, SAMPLES, STANDIN, TRUTH, cakecam, lines
 from tools.measure.games import differences
+from tools.studio import film
+from tools.studio.script import Deed
 from vision.frames.sources import VideoFile
 from vision.locating import locate
 
@@ -158,6 +162,51 @@ def test_a_slow_camera_is_named_and_followed(user):
     assert len(game.rest(5)) == 12
     assert game.do("red", 0, 2, 2) + game.do("blue", 0, 1, 2) == [("red", 0, 2, "legal"), ("blue", 0, 1, "legal")]
     assert "The camera sends few pictures" in user.reads()
+
+
+def soft(picture):
+    return cv2.GaussianBlur(picture, (0, 0), 6)
+
+
+def monochrome(picture):
+    return cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+
+
+@pytest.mark.parametrize(("fault", "trouble"), [(soft, "blurred"), (monochrome, "no_colour")])
+def test_a_picture_that_goes_soft_or_grey_is_named_and_gets_nobody_accused(user, fault, trouble):
+    game = racing(user, ("red", 0, 2), ("blue", 0, 1))
+    game.shape = fault
+    assert game.rest(8) + game.do("red", 2, 8, 4) + game.do("blue", 1, 7, 4) == [
+        ("red", 2, 8, "legal"),
+        ("blue", 1, 7, "legal"),
+    ]
+    assert game.pipeline.perception.health.troubles == (trouble,)
+    game.shape = np.copy
+    assert (game.rest(7), game.pipeline.perception.health.troubles) == ([], ())
+    assert game.do("red", 8, 22, 3) == [("red", 8, 22, "skipped_space")]
+
+
+def test_a_time_lapse_is_named(user):
+    game = Filming(user, rings={})
+    game.rest()
+    for space, player in list(RINGS.items())[:7]:
+        hand, after = film.act(game.scene, Deed(player, None, space), game.scene.photograph())
+        game.show([hand[5], *[after] * 5])
+    assert (len(user.game.position.rings), game.pipeline.perception.health.troubles) == (7, ("slow_camera",))
+
+
+def test_a_pen_that_is_left_on_the_board_is_no_ring(user):
+    game = Filming(user, rings={}, tilt=52, fills=0.7)
+    assert game.rest() + game.do("red", None, 3) == [("red", 3, "legal")]
+    game.scene.drop_pen(12)
+    assert game.rest(4) == []
+    game.scene.pen = None
+    assert game.rest() + game.do("blue", None, 5) == [("blue", 5, "legal")]
+
+
+def test_a_game_on_the_colour_card_with_a_board_taught_from_its_grey_copy(user, board):
+    user.session.start(Board(board.layout, monochrome(board.picture)), Setup(parse_players("red,blue")))
+    plays_as_undisturbed(Filming(user, start=False))
 
 
 def test_a_hand_that_stays_is_named(user):

@@ -83,7 +83,7 @@ def test_foreign_hosts_and_origins_are_refused(server, phone):
     assert server.session.feed.state == "ended"
 
 
-@pytest.mark.parametrize(("path", "size"), [("/act", 10**6), ("/camera/frame?sender=a", 10**7), ("/teach", 10**9)])
+@pytest.mark.parametrize(("path", "size"), [("/act", 10**6), ("/camera/frames?sender=a", 10**7), ("/teach", 10**9)])
 def test_a_large_body_is_refused_from_its_header(server, path, size):
     kind = "multipart/form-data; boundary=x"
     assert ask(server, path, "POST", Cookie=join(server), Content_Length=str(size), Content_Type=kind)[0] == 413

@@ -34,7 +34,7 @@ def decoder(request, monkeypatch):
 def test_a_slow_reader_gets_the_newest_frame():
     box = Mailbox("")
     for level in range(50):
-        box.post(flat(level))
+        box.post(flat(level), level)
     assert next(box.frames()).picture[0, 0, 0] == 49
 
 

@@ -47,7 +47,7 @@ def test_only_the_same_camera_is_opened_again(machine):
     webcam = Webcam(0)
     webcam.open()
     machine.plugged = [LAPTOP, twin]
-    assert webcam.open().read() == (False, None)
+    assert not webcam.open().grab()
     machine.plugged = [LAPTOP, twin, replugged]
     webcam.open()
     assert machine.opened == [USB, replugged]

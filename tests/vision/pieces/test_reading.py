@@ -6,16 +6,15 @@ import cv2
 import numpy as np
 import pytest
 
+from calibration.boards.board import Board
 from common.names import COLOUR_NAMES
 from tests.filming import PAWNS, PLAYERS, set_table
 from tests.user import RINGS
 from tools.measure.trial import Trial, board_of
 from tools.studio import artwork
 from tools.studio.camera import Sensor
-from tools.studio.standin import standin
+from tools.studio.standin import standin, standin_deck
 from vision.locating import advice
-from vision.locating.locate import Locator
-from vision.locating.locate import Scene as Frame
 from vision.pieces.palette import Palette
 from vision.pieces.reading import Detections
 from vision.pieces.still import StillReader
@@ -80,6 +79,26 @@ def test_a_board_taught_in_colour_reads_its_grey_photocopy(reader):
     assert (owners(reading.rings), owners(reading.pawns)) == (RINGS, PAWNS)
 
 
+@pytest.mark.parametrize("seed", [1001, 1002, 1003])
+def test_a_board_taught_from_a_grey_copy_reads_the_colour_card(seed):
+    card, rings, pawns = Trial(seed, illustrated=True).card, {3: "red", 9: "blue", 16: "red"}, {5: "blue", 12: "red"}
+    grey = board_of(replace(card, picture=artwork.photocopy(np.random.default_rng(0), card.picture)))
+    reading = StillReader(grey.reference, PLAYERS, PLAYERS, 6).read(
+        set_table(card, rings=rings, pawns=pawns).photograph()
+    )
+    assert (owners(reading.rings), owners(reading.pawns)) == (rings, pawns)
+
+
+def test_a_board_taught_with_its_sheet_of_cards_reads_the_cut_board(board):
+    card = standin()
+    cards = np.hstack(standin_deck(1).pictures[:4])
+    sheet = cv2.resize(np.tile(cards, (3, 1, 1)), card.picture.shape[1::-1])
+    uncut = Board(board.layout, np.vstack([board.picture, sheet]))
+    scene = set_table(table="wood", fills=0.45)
+    reading = StillReader(uncut.reference, PLAYERS, PLAYERS, 6).read(scene.photograph())
+    assert (owners(reading.rings), owners(reading.pawns)) == (RINGS, PAWNS)
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_other_artwork_is_read_and_not_mistaken_for_ours(reader, seed):
     card, rings, pawns = Trial(seed).card, {3: "red", 9: "blue", 20: "red"}, {5: "blue", 12: "red"}
@@ -110,18 +129,20 @@ def test_a_blank_picture_holds_no_board(reader, shape):
     ("options", "gain", "glare", "expected"),
     [
         ({}, 0.85, 0, []),
-        ({"fills": 0.27}, 0.85, 0, ["too_far"]),
-        ({"tilt": 53}, 0.85, 0, ["too_steep"]),
+        ({"fills": 0.27}, 0.85, 0, []),
+        ({"fills": 0.18}, 0.85, 0, ["too_far"]),
+        ({"tilt": 53}, 0.85, 0, []),
+        ({"tilt": 66}, 0.85, 0, ["too_steep"]),
         ({}, 0.05, 0, ["too_dark"]),
         ({}, 0.5, 1.5, ["glare"]),
     ],
 )
-def test_advice_on_aiming(board, options, gain, glare, expected):
+def test_advice_on_aiming(board, reader, options, gain, glare, expected):
     scene = set_table(pawns={}, **options)
     scene.sensor.gain[:] = gain
     scene.add_glare(14, glare)
     picture = scene.photograph()
-    troubles, spaces = advice.troubles(board.reference, picture, Locator(board.reference).find(Frame(picture)))
+    troubles, spaces = advice.troubles(board.reference, picture, reader.read(picture).raw)
     assert troubles == expected
     assert (13 in spaces) == bool(glare)
 

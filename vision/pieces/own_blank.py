@@ -1,0 +1,58 @@
+"""The blank board as this table's camera sees this table's copy. It is a better reference than the taught photo.
+
+Each space is taken over once, when the game and the reading agree that nothing is on it or beside it.
+"""
+
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+
+from vision.locating.reference import PAWN_REACH, Reference
+from vision.networks.planes import READER_PITCH
+from vision.pieces.reading import RawReading
+from vision.types import Array, Image
+
+_BARE = 0.02
+"""A space is bare if a pawn, a ring and glare each have less than this probability."""
+_CLEAR_OF_A_PAWN = 1.6 * READER_PITCH
+"""A pawn leans and throws its shadow this many canvas pixels from its space."""
+_SAME_PRINT = 30
+"""Between the decorations, what differs by more grey levels than this is no print, but a pen or a waiting pawn."""
+
+
+def bare_spaces(reference: Reference, raw: RawReading, pawns: Collection[int], rings: Collection[int]) -> Array:
+    """Return which spaces have no ring, and no pawn or hand near. The game has `pawns` and `rings` on these spaces."""
+    xy = reference.spaces_xy
+    things = np.vstack([xy[list(pawns)], xy[raw.covered], raw.on_top_xy])
+    is_clear = np.linalg.norm(xy[:, None] - things, axis=2).min(axis=1, initial=np.inf) > _CLEAR_OF_A_PAWN
+    return np.asarray(is_clear & ~np.isin(np.arange(len(xy)), list(rings)))
+
+
+def surroundings(reference: Reference, which: Array, others: Array) -> Image:
+    """Return a mask of the canvas around these spaces, without what a ring on one of the `others` could reach."""
+    mask = np.zeros_like(reference.valid)
+    for spaces, level, reach in ((which, 255, PAWN_REACH), (others, 0, PAWN_REACH), (which, 255, reference.radius + 1)):
+        for centre in reference.spaces_xy[spaces].round().astype(int).tolist():
+            cv2.circle(mask, centre, round(reach), level, -1)
+    return mask
+
+
+class OwnBlank:
+    def __init__(self, reference: Reference) -> None:
+        self.picture = reference.blank
+        self._reference, self._is_known = reference, np.zeros(len(reference.spaces_xy), bool)
+
+    def learn(self, raw: RawReading, pawns: Collection[int], rings: Collection[int]) -> None:
+        """Take over the spaces that this reading is the first to show bare."""
+        doubt = np.maximum.reduce([raw.pawns.present, raw.rings.present, raw.occluded])
+        is_bare = bare_spaces(self._reference, raw, pawns, rings) & (doubt < _BARE)
+        if not (new := is_bare & ~self._is_known).any() or not raw.pawns.has_colour:
+            return
+        change = cv2.absdiff(*(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (raw.canvas, raw.blank)))
+        is_print = cv2.dilate(cv2.blur(change, (3, 3)), np.ones((3, 3))) < _SAME_PRINT
+        decorations = surroundings(self._reference, new, new)
+        mask = (surroundings(self._reference, new, ~is_bare) * is_print | decorations) & self._reference.valid
+        share = cv2.blur(mask, (3, 3)) / np.float32(255)
+        self.picture = cv2.blendLinear(raw.canvas, raw.blank, share, 1 - share)
+        self._is_known |= new
