@@ -92,6 +92,7 @@ class Pretend:
             None,
             None,
             canvas,
+            canvas,
             pawns,
             rings,
             on_top,
@@ -115,10 +116,10 @@ class Pretend:
                 batch = with_win(self.game, telling.events)
                 self.game, said = self.game.after(batch), [*said, *batch]
                 self.referee.recorded(telling, self.game)
-            if self.referee.agrees:
-                seats = self.setup.players.index
-                pawns, rings = self.game.standing.pawns, self.game.position.rings
-                self.observer.learn(*({s - 1: seats(p) for s, p in owners.items()} for owners in (pawns, rings)))
+        if raw and self.referee.agrees:
+            seats, palette, position = self.setup.players.index, self.observer.palette, self.game.standing
+            palette.pawns.learn(raw.pawns, {space - 1: seats(player) for space, player in position.pawns.items()})
+            palette.pens.learn(raw.rings, {space - 1: seats(player) for space, player in position.rings.items()})
         self.log += said
         return [gist(event) for event in said]
 

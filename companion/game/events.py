@@ -122,6 +122,7 @@ class Cues(Struct, frozen=True):
 
     pinch: tuple[float, ...]
     pointing: tuple[float, ...]
+    fingertip: tuple[float, ...] = ()
 
 
 class Card(_Event, frozen=True, tag="card"):

@@ -52,6 +52,7 @@ class Sample(Struct, frozen=True):
     pointing: float
     confirmed: bool = False
     """The table has said that the move was right."""
+    fingertip: float | None = None
 
 
 class Seat(Struct, frozen=True):

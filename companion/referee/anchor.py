@@ -3,11 +3,12 @@
 from companion.game import events as ev
 from companion.game.carries import Carry, carries
 from companion.game.game import Game
+from companion.referee.behaviour import moved
 from companion.referee.search import mass
 from companion.referee.state import UNDECIDED, Doubts, Draw, Owners, Situation, Standing, State, Stay, Step, decided
 from companion.referee.telling import Teller
-from companion.referee.tracker import Beam
-from companion.referee.unforeseen import disordered
+from companion.referee.tracker import TimedBeam
+from companion.referee.unforeseen import disordered, loosened
 from companion.rules.terms import SUPPLY, Position, Reason, Verdict
 
 
@@ -24,13 +25,6 @@ def _ring_sets(game: Game, doubts: Doubts) -> list[tuple[float, Owners]]:
     return sets
 
 
-def _landed(standing: Standing, move: Carry, rings: Owners, position: Position) -> Situation:
-    """Return who is due after this move, if the rings are these."""
-    if move.to in dict(rings):
-        return Situation(standing, move.player, int(move.to))
-    return Situation(standing, position.after(move.player))
-
-
 def _recorded(game: Game, teller: Teller, rings: Owners, doubts: Doubts) -> State:
     """Return the state that the record describes, with its last move or its disputed one."""
 
@@ -39,7 +33,7 @@ def _recorded(game: Game, teller: Teller, rings: Owners, doubts: Doubts) -> Stat
 
     now, row, story = _situation(game.position), draws(game.row), tuple[Step, ...]()
     if (last := game.last_move) and (before := game.before_move) and not game.ended:
-        now = _landed(now.standing, last.carry, rings, game.position) if last.to in doubts else now
+        now = Situation.landed(now.standing, last.carry, rings, game.position) if last.to in doubts else now
         # Other pawns may have been corrected since, so the way back is taken from the game before the move.
         story = (
             Step(Stay.MOVED, last.carry, _situation(before.position), now, draws(before.row) or (Draw(),), rested=True),
@@ -50,31 +44,27 @@ def _recorded(game: Game, teller: Teller, rings: Owners, doubts: Doubts) -> Stat
     return state
 
 
-def states_of(
-    game: Game, teller: Teller, doubts: Doubts, left: Standing | None, unchecked_slips: float
-) -> list[tuple[float, State]]:
-    """Return the states that the record leaves open, with their weights, and set what the teller has told.
-
-    `left` is where the pawns still stand, if a tap has taken the game back.
-    """
+def states_of(game: Game, teller: Teller, doubts: Doubts, unchecked_slips: float) -> list[tuple[float, State]]:
+    """Return the states that the record leaves open, with their weights. The first is the record as it reads."""
     states = []
     for chance, rings in _ring_sets(game, doubts):
-        state, ringed = _recorded(game, teller, rings, doubts), dict(rings)
-        teller.told = state.story[: len(state.story) - bool(game.dispute)]
-        states.append((chance, state))
-        if state.last and not game.dispute and game.last_move and game.last_move.assumes:
+        states.append((chance, state := _recorded(game, teller, rings, doubts)))
+        if game.dispute:
+            continue
+        if state.last and game.last_move and game.last_move.assumes and not game.played[-1].confirmed:
             # A move whose card is not known may have been a slip, which the table will then mend.
-            slipped = state._replace(story=(state.last._replace(is_slip=True),))
-            states += [] if game.played[-1].confirmed else [(chance * unchecked_slips, slipped)]
-        for turn in () if game.dispute else [state.now.turn] if game.turn_known else game.position.players:
-            owing = [] if game.gift_known else [s for s in state.now.standing.origins(turn) if s in ringed]
-            others = {Situation(state.now.standing, turn, gift) for gift in (SUPPLY, *owing)} - {state.now}
-            states += [(chance, state._replace(now=now)) for now in sorted(others) if not game.gift_known]
-    return [(chance, _left_as(game, state, left) if left else state) for chance, state in states]
+            states.append((chance * unchecked_slips, state._replace(story=(state.last._replace(is_slip=True),))))
+        for other in () if game.gift_known else loosened(state, game.position):
+            may_be_due = other.now.turn == state.now.turn or not game.turn_known
+            states += [(chance, other)] if may_be_due and other.now != state.now and other.row == state.row else []
+    return states
 
 
-def _left_as(game: Game, state: State, left: Standing) -> State:
-    """One move that was undone is like a slip that was called: the table may put it back, change it or let it stand."""
+def left_as(game: Game, state: State, left: Standing) -> State:
+    """Return the state in which a tap has taken the game back, and has `left` the pawns standing like this.
+
+    One move that was undone is like a slip that was called: the table may put it back, change it or let it stand.
+    """
     undone = carries(game.standing, left.on(game.position))
     if len(undone) == 1 and not game.dispute:
         return _slipped(game, state, undone[0], left, 1)
@@ -83,9 +73,9 @@ def _left_as(game: Game, state: State, left: Standing) -> State:
 
 def _slipped(game: Game, state: State, carry: Carry, standing: Standing, cards: int) -> State:
     """Return the state after this slip, which took so many cards of the row."""
-    after, row = _landed(standing, carry, state.rings, game.position), state.row[cards:]
+    after = Situation.landed(standing, carry, state.rings, game.position)
     slip = Step(Stay.MOVED, carry, state.now, after, state.row[:cards] or (Draw(),), is_slip=True, rested=True)
-    return State(after, state.rings, row, (*state.story, slip), 1, Stay.DRAWN if row else Stay.MOVED)
+    return moved(state, slip, state.row[cards:])
 
 
 def with_rivals(states: list[tuple[float, State]], rivals: list[Standing]) -> list[tuple[float, State]]:
@@ -94,11 +84,10 @@ def with_rivals(states: list[tuple[float, State]], rivals: list[Standing]) -> li
     return states + [(chance, state._replace(open=0, stay=Stay.MOVED)) for chance, state in others]
 
 
-def settled_ring(game: Game, beam: Beam, doubts: Doubts, needed: float) -> ev.Batch:
+def settled_ring(game: Game, beam: TimedBeam, doubts: Doubts, needed: float) -> ev.Batch:
     """Return the events for a doubtful ring, once play has shown whose it is or that it is not there."""
-    likeliest = dict(beam[0].state.state.rings)
     for space in () if game.over else doubts:
-        owner = likeliest.get(space)
+        owner = dict(beam[0].state.state.rings).get(space)
         if owner == UNDECIDED or (owner == game.position.rings.get(space) and space not in game.guessed):
             continue
         if mass(beam, lambda timed, s=space, o=owner: dict(timed.state.rings).get(s) == o) < needed:  # type: ignore[misc]

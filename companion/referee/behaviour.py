@@ -20,7 +20,7 @@ from companion.referee.habits import Habits, of_player
 from companion.referee.search import Factor
 from companion.referee.state import Doubts, Draw, Owners, Situation, Standing, State, Stay, Step, decided
 from companion.rules.moves import may_decline
-from companion.rules.terms import SUPPLY, TOP, Direction, Gift, Player
+from companion.rules.terms import SUPPLY, TOP, Direction, Gift
 
 _BY_THE_RIGHT_PAWN = 0.75
 """This share of the slips that may end anywhere are made with a pawn that is due."""
@@ -194,7 +194,7 @@ class Behaviour:
                 return
             odds, passed = half, Situation(now.standing, self.table.track.empty.after(now.turn))
             step = Step(Stay.MOVED, Carry(now.turn, now.gift, now.gift), now, passed)
-            yield odds, _moved(state, step, ()), Sign.NOTHING
+            yield odds, moved(state, step, ()), Sign.NOTHING
         yield from self._draws(state, (), odds)
 
     def _may_decline(self, state: State) -> bool:
@@ -287,9 +287,6 @@ class Behaviour:
                 later = later._replace(story=(*state.story, begun))
             yield from self._landed(later, step, o)
 
-    def _next(self, player: Player) -> Player:
-        return self.table.track.empty.after(player)
-
     def _landed(self, state: State, step: Step, odds: Odds | None) -> Iterator[Act]:
         assert step.carry
         row = state.row[1:]
@@ -300,21 +297,20 @@ class Behaviour:
         if step.carry.player != step.before.turn:
             if o := self._pick(odds, "after a move out of turn", "the turn is kept"):
                 kept = step._replace(after=step.before._replace(standing=step.after.standing))
-                yield o, _moved(state, kept, row), Sign.PAWN
+                yield o, moved(state, kept, row), Sign.PAWN
             odds = self._pick(odds, "after a move out of turn", "the turn passes on")
         if odds and (self.promise or step.is_pass):
-            yield odds, _moved(state, step, row), Sign.NOTHING if step.is_pass else Sign.PAWN
+            yield odds, moved(state, step, row), Sign.NOTHING if step.is_pass else Sign.PAWN
 
     def _aimed(self, now: Situation, rings: Owners) -> Iterator[_Aimed]:
         """Yield each lawful move, and each slip that the picture speaks for."""
         track, rates, movable = self.table.track, self.table.habits.rates[_aim(now, rings)], now.movable
 
         def aimed(carry: Carry, row: str, fits: list[float]) -> Iterator[_Aimed]:
-            standing, player = now.standing.carried(carry), carry.player
+            standing = now.standing.carried(carry)
             promise = self.promise(standing) if self.promise else 0
             for chance, known in decided(rings, self.table.doubts, carry.to):
-                is_gift = carry.to in dict(known) and carry.to != carry.origin
-                after = Situation(standing, *((player, int(carry.to)) if is_gift else (self._next(player), SUPPLY)))
+                after = Situation.landed(standing, carry, known, track.empty)
                 step = Step(Stay.MOVED, carry, now, after, is_slip=row != "lawful")
                 yield _Aimed(row, tuple(chance * fit for fit in fits), step, known, promise)
 
@@ -347,7 +343,7 @@ class Behaviour:
             whose = {"another pawn": 1 / (pawns - 1)}
         else:
             whose = {"any rival": 1 / pawns / (len(track.empty.players) - 1)}
-            whose["the next player"] = (carry.player == self._next(now.turn)) / pawns
+            whose["the next player"] = (carry.player == track.empty.after(now.turn)) / pawns
         targets = track.aims(now.standing, origin, Direction.FORWARD).lawful
         others = sum(len(now.standing.origins(player)) for player in track.empty.players) - len(now.movable)
         slips = {row: tuple(share * (to == carry.to) for to in targets) for row, share in whose.items()}
@@ -378,7 +374,7 @@ def _shifted(state: State, carry: Carry, stay: Stay) -> State:
     return State(after, state.rings, row, (*state.story, step), state.open + 1, stay)
 
 
-def _moved(state: State, step: Step, row: tuple[Draw, ...]) -> State:
+def moved(state: State, step: Step, row: tuple[Draw, ...]) -> State:
     goes_on = bool(step.before.gift) and state.last is not None and state.last.is_move and not step.is_slip
     stay = Stay.OWING if _owes(step) else Stay.DRAWN if row else Stay.MOVED
     return State(step.after, state.rings, row, (*state.story, step), 1 + goes_on * state.open, stay)

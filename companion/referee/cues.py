@@ -28,11 +28,13 @@ Shares = tuple[float, ...]
 
 _RELIABILITY = np.array([0.999, 0.85, 0.0])
 """How often a cue marks the chosen corner at a table that gives it always, mostly and never."""
+_PINCHES = np.array([0, 0, 1, 2])
+"""The pinch has these four reliabilities. With the first, the fingertip tells apart the corners that a thumb covers."""
 _PRIORS = {
-    Drawing.SEEN: np.array([[0.3, 0.03, 0.67], [0.05, 0.02, 0.93]]),
-    Drawing.POINTED: np.array([[0.7, 0.02, 0.28], [0.983, 0.015, 0.002]]),
+    Drawing.SEEN: ([0.2, 0.1, 0.03, 0.67], [0.05, 0.02, 0.93]),
+    Drawing.POINTED: ([0.02, 0.68, 0.02, 0.28], [0.983, 0.015, 0.002]),
 }
-"""The prior of those three, for the pinch and for the pointing."""
+"""The prior of those, for the pinch and for the pointing."""
 _ONE_DIFFERS = 0.05
 """The probability that one player does not lay cards as the others do."""
 _CHANGES = 0.002
@@ -93,10 +95,14 @@ class Footing(StrEnum):
     UNABLE = "unable"
 
 
+def _ratios(seen: CardObservation) -> tuple[Array, Array, Array]:
+    return seen.pinch, seen.pointing, seen.pinch if seen.fingertip is None else seen.fingertip
+
+
 def cues_of(seen: CardObservation) -> ev.Cues:
     """Return the cues by kind instead of by corner, as the record keeps them."""
     corners = (seen.kinds + _MISREAD) / (seen.kinds + _MISREAD).sum(axis=0)
-    return ev.Cues(*(tuple((cue @ corners).round(2).tolist()) for cue in (seen.pinch, seen.pointing)))
+    return ev.Cues(*(tuple((cue @ corners).round(2).tolist()) for cue in _ratios(seen)))
 
 
 def samples_of(game: Game, setup: Setup) -> tuple[Sample, ...]:
@@ -107,14 +113,16 @@ def samples_of(game: Game, setup: Setup) -> tuple[Sample, ...]:
         cues = (card.original if isinstance(card, CorrectedCard) else card).cues if card else None
         if cues and move.to != TOP and move.to != SUPPLY:
             kind = KINDS.index(game.position.at(move.to).kinds[0])
-            samples.append(Sample(move.player, cues.pinch[kind], cues.pointing[kind], played.confirmed))
+            tip = cues.fingertip[kind] if cues.fingertip else None
+            samples.append(Sample(move.player, cues.pinch[kind], cues.pointing[kind], played.confirmed, tip))
     return (*setup.samples, *samples)[-_MEMORY:]
 
 
-def _likelihoods(pinch: Array | float, pointing: Array | float) -> Array:
-    """Return the likelihood of these two ratios for each pair of reliabilities, along the last axis."""
-    one, other = (np.multiply.outer(ratio, _RELIABILITY) + 1 - _RELIABILITY for ratio in (pinch, pointing))
-    return np.asarray((one[..., :, None] * other[..., None, :]).reshape(*np.shape(pinch), len(_RELIABILITY) ** 2))
+def _likelihoods(pinch: Array, pointing: Array, fingertip: Array) -> Array:
+    """Return the likelihood of each set of these ratios for each pair of reliabilities, as (sets, pairs)."""
+    one = np.column_stack([fingertip, pinch, pinch, pinch]) * _RELIABILITY[_PINCHES] + 1 - _RELIABILITY[_PINCHES]
+    other = np.outer(pointing, _RELIABILITY) + 1 - _RELIABILITY
+    return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), len(_PINCHES) * len(_RELIABILITY)))
 
 
 @cache
@@ -132,7 +140,8 @@ class Trust:
     def __init__(self, drawing: Drawing, players: Sequence[Player], samples: Sequence[Sample]) -> None:
         ways, prior = _tables(drawing, len(players))
         samples, belief = [sample for sample in samples if sample.player in players], prior
-        ratios = np.array([(sample.pinch, sample.pointing) for sample in samples], float).reshape(-1, 2).T
+        rows = [(one.pinch, one.pointing, one.pinch if one.fingertip is None else one.fingertip) for one in samples]
+        ratios = np.array(rows, float).reshape(-1, 3).T
         slips = np.array([0 if sample.confirmed else _SLIP_STANDS for sample in samples])[:, None]
         of_another_kind = np.maximum(len(KINDS) - ratios, 0) / (len(KINDS) - 1)
         likelihoods = (1 - slips) * _likelihoods(*ratios) + slips * _likelihoods(*of_another_kind)
@@ -142,13 +151,13 @@ class Trust:
         self._beliefs = {player: np.bincount(way, belief) for player, way in zip(players, ways, strict=True)}
         self._count = len(samples)
 
-    def _corners(self, pinch: Array, pointing: Array, player: Player) -> Array:
-        corners = _likelihoods(pinch, pointing) @ self._beliefs[player]
+    def _corners(self, ratios: tuple[Array, Array, Array], player: Player) -> Array:
+        corners = _likelihoods(*ratios) @ self._beliefs[player]
         return np.asarray(corners / corners.sum())
 
     def card(self, seen: CardObservation, drawers: Sequence[Player]) -> Card:
         """Weigh a card's cues. Its kind is said if it is plain whichever of the `drawers` has drawn it."""
-        corners = {player: self._corners(seen.pinch, seen.pointing, player) for player in self._beliefs}
+        corners = {player: self._corners(_ratios(seen), player) for player in self._beliefs}
         # The reader is too sure of a card that it calls unclear.
         shown = seen.kinds if seen.is_clear else _NAMED * seen.kinds + (1 - _NAMED) / len(KINDS)
         kinds = {player: np.maximum(chances @ shown, _MISREAD) for player, chances in corners.items()}
@@ -161,10 +170,8 @@ class Trust:
     def footing(self, before: Footing) -> Footing:
         """Return the footing now. It changes only when the evidence is well past the threshold, so it is steady."""
         plain, blank = np.eye(len(KINDS))[0] * len(KINDS), np.ones(len(KINDS))
-        cues = (plain, blank), (blank, plain)
-        trust = min(
-            max(self._corners(pinch, pointing, player)[0] for pinch, pointing in cues) for player in self._beliefs
-        )
+        cues = (plain, blank, plain), (blank, plain, blank)
+        trust = min(max(self._corners(ratios, player)[0] for ratios in cues) for player in self._beliefs)
         needed = {Footing.LEARNING: _NAMED, Footing.CHECKING: SURE, Footing.UNABLE: (1 + _NAMED) / 2}[before]
         if trust >= needed:
             return Footing.CHECKING

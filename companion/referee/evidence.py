@@ -245,6 +245,8 @@ class Memory:
         pawns[changed, 1:] = np.maximum(_CHANGED_ODDS * pawns[changed, 1:], _OTHER_COLOUR / 2)
         pawns[known] = (1 - _REMEMBERED) * pawns[known] + _REMEMBERED * one_hot[remembered[known]]
         pawns[self._goals] = one_hot[0]
+        # In a picture with no colour all owners tie, and the record decides.
+        pawns[spaces, labels] *= 1 + 1e-6
         pawns /= pawns.sum(axis=1, keepdims=True)
         return Evidence(board, self._position, pawns, self._weigh_top(board), _WEAK_FLOOR if patched else _FLOOR)
 

@@ -26,8 +26,6 @@ ASK = 0.25
 """The calibrated probability of a slip from which the referee asks about it."""
 CALL = 0.82
 """The probability from which a slip is called."""
-CALL_WITHOUT_CARDS = 0.6
-"""The same in a game whose cards the camera does not read. The rules alone judge there, as the contract has it."""
 SETTLED = 0.97
 """From this probability a position is recorded at once, and waiting would bring nothing."""
 
@@ -183,7 +181,8 @@ def basis_of(game: Game, kinds: Sequence[Kind | None]) -> str:
 
 
 def _threshold_to_call(game: Game) -> float:
-    return CALL if game.drawing.by_camera else CALL_WITHOUT_CARDS
+    """Where the camera reads no cards the rules alone judge, as the contract has it, so a likely slip is called."""
+    return CALL if game.drawing.by_camera else LIKELY
 
 
 def _threshold_to_ask(game: Game) -> float:
@@ -252,9 +251,8 @@ def _is_ripe(game: Game, view: _View, best: State, chance: float) -> bool:
         wait = 0 if passing < 1 - SETTLED and chance > CALL else PATIENCE / 3 if is_likely else PATIENCE
         return chance > LIKELY and held >= wait
     # A slip may yet be put back, so the referee waits for a time unless it is plain.
-    longest = PATIENCE * 2 / 3
     # With no cards to go by, only time tells a slip from a pawn that was pushed.
-    least, needed = (AT_REST, SETTLED) if game.drawing.by_camera else ((AT_REST + longest) / 2, SURE)
+    least, needed = (AT_REST, SETTLED) if game.drawing.by_camera else (2 * AT_REST, CALL)
     open_cards = mass(view.beam, lambda state: state.stay in (Stay.OWING, Stay.DRAWN) and not state.slip)
     is_steady = held >= least and max(passing, open_cards) < 1 - needed and view.suspicion >= _threshold_to_call(game)
-    return is_steady or (held >= longest and not is_covered)
+    return is_steady or (held >= PATIENCE * 2 / 3 and not is_covered)

@@ -46,6 +46,13 @@ class Question:
     step: Step | None = field(default=None, compare=False, repr=False)
 
     @property
+    def expected(self) -> Place | None:
+        """Where the pawn of that move would belong. One that was not due belongs where it came from."""
+        if self.move is None:
+            return None
+        return self.move.origin if self.move.expected is None else self.move.expected
+
+    @property
     def answers(self) -> tuple[ev.Batch, ...]:
         """Each is the batch that it would record. The empty one says that the game is right as it is."""
         if self.topic is Topic.SLIP:
@@ -66,9 +73,8 @@ def about_slip(game: Game, step: Step) -> Question | None:
     if move.verdict is not Verdict.ILLEGAL:
         return None
     move = structs.replace(move, known=kinds)
-    places = last.to, last.origin if move.expected is None else move.expected
-    spaces = tuple(place for place in places if place != TOP and place != SUPPLY)
-    return Question(Topic.SLIP, ((*events, move), (ev.Confirmed(),)), spaces=spaces, move=move, step=step)
+    asked = Question(Topic.SLIP, ((*events, move), (ev.Confirmed(),)), move=move, step=step)
+    return replace(asked, spaces=tuple(place for place in (last.to, asked.expected) if place and place != TOP))
 
 
 def about_ring(game: Game, space: int) -> Question:

@@ -112,8 +112,11 @@ class Referee:
         self._doubts = self._doubts_now()
         racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
         table = Table(self._track, self.habits, game.drawing.by_camera, self._doubts, racing, _called(game))
-        states = anchor.states_of(game, self._policy.teller, self._doubts, left, self.habits.rates["aim"]["wrong kind"])
-        if self.board and not (game.played or game.turn_known or left):
+        states = anchor.states_of(game, self._policy.teller, self._doubts, self.habits.rates["aim"]["wrong kind"])
+        self._policy.teller.told = states[0][1].story[: -1 if game.dispute else None]
+        if left:
+            states = [(chance, anchor.left_as(game, state, left)) for chance, state in states]
+        elif self.board and not (game.played or game.turn_known):
             # A game that was joined in the middle may have had a pawn that hardly showed.
             standing = Standing.of(game.standing)
             states = anchor.with_rivals(
@@ -283,11 +286,7 @@ class Referee:
         if _is_shuffled(game, observation.pile):
             return Decision(Telling((ev.Shuffled(),), told))
         decision = self._policy.decide(game, self._tracker, in_view=in_view, is_slow=self.is_slow)
-        if (
-            self._doubts
-            and in_view
-            and (ring := anchor.settled_ring(game, self._tracker.latest, self._doubts, SETTLED))
-        ):
+        if in_view and (ring := anchor.settled_ring(game, self._tracker.latest, self._doubts, SETTLED)):
             return Decision(Telling(ring, told))
         if ink.offered and not decision.telling and shown_for >= AT_REST:
             return Decision(question=questions.about_ink(ink.offered))
@@ -302,7 +301,6 @@ class Referee:
             return Decision()
         beam, new_rings = self._tracker.beam(), self._ink.rings
         outcomes = by_outcome(beam)
-
         shown, recorded = outcomes[0][1].now.standing, Standing.of(game.standing)
 
         def has_played_on(state: State) -> bool:

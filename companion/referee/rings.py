@@ -156,6 +156,8 @@ class RingWatch:
         """For each space, whether ink may show there that is no ring of this game."""
         self._old_ink = np.zeros(spaces)
         self._vouched: set[int] = set()
+        self._was_inked = np.zeros(spaces, bool)
+        """For each space, whether the camera has ever seen a ring there."""
 
     def leave_owners(self, spaces: Iterable[int]) -> None:
         """A tap has said whose these rings are, be it by undoing a correction."""
@@ -202,14 +204,15 @@ class RingWatch:
         chances = self._chances(game, board)
         return self._found(game, board, chances * (chances > SURE)) if len(game.position.rings) < RING_COUNT else ()
 
-    @staticmethod
-    def _review(game: Game, board: BoardObservation) -> ev.Batch:
-        """A guessed ring may come to show plainly. Ink never goes away, so one that has gone was a pawn."""
-        for space in sorted(game.guessed):
+    def _review(self, game: Game, board: BoardObservation) -> ev.Batch:
+        """A guessed ring may come to show plainly. Ink never goes away, so a ring that has gone was a pawn or a pen."""
+        self._was_inked |= board.rings > LIKELY
+        latest = {space for space in list(game.position.rings)[-1:] if self._was_inked[space - 1] and not game.started}
+        for space in sorted(game.guessed | (latest - self._vouched)):
             may_hold_a_pawn = board.pawns[space - 1, 0] < LIKELY
             if may_hold_a_pawn or board.covered[space - 1] or board.occluded[space - 1] > _FAINT:
                 continue
-            if board.rings[space - 1] > SURE:
+            if board.rings[space - 1] > SURE and space in game.guessed:
                 return (ev.RingCorrected(space, game.position.rings[space]),)
             if board.rings[space - 1] < _TRACE / 10 and board.ink[space - 1] < ONE_STROKE:
                 return (ev.RingCorrected(space, None),)

@@ -77,6 +77,13 @@ class Situation(NamedTuple):
     def is_due(self, carry: Carry) -> bool:
         return carry.player == self.turn and self.gift in (SUPPLY, carry.origin)
 
+    @classmethod
+    def landed(cls, standing: Standing, carry: Carry, rings: Owners, position: Position) -> "Situation":
+        """Return who is due once this move has left the pawns standing like this."""
+        if carry.to in dict(rings) and carry.to != carry.origin:
+            return cls(standing, carry.player, int(carry.to))
+        return cls(standing, position.after(carry.player))
+
     def direction(self, rings: Owners) -> Direction:
         return Direction.BACKWARD if self.gift and (self.gift, self.turn) not in rings else Direction.FORWARD
 

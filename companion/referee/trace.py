@@ -28,7 +28,8 @@ def _board(board: BoardObservation) -> dict[str, Any]:
 
 
 def _card(card: CardObservation) -> dict[str, Any]:
-    corners = {name: getattr(card, name).astype(float).round(2).tolist() for name in ("kinds", "pinch", "pointing")}
+    cues = {name: getattr(card, name) for name in ("kinds", "pinch", "fingertip", "pointing")}
+    corners = {name: cue.astype(float).round(2).tolist() for name, cue in cues.items() if cue is not None}
     return {"t": round(card.t, 2), "since": round(card.since, 2), "same": round(card.same, 3), **corners}
 
 

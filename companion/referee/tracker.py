@@ -21,7 +21,7 @@ from companion.referee.state import State, Stay
 _UNNOTICED_GAP = 0.006
 """The probability that a segment hides as much as a lost view does."""
 
-Beam = list[Path[Timed]]
+TimedBeam = list[Path[Timed]]
 
 
 def _is_unexplained(segment: Segment, best: Path[Timed]) -> bool:
@@ -38,7 +38,7 @@ class Tracker:
         self.table, self.seen_until = table, t - PATIENCE
         paths = (Path(math.log(p), Timed(state, self.seen_until), table.habits.counts) for p, state in states)
         self._settled = search.normalised(paths)
-        self._open: list[tuple[Segment, Beam]] = []
+        self._open: list[tuple[Segment, TimedBeam]] = []
         """The segments since the hand came that led to the latest rest, each with the beam after it."""
         self._waiting: list[Card] = []
         """The cards that have come since a hand hid the board."""
@@ -49,7 +49,7 @@ class Tracker:
         return self._open[0][0] if self._open else None
 
     @property
-    def latest(self) -> Beam:
+    def latest(self) -> TimedBeam:
         """The beam after the latest segment. It is the same object until there is news."""
         return self._open[-1][1] if self._open else self._settled
 
@@ -107,7 +107,7 @@ class Tracker:
         for segment in segments:
             self._open.append((segment, self._after(self.latest, segment)))
 
-    def _after(self, beam: Beam, segment: Segment) -> Beam:
+    def _after(self, beam: TimedBeam, segment: Segment) -> TimedBeam:
         later = self._advanced(beam, segment)
         if segment.evidence and not segment.gap and _is_unexplained(segment, later[0]):
             # Whole turns may have gone by faster than the model allows. That is searched only if nothing else fits.
@@ -115,7 +115,7 @@ class Tracker:
             later += [path._replace(log_p=path.log_p + math.log(_UNNOTICED_GAP)) for path in unseen]
         return search.normalised(later)[: search.BEAM_SIZE]
 
-    def _advanced(self, beam: Beam, segment: Segment) -> Beam:
+    def _advanced(self, beam: TimedBeam, segment: Segment) -> TimedBeam:
         explanation, habits, begun = Explanation(self.table, segment), self.table.habits, []
         for log_p, timed, counts, _ in beam:
             # The board lay in view until the segment's start, and nothing happened on it.

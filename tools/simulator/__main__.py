@@ -11,8 +11,7 @@ from tools.simulator.tables import CUSTOMS
 
 
 def _scored(args: argparse.Namespace, seed: int) -> tuple[Counter[tuple[str, str]], list[score.Prediction]]:
-    customs = [name for name in CUSTOMS if name.startswith(args.custom)]
-    party, observations = score.party_of(seed, customs[seed // 2 % len(customs)], held_out=args.held_out)
+    party, observations = score.party_of(seed, args.custom, held_out=args.held_out)
     referee, game = score.referee_of(party)
     referee.trace = (lambda line: print(json.dumps(line))) if args.trace else None
     record = score.refereed(referee, game, observations)

@@ -47,7 +47,7 @@ def table_of(total: Counter[tuple[str, str]]) -> str:
     false, moves = total["all", "false accusations"], total["all", "moves"]
     bound = 10_000 * stats.beta.ppf(0.95, false + 1, moves - false)
     lines.append(f"\nFalse calls: {false} in {moves} moves, which is below {bound:.1f} in 10,000 (95% upper bound).")
-    return "\n".join([*lines, f"Of those, mends of a slip at a table with no deck: {total['all', 'mends called']}"])
+    return "\n".join(lines)
 
 
 def plot(predictions: list[Prediction], path: Path) -> None:

@@ -29,7 +29,7 @@ _AFTER_A_LONG_HABIT = {
     "smudge": np.inf,
 }
 """The same for one that itself takes as long, and for those whose ink stays for the whole game."""
-_FOLLOWED_WITHIN, _CARD_READ_WITHIN, _MENDED_WITHIN = 6.0, 2.5, 20.0
+_FOLLOWED_WITHIN, _CARD_READ_WITHIN = 6.0, 2.5
 """Seconds."""
 
 
@@ -45,12 +45,12 @@ class Record:
 
 
 def party_of(
-    seed: int, custom: str | None = None, most_moves: int = MOST_MOVES, *, held_out: bool = False
+    seed: int, custom: str = "", most_moves: int = MOST_MOVES, *, held_out: bool = False
 ) -> tuple[Party, Iterator[Observation | Lost]]:
-    """Play a party, and return it with what the camera gives. The customs take turns, unless one is given."""
-    rng, customs = np.random.default_rng([seed, 15]), list(CUSTOMS)
+    """Play a party, and return it with what the camera gives. The customs that begin with `custom` take turns."""
+    rng, customs = np.random.default_rng([seed, 15]), [name for name in CUSTOMS if name.startswith(custom)]
     layout = layouts.cake(rng, 64) if seed % 2 else routes.round_cake(rng, 64)[0]
-    family = Family.drawn(rng, custom or customs[seed // 2 % len(customs)], held_out=held_out)
+    family = Family.drawn(rng, customs[seed // 2 % len(customs)], held_out=held_out)
     party = Party(rng, layout, family).play(most_moves)
     camera = Camera(rng, party)
     party.view = camera.quality
@@ -167,9 +167,6 @@ class _Tally:
 
     def _count_other_call(self, t: float, call: ev.Move) -> None:
         """Every call on a move that was no slip is false, even one that the contract demands."""
-        mends = any(slip.to == call.origin and 0 < t - slip.t < _MENDED_WITHIN for slip in self._party.slips)
-        if mends and call.reason == "wrong_direction" and CUSTOMS[self._party.table.custom].deck is None:
-            self._add("mends called", t)
         self._add("false accusations", t)
         self._note(f"{t:.1f} s: false accusation: {call.player} {call.origin} to {call.to}, {call.reason}")
 

@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 import pytest
 
-from companion.game.setup import Drawing
-from companion.referee.cues import samples_of
+from companion.game.setup import Drawing, Sample
+from companion.referee.cues import Trust, samples_of
 from companion.referee.referee import Referee, Start
 from tests.pretend import Pretend
 from tests.user import RINGS
 from tools.studio.oracle import Oracle
 from tools.studio.standin import standin
 from vision.cards import cues, pinch
+from vision.observations import CardObservation
 
 KINDS = ("circle", "flower", "heart", "butterfly")
 
@@ -126,6 +127,13 @@ def test_the_footing_is_steady_while_the_pinch_is_only_just_trusted(table):
     assert (seen[0], seen[-1], len(seen) <= 3) == ("learning", "checking", True)
 
 
+@pytest.mark.parametrize(("tips", "kind"), [([3.9] * 12, "circle"), ([3.9, 3.9, 0.05] * 4, None)])
+def test_the_fingertip_tells_two_covered_corners_apart_only_where_it_has_held(tips, kind):
+    trust = Trust(Drawing.SEEN, ["red", "blue"], [Sample(p, 2, 1, False, tip) for tip in tips for p in ("red", "blue")])
+    pinched, tip = np.array([2.0, 2, 0, 0]), np.array([3.95, 0.05, 0, 0])
+    assert trust.card(CardObservation(np.eye(4), pinched, np.ones(4), 0, 0, 1, fingertip=tip), ["red"]).kind == kind
+
+
 CORNERS = np.array([(25.0, 25), (55, 25), (55, 55), (25, 55)])
 
 
@@ -133,13 +141,18 @@ def card(seed):
     return cv2.GaussianBlur(np.random.default_rng(seed).integers(0, 255, (80, 80, 3), np.uint8), (0, 0), 1.2)
 
 
+def timed(pictures, rate=10):
+    return [(number / rate, picture) for number, picture in enumerate(pictures)]
+
+
 def covered(corner, colour):
     return cv2.circle(card(0), CORNERS[corner].astype(int).tolist(), 11, colour, -1)
 
 
 @pytest.mark.parametrize("colour", [(60, 80, 120), (250, 250, 250), (200, 30, 30)], ids=["skin", "white", "a glove"])
-def test_the_pinch_is_whatever_covers_a_corner(colour):
-    ratios = pinch.pinch([card(1), *[covered(2, colour)] * 4, card(0)], card(1), CORNERS, 5)
+@pytest.mark.parametrize("rate", [5, 10, 20])
+def test_the_pinch_is_whatever_covers_a_corner(colour, rate):
+    ratios = pinch.pinch(timed([card(1), *[covered(2, colour)] * (rate * 4 // 10), card(0)], rate), card(1), CORNERS, 5)
     assert ratios[2] > 3.9
 
 
@@ -147,7 +160,7 @@ def test_a_shadow_and_a_hand_that_only_sweeps_by_are_no_pinch():
     shaded = card(0)
     shaded[:40, :40] //= 2
     for frames in ([shaded] * 4, [covered(1, (60, 80, 120))]):
-        assert pinch.pinch([*frames, card(0)], card(1), CORNERS, 5).tolist() == [1] * 4
+        assert pinch.pinch(timed([*frames, card(0)]), card(1), CORNERS, 5).tolist() == [1] * 4
 
 
 def test_a_card_is_taken_for_the_old_one_only_if_it_shows_the_same_and_has_hardly_moved():

@@ -56,6 +56,17 @@ def test_a_question_does_not_outlive_a_tap(race):
     assert race.referee.question is None
 
 
+def test_a_ring_that_goes_away_was_none_and_the_next_is_in_turn(board):
+    table = Pretend(board, rings={})
+    table.wait()
+    table.rings[3] = "red"
+    assert table.wait() == [("red", 3, "legal")]
+    del table.rings[3]
+    assert (table.wait(), table.game.position.rings) == (["RingCorrected"], {})
+    table.rings[10] = "red"
+    assert table.wait() == [("red", 10, "legal")]
+
+
 def test_a_faint_ring_is_asked_about(board):
     table = Pretend(board, rings={})
     table.faint_rings[3] = 0.1

@@ -57,7 +57,7 @@ def test_yes_after_the_next_card_leaves_that_card_to_the_next_move(asked):
 def test_no_is_final_and_counts_against_the_cue(asked):
     asked.answer(1)
     assert (asked.wait(), asked.referee.question, asked.game.position.pawns) == ([], None, {2: "red"})
-    assert samples_of(asked.game, asked.setup)[-1] == Sample("red", 0.0, pytest.approx(0.08, abs=0.02), confirmed=True)
+    assert samples_of(asked.game, asked.setup)[-1] == Sample("red", 0.0, pytest.approx(0.08, abs=0.02), True, 0.0)
     asked.turn("heart", "blue", 0, 1, **PINCHED)
     assert (asked.referee.question, asked.game.dispute, asked.game.position.pawns) == (
         None,
