@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import cast
 
+import cv2
 import numpy as np
 from msgspec import structs
 from scipy.spatial.distance import cdist
@@ -59,6 +60,10 @@ _LEAST_LIKENESS, _MAYBE_BESIDE, _MAYBE_FILLED, _SURE_UNDER_INK = 0.55, 0.2, 0.1,
 
 So too if it may be beside the cake or filled in, or is circled and its kind is less sure than the last value.
 """
+_PARTLY_HIDDEN = 0.2
+"""A decoration is drawn anew if pawns hide this share of it. With twice as much, the owner is asked for its kind."""
+_LEAST_SIDE = 200
+"""A smaller picture, in pixels of its longer side, cannot show a board."""
 _UNUSED, _OFFERED_SCORE = 0.7, 1.0
 """A candidate further than this from every space is unused. It is offered to the owner from this score on."""
 
@@ -92,7 +97,7 @@ def score(candidates: Candidates, examples: Array) -> Array:
 
     A good one lies on the cake, is evenly spaced, and looks like the others.
     """
-    is_altered = np.maximum(candidates.ink.max(axis=1), candidates.goal > 0)
+    is_altered = np.maximum.reduce([candidates.ink.max(axis=1), candidates.goal > 0, candidates.under_a_pawn])
     alike = np.maximum(kinds.likeness(candidates, examples), _USUAL_LIKENESS * is_altered).clip(0, _MOST_LIKENESS)
     by_looks = _FOUND * candidates.chance + _ALIKE * (alike - _USUAL_LIKENESS)
     sure = candidates.sure_xy
@@ -102,16 +107,21 @@ def score(candidates: Candidates, examples: Array) -> Array:
     return by_looks - _ODD_SIZE * odd_size - _LONELY * np.clip(apart - _USUAL_GAP, 0, 1) - _BESIDE * candidates.beside
 
 
-def _spaces(art: Artwork, track: Candidates, examples: Array) -> tuple[DraftSpace, ...]:
+def _spaces(art: Artwork, track: Candidates, examples: Array, pawns_xy: Array) -> tuple[DraftSpace, ...]:
     """Turn the candidates, which are in track order and end with the goals, into spaces."""
     chances, (pairs, goals_right) = kinds.chances(track[:-2], examples), goals.kinds_of(track[-2:], examples)
     lower, (circled, filled) = tiers.lower_count(art, track.xy), _pen_marks(track).T
     pitch = spacing(track.xy)
+    behind = art.hidden_share(track.xy)
+    # A scribble can pass for a pawn, so nothing counts as hidden unless a plain pawn shows that a race is on.
+    behind *= (cdist(track.xy[behind > _PARTLY_HIDDEN], pawns_xy) < _USUAL_GAP * pitch).any()
+    hidden = (behind > _PARTLY_HIDDEN) & (np.arange(len(track)) < len(track) - 2)
+    circled, filled = circled & ~hidden, filled & ~hidden
     named = [(int(kind),) for kind in chances.argmax(axis=1)] + pairs
-    is_plain = (chances.max(axis=1) > np.where(circled[:-2], _SURE_UNDER_INK, SURE)) & (
+    is_plain = (chances.max(axis=1) > np.where((circled | hidden)[:-2], _SURE_UNDER_INK, SURE)) & (
         kinds.likeness(track, examples)[:-2] > _LEAST_LIKENESS
     )
-    sure = np.append(is_plain, [goals_right > SURE] * 2) & ~filled
+    sure = np.append(is_plain, [goals_right > SURE] * 2) & ~filled & (behind < 2 * _PARTLY_HIDDEN)
     sure[:-2] &= (track.ink[:-2, 1] < _MAYBE_FILLED) | ~(circled | filled).any()
     sure &= (track.chance > LIKELY) & (track.beside < _MAYBE_BESIDE)
     is_goal, looks_like_one = np.arange(len(track)) >= len(track) - 2, track.goal > 0
@@ -129,6 +139,7 @@ def _spaces(art: Artwork, track: Candidates, examples: Array) -> tuple[DraftSpac
             unsure=not sure[i],
             circled=bool(circled[i]),
             filled=bool(filled[i]),
+            hidden=bool(hidden[i]),
         )
         for i, (x, y) in enumerate(as_points(track.xy.clip(0, art.picture.shape[1::-1])))
     )
@@ -145,13 +156,6 @@ def completed(draft: Draft, art: Artwork, examples: Array) -> Draft:
     spare = spare[cdist(spare, np.reshape(draft.dismissed, (-1, 2))).min(axis=1, initial=np.inf) > art.radius]
     top = draft.top if draft.top_by_hand else as_points(tiers.top_above(xy[draft.is_upper()], pitch, draft.size))
     return structs.replace(draft, top=top, spare=as_points(spare[:MAX_SPACES]))
-
-
-def _pawns(art: Artwork, spaces: tuple[DraftSpace, ...]) -> Array:
-    """Return where something stands on the board. Among rings, a space that is filled in is not taken for a token."""
-    pawns = np.reshape([points.mean(axis=0) for points in pawns_in(art.output)], (-1, 2))
-    inked = np.reshape([(space.x, space.y) for space in spaces if space.circled or space.filled], (-1, 2))
-    return pawns[cdist(pawns, inked).min(axis=1) > art.radius] if len(inked) > _RINGS / 2 else pawns
 
 
 def with_track(draft: Draft, art: Artwork) -> tuple[Draft, Array]:
@@ -173,16 +177,21 @@ def with_track(draft: Draft, art: Artwork) -> tuple[Draft, Array]:
         return draft, nothing
     track = candidates[np.array(route.order)]
     examples = kinds.find_examples(track[:-2])
-    spaces = _spaces(art, track, examples)
+    pawns_xy = np.reshape([points.mean(axis=0) for points in pawns_in(art.output)], (-1, 2))
+    spaces = _spaces(art, track, examples, pawns_xy)
     lower = sum(space.tier == "lower" for space in spaces)
     draft = structs.replace(
         draft,
         spaces=spaces,
         route_unsure=not route.is_sure,
         other_way=as_points(other_way(art, candidates.xy, route, lower, _ROUTE_SECONDS / 4)),
-        pawns=as_points(_pawns(art, spaces)[:MAX_SPACES]),
     )
-    return completed(draft, art, examples), examples
+    draft = completed(draft, art, examples)
+    # A balloon beside the cake may pass for a pawn, and so may a figure on top of one that is not in play.
+    cake = cv2.convexHull(np.vstack([track.xy, draft.top]).astype(np.float32))
+    on_the_cake = [cv2.pointPolygonTest(cake, xy, True) > -draft.pitch for xy in pawns_xy.tolist()]
+    is_in_play = any(space.hidden for space in spaces)
+    return structs.replace(draft, pawns=as_points(pawns_xy[on_the_cake][:MAX_SPACES]) if is_in_play else ()), examples
 
 
 def detect_artwork(picture: Image, radius: float | None) -> Artwork:
@@ -217,4 +226,8 @@ def best_proposal(pages: Iterable[Photo]) -> tuple[Photo, Draft]:
             return page, draft
         first = first or (page, draft)
     assert first is not None
+    if max(size := first[0].picture.shape[1::-1]) < _LEAST_SIDE:
+        raise InputError(
+            "The picture is too small: it has only %(width)d × %(height)d pixels.", width=size[0], height=size[1]
+        )
     return first

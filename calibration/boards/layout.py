@@ -48,6 +48,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     spaces: Annotated[tuple[Space, ...], Meta(min_length=3, max_length=MAX_SPACES)]
     top: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3, max_length=200)]
     deck: Annotated[tuple[Face, ...], Meta(min_length=DECK_SIZE, max_length=DECK_SIZE)] | None = None
+    painted: Annotated[tuple[int, ...], Meta(max_length=MAX_SPACES)] | None = None
+    """The numbers of the spaces that pawns hid in the photo. The picture has a copy of another space there."""
 
 
 def _tidy(value: Any, key: str = "") -> Any:

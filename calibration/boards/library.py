@@ -7,6 +7,7 @@ from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
+import cv2
 from msgspec import structs
 
 from calibration.boards.board import Board
@@ -19,10 +20,18 @@ from vision.locating.pose import Pose
 
 STANDIN = "standin"
 _KEY = re.compile(r"\w[\w .-]{0,59}")
+_RECOMPRESSED = 2
+"""Saving a picture again changes it by fewer grey levels than this."""
 
 
 def standin_folder() -> Path:
     return Path(str(resources.files("samples"))) / "standin"
+
+
+def _is_a_copy(board: Board, other: Board) -> bool:
+    """Return whether one is the other, exported and imported. That compresses its picture once more."""
+    is_alike = structs.replace(board.layout, image=other.layout.image) == other.layout and board.size == other.size
+    return is_alike and cv2.absdiff(board.picture, other.picture).mean() < _RECOMPRESSED
 
 
 class Library:
@@ -57,6 +66,10 @@ class Library:
                 found[key] = self.get(key)
         return found
 
+    def key_of(self, board: Board) -> str | None:
+        """Return the saved board that has the same spaces, if any."""
+        return next((key for key, other in self.boards().items() if other.layout.spaces == board.layout.spaces), None)
+
     def damaged(self) -> list[str]:
         """Return the boards that do not open. They are kept until somebody deletes them."""
         whole = self.boards()
@@ -72,10 +85,12 @@ class Library:
         return names
 
     def add(self, board: Board) -> str:
-        if board is self._opened.get(STANDIN):
-            return STANDIN
-        key = hashlib.sha256(pack(board)).hexdigest()[:12]
-        if key in self.boards():
+        known = self.boards()
+        copies = (key for key, other in known.items() if _is_a_copy(board, other))
+        key = next(copies, hashlib.sha256(pack(board)).hexdigest()[:12])
+        if key == STANDIN:
+            return key
+        if key in known:
             # It keeps the name that it has been given since, and becomes the newest.
             with suppress(OSError):
                 self._path(key).touch()
@@ -87,6 +102,12 @@ class Library:
                 save_board(board, folder)
         self._opened.pop(key, None)
         return key
+
+    def update(self, key: str, board: Board) -> None:
+        """Replace a board's picture with a better one of the same track."""
+        save_board(board, self._path(key))
+        self._opened[key] = board
+        self._locators.pop(key, None)
 
     def rename(self, key: str, name: str) -> None:
         board, name = self.get(key), tidy_name(name)[:200]

@@ -5,6 +5,7 @@ What the owner has drawn by hand stays. Lengths are in radii of a decoration.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -157,10 +158,16 @@ class Amendment:
             raise InputError("A board can have %(limit)d spaces at most.", limit=MAX_SPACES)
         fits_in = len(added) == 1 and not self._apart(_xy(added), _xy(spaces), _AMID).any()
         if len(spaces) < LEAST_SPACES or not (fits_in or self.draft.route_by_hand):
-            return self._arranged(spaces + added)
-        for space in added:
-            spaces = _inserted(spaces, space)
-        return completed(structs.replace(self.draft, spaces=tuple(spaces)), self.art, examples)
+            draft = self._arranged(spaces + added)
+        else:
+            draft = structs.replace(self.draft, spaces=tuple(reduce(_inserted, added, spaces)))
+            draft = completed(draft, self.art, examples)
+        return self._offering(draft, np.reshape(self.draft.spare, (-1, 2)))
+
+    def _offering(self, draft: Draft, xy: Array) -> Draft:
+        """Offer these places too, unless the draft has a space or an offer there."""
+        new = xy[self._apart(xy, np.reshape([*draft.spare, *draft.spaces_xy()], (-1, 2)), _DISTINCT)]
+        return structs.replace(draft, spare=(*draft.spare, *as_points(new))[:MAX_SPACES])
 
     def with_alike(self, tap: Array, kind: str | None) -> Draft | None:
         """Add the tapped decoration as a space. Return None if it is like no known drawing and no `kind` is given.
@@ -182,9 +189,7 @@ class Amendment:
                 self._new(at, index, unsure=bool(p < LIKELY)) for at, p in zip(others.xy, others.chance, strict=True)
             ]
             return self._with_more([new, *alike], examples)
-        draft = self._with_more([new], examples)
-        offered = others.xy[self._apart(others.xy, np.reshape([*draft.spare, *_xy(draft.spaces)], (-1, 2)), 1)]
-        return structs.replace(draft, spare=(*draft.spare, *as_points(offered))[:MAX_SPACES])
+        return self._offering(self._with_more([new], examples), others.xy)
 
     def with_spares(self) -> Draft:
         """Add every decoration that the draft offers as a space."""
@@ -209,7 +214,8 @@ class Amendment:
         spaces = self._without_stray_ends(np.array(taps), start=start is not None, goals=len(ends) > 0)
         for xy in taps:
             if self._apart(xy[None], _xy(spaces), 1)[0]:
-                spaces.append(self._new(xy, 0, unsure=bool(self._is_unseen(xy[None])[0])))
+                new = self._new(xy, 0, unsure=bool(self._is_unseen(xy[None])[0]))
+                spaces.append(structs.replace(new, is_new_end=True))
         if len(spaces) > MAX_SPACES:
             raise InputError("A board can have %(limit)d spaces at most.", limit=MAX_SPACES)
         chosen = cdist(taps, _xy(spaces)).argmin(axis=1).tolist()
@@ -219,11 +225,11 @@ class Amendment:
         return self._apart(xy, self.art.candidates.xy, _TAP)
 
     def _without_stray_ends(self, taps: Array, *, start: bool, goals: bool) -> list[DraftSpace]:
-        """Return the spaces without any end that a tap made on bare icing and that now moves elsewhere."""
+        """Return the spaces without any that only a tap on an end has added, if that end now moves elsewhere."""
         spaces, xy = self.draft.spaces, self.draft.spaces_xy()
         is_replaced = [goals if len(space.kinds) == 2 else start and index == 0 for index, space in enumerate(spaces)]
-        is_stray = self._is_unseen(xy) & self._apart(xy, taps, 1) & np.array(is_replaced, bool)
-        return [space for space, stray in zip(spaces, is_stray, strict=True) if not (stray and space.unsure)]
+        is_stray = self._apart(xy, taps, 1) & np.array(is_replaced, bool)
+        return [space for space, stray in zip(spaces, is_stray, strict=True) if not (stray and space.is_new_end)]
 
     def _arranged(self, spaces: list[DraftSpace], first: int | None = None, tapped: Sequence[int] = ()) -> Draft:
         """Put these spaces in track order.

@@ -77,8 +77,8 @@ def doubts(draft: Draft) -> list[Doubt]:
     spaces, xy, in_gaps = draft.spaces, draft.spaces_xy(), _spares_in_gaps(draft)
     found = {
         Doubt.OUTSIDE: ((xy < 0) | (xy > draft.size)).any(),
-        Doubt.PAWNS: bool(draft.pawns),
-        Doubt.KINDS: any(space.unsure for space in spaces if len(space.kinds) == 1),
+        Doubt.PAWNS: any(space.hidden and space.unsure for space in spaces),
+        Doubt.KINDS: any(space.unsure and not space.hidden for space in spaces if len(space.kinds) == 1),
         Doubt.GAP: in_gaps.any(),
         Doubt.SPARE: not in_gaps.all(),
         Doubt.GOALS: any(space.unsure for space in spaces if len(space.kinds) == 2),
@@ -94,7 +94,7 @@ def to_check(draft: Draft) -> list[int]:
     """Return the numbers of the spaces that the owner should check: unsure ones, and those beside a possible gap."""
     xy, leaps = draft.spaces_xy(), _leaps(draft)
     marked = np.array([space.unsure for space in draft.spaces]) | np.append(leaps, False) | np.append(False, leaps)
-    missing = np.reshape([*draft.spare, *draft.pawns], (-1, 2))
+    missing = np.reshape(draft.spare, (-1, 2))
     marked |= (np.linalg.norm(xy[:, None] - missing, axis=2) < _NEXT_TO * spacing(xy)).any(axis=1)
     if len(draft.other_way) == len(xy):
         parted = np.linalg.norm(xy - draft.other_way, axis=1) > _AT_A_GAP * draft.pitch

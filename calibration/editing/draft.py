@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 
 from calibration.boards.board import Board
 from calibration.boards.layout import MAX_SPACES, Coordinate, Face, KindName, Layout, Space
-from calibration.editing.erase import erase_rings
+from calibration.editing.erase import erase_pawns, erase_rings
 from calibration.find_board import outline
 from common.names import DECK_SIZE
 from vision.locating.reference import spacing, transformed
@@ -26,6 +26,10 @@ class DraftSpace(Space, frozen=True):
     unsure: bool = False
     circled: bool = False
     filled: bool = False
+    hidden: bool = False
+    """A pawn stands on it or leans over it."""
+    is_new_end: bool = False
+    """It is on the track only because it was tapped as the start or as a goal."""
 
 
 class DeckCorner(Struct, frozen=True):
@@ -56,7 +60,7 @@ class Draft(Struct, frozen=True):
     dismissed: Points = ()
     """The owner has said that these are no spaces."""
     pawns: Points = ()
-    """Where something seems to stand on the board."""
+    """Where something seems to stand on the board. It is painted over in the saved picture."""
     deck: Annotated[tuple[DeckCorner, ...], Meta(max_length=4 * DECK_SIZE)] = ()
     """The decorations of an uncut deck, card by card, each clockwise."""
     saved_deck: Annotated[tuple[Face, ...], Meta(min_length=DECK_SIZE, max_length=DECK_SIZE)] | None = None
@@ -68,7 +72,10 @@ class Draft(Struct, frozen=True):
     def of(cls, board: Board) -> "Draft":
         """Make a draft from a saved board, with its own picture as the photo."""
         corners = outline.photo_corners(board.size)
-        spaces = tuple(DraftSpace(*structs.astuple(space)) for space in board.layout.spaces)
+        spaces = tuple(
+            DraftSpace(**structs.asdict(space), hidden=number in (board.layout.painted or ()))
+            for number, space in enumerate(board.layout.spaces, 1)
+        )
         own = cls(cast(Corners, as_points(corners)), board.size, spaces, board.layout.top, (), board.layout.width_mm)
         own = structs.replace(own, saved_deck=board.layout.deck, route_by_hand=True, top_by_hand=True)
         return own.recut(corners, board.size)
@@ -91,15 +98,20 @@ class Draft(Struct, frozen=True):
         kinds = [corner.kind for corner in self.deck]
         faces = tuple(cast(Face, tuple(kinds[first : first + 4])) for first in range(0, len(kinds), 4))
         deck = faces if len(kinds) == 4 * DECK_SIZE else self.saved_deck
-        return Layout(name=name, spaces=spaces, top=self.top, width_mm=self.width_mm, deck=deck)
+        painted = tuple(number for number, space in enumerate(self.spaces, 1) if space.hidden) or None
+        return Layout(name=name, spaces=spaces, top=self.top, width_mm=self.width_mm, deck=deck, painted=painted)
 
     def board(self, photo: Image, name: str) -> Board:
         board = Board(self.layout(name), outline.straightened(photo, np.array(self.corners), self.size))
         board.check(name)
-        circled, filled, unsure = (
-            {i for i, space in enumerate(self.spaces) if getattr(space, how)} for how in ("circled", "filled", "unsure")
+        circled, filled, unsure, hidden = (
+            {index for index, space in enumerate(self.spaces) if getattr(space, how)}
+            for how in ("circled", "filled", "unsure", "hidden")
         )
-        return erase_rings(board, circled, filled, unsure) if circled or filled else board
+        if self.pawns:
+            board = erase_pawns(board, np.array(self.pawns))
+        hidden = hidden if self.pawns else set()
+        return erase_rings(board, circled, filled, unsure, hidden) if circled or filled or hidden else board
 
     def recut(self, corners: Array, photo_size: tuple[int, ...]) -> "Draft":
         """Return the draft with other corners, and its spaces at the same places in the photo.

@@ -1,4 +1,4 @@
-"""Keep the rings of a used board out of its saved picture. Lengths are in radii of the decoration.
+"""Keep the rings and pawns of a used board out of its saved picture. Lengths are in radii of the decoration.
 
 A ring is traced as the cheapest closed path in polar coordinates, and inpainted (Telea) from the icing beside it. What
 lies under ink is lost, so it is taken from a clean space of its kind, where the board prints them alike.
@@ -11,9 +11,14 @@ import numpy as np
 
 from calibration.boards.board import Board
 from calibration.boards.layout import WITH_ITS_RIM, Space
+from vision.frames.images import resized
+from vision.networks.detector import DetectorOutput
+from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane
 from vision.pieces.light import BLACK_LEVEL
 from vision.types import Array, Image
 
+_MAY_BE_A_PAWN = 0.25
+"""A pixel next to a pawn is painted over from this probability on."""
 _REACH, _WIDEST_RING = 0.68, 2.2
 """A pen stays within this many spaces of a decoration's middle, and within this many radii."""
 _INNERMOST, _CLEAR_OF_PRINT = 0.8, 1.1
@@ -192,20 +197,47 @@ def _without_filling(spaces: _Spaces, space: Space, patch: Image, ink: Array, ic
     return _blended(patch, spaces.printed(space, icing, twin), ink)
 
 
-def erase_rings(board: Board, circled: Collection[int], filled: Collection[int], unsure: Collection[int] = ()) -> Board:
-    """Return the board with the pen marks painted over on the spaces at these indices."""
-    spaces, picture, doubtful = _Spaces(board), board.picture.copy(), {*circled, *filled, *unsure}
+def erase_pawns(board: Board, pawns_xy: Array) -> Board:
+    """Return the board with the pawns at these places inpainted from the icing around them."""
+    radius = float(np.median([space.r for space in board.layout.spaces]))
+    output = DetectorOutput.of(board.picture, DETECTOR_RADIUS / radius)
+    _, parts = cv2.connectedComponents((output.plane(DetectorPlane.PAWN, board.size) > _MAY_BE_A_PAWN).astype(np.uint8))
+    near = np.zeros(parts.shape, np.uint8)
+    for centre in pawns_xy.astype(int).tolist():
+        cv2.circle(near, centre, round(radius), 1, -1)
+    mask = cv2.dilate(np.isin(parts, parts[(near > 0) & (parts > 0)]).astype(np.uint8), _disc(radius / 3))
+    # Inpainting is slow, and what it makes up has no detail anyway.
+    small = resized(board.picture, output.zoom)
+    icing = cv2.resize(_inpainted(small, cv2.resize(mask * 255, small.shape[1::-1])), board.size)
+    return Board(board.layout, _blended(board.picture, icing, mask))
+
+
+def erase_rings(
+    board: Board,
+    circled: Collection[int],
+    filled: Collection[int],
+    unsure: Collection[int] = (),
+    hidden: Collection[int] = (),
+) -> Board:
+    """Return the board with the pen marks painted over on the spaces at these indices.
+
+    The `hidden` ones are drawn anew as a whole, since a pawn may hide a ring too.
+    """
+    spaces, picture, doubtful = _Spaces(board), board.picture.copy(), {*circled, *filled, *unsure, *hidden}
     clean = [space for i, space in enumerate(board.layout.spaces) if i not in doubtful and len(space.kinds) == 1]
     if not clean:
         return board
     looks = np.array([spaces.absorbance(space) for space in clean])
     usual = np.median(looks, axis=0)
     usual *= np.quantile(np.linalg.norm(looks - usual, axis=3), _NEARLY_ALL, axis=0)[..., None] < 2 * _SAME_PRINT
-    for index in sorted({*circled, *filled}):
+    for index in sorted({*circled, *filled, *hidden}):
         space = board.layout.spaces[index]
         patch, twins = spaces.around(picture, space), looks[[other.kinds == space.kinds for other in clean]]
-        ink = _ink(spaces, space, usual, is_ring=index not in filled)
-        wipe = _without_filling if index in filled else _without_ring
+        if index in hidden:
+            ink = spaces.off_the_print(space) * (spaces.on_the_tier(space) > 0) | (spaces.distance < WITH_ITS_RIM)
+        else:
+            ink = _ink(spaces, space, usual, is_ring=index not in filled)
+        wipe = _without_filling if index in filled or index in hidden else _without_ring
         patch = wipe(spaces, space, patch, ink, spaces.icing(space, ink, usual), twins)
         left, top = round(space.x) - spaces.half, round(space.y) - spaces.half
         x, y = max(left, 0), max(top, 0)

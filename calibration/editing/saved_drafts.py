@@ -22,6 +22,11 @@ class SavedDraft(msgspec.Struct, frozen=True):
     """Whether somebody has worked on the spaces, so that looking again would lose something."""
     for_the_game: bool = False
     """Whether it mends the board of a game that is under way."""
+    for_check: str = ""
+    """The key of the photo check that waits for this board."""
+    revision: int = 0
+    editor: str = ""
+    """The screen that made this revision. Another screen must have seen it before it makes the next."""
 
 
 @lru_cache(maxsize=2)

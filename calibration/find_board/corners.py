@@ -26,14 +26,15 @@ class Found(NamedTuple):
     """The radius of the board's decorations, as a share of its diagonal."""
 
 
-def _on_cakes(output: DetectorOutput, picture: Image) -> Decorations:
+def _on_cakes(output: DetectorOutput, picture: Image) -> tuple[Decorations, Array]:
+    """Return the decorations that may be spaces, and the positions of a wrapping paper's motifs."""
     found = output.decorations(LIKELY)
     if len(found) < LEAST_SPACES / 2:
-        return found
-    found = found[~distractors.in_a_pattern(found, picture)]
-    found = found[~found.on_deck]
+        return found, found.xy[:0]
+    is_motif = distractors.in_a_pattern(found, picture)
+    found, motifs_xy = found[~is_motif & ~found.on_deck], found.xy[is_motif]
     on_cakes = found[found.values[:, Plane.BESIDE] < 0]
-    return on_cakes if len(on_cakes) > len(found) / 2 else found
+    return on_cakes if len(on_cakes) > len(found) / 2 else found, motifs_xy
 
 
 def _upright(corners: Array, found: Decorations, photo_size: tuple[int, ...]) -> Array:
@@ -59,7 +60,7 @@ def _first_look(photo: Image) -> tuple[Decorations, Array]:
     """Return the decorations of one cake, and the positions of those on any copies of it."""
 
     def look(side: int) -> tuple[Decorations, Array]:
-        found = _on_cakes(DetectorOutput.of(photo, side / max(photo.shape[:2])), photo)
+        found, _ = _on_cakes(DetectorOutput.of(photo, side / max(photo.shape[:2])), photo)
         ours = distractors.one_copy(found)
         return distractors.on_one_cake(found[ours]), found.xy[~ours]
 
@@ -79,12 +80,14 @@ def find_board(photo: Image) -> Found | None:
     low, high = np.maximum(rough.xy.min(axis=0) - margin, 0).astype(int), (rough.xy.max(axis=0) + margin).astype(int)
     close = resized(photo[low[1] : high[1], low[0] : high[0]], zoom)
     output = DetectorOutput.of(close, 1, careful=True)
-    found, ours_xy, copies_xy = _on_cakes(output, close), (rough.xy - low) * zoom, (copies_xy - low) * zoom
+    found, motifs_xy = _on_cakes(output, close)
+    ours_xy, copies_xy = (rough.xy - low) * zoom, (copies_xy - low) * zoom
     to_ours, to_copies = (cdist(found.xy, xy).min(axis=1, initial=np.inf) for xy in (ours_xy, copies_xy))
     found = distractors.on_one_cake(found[to_ours < to_copies])
     if len(found) < LEAST_SPACES:
         return None
-    corners = outline.find_corners(close, output.plane(Plane.EDGE, close.shape[1::-1]), found.xy, copies_xy)
+    edges = output.plane(Plane.EDGE, close.shape[1::-1])
+    corners = outline.find_corners(close, edges, found.xy, np.vstack([copies_xy, motifs_xy]))
     corners = _upright(corners, found, close.shape[1::-1])
     share = float(np.median(found.radius) / np.linalg.norm(corners[2:] - corners[:2], axis=1).mean())
     return Found((corners + 0.5) / zoom - 0.5 + low, share)

@@ -6,19 +6,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 from skimage.transform import AffineTransform
 
-from vision.locating import align
+from calibration.find_spaces.paper import grounds
 from vision.locating.reference import spacing
 from vision.networks.detector import LEAST_SPACES, Decorations
 from vision.types import Array, Image
 
-_NEIGHBOURHOOD, _FEWEST_KINDS = 10, 3
-"""On a track, any group of this many neighbours shows at least this many kinds."""
-_FEWEST_IN_A_PATTERN = 40
-"""A wrapping paper has at least this many decorations of only one or two kinds."""
-_SAME_MOTIF = 3.0
-"""A decoration is one of a pattern's motifs if it differs from them by less than this many times their own spread."""
-_SAMPLING = 15.0
-"""Pixel sampling alone makes two prints of one motif differ by this many grey levels over a patch. Measured."""
+_FEWEST_IN_A_PATTERN = 24
+"""A wrapping paper shows at least this many motifs."""
+_NEXT_MOTIF, _SAME_GROUND = 1.6, 8.0
+"""Its motifs lie within this many times their usual distance, on colours whose CIE76 difference is below the second."""
 _BETWEEN_COPIES, _COINCIDES = 0.9, 0.35
 """Two copies are at least this many spaces apart. Laid on each other, their decorations meet within the second."""
 _SAME_TRACK = 0.7
@@ -37,21 +33,34 @@ def not_a_circle(found: Decorations) -> Array:
     return found.chance * found.kinds[:, 1:].max(axis=1)
 
 
+def _on_one_ground(found: Decorations, picture: Image) -> Array:
+    """Return a label for each decoration. Neighbours share it if the colour around them is the same."""
+    gaps, colours = cdist(found.xy, found.xy), grounds(picture, found.xy, found.radius)
+    nearest = np.sort(gaps, axis=1)[:, min(2, len(found) - 1)]
+    is_near = gaps < _NEXT_MOTIF * np.minimum(nearest, nearest[:, None])
+    return np.asarray(connected_components(is_near & (cdist(colours, colours) < _SAME_GROUND))[1])
+
+
+def _is_paper(xy: Array, others_xy: Array, size: tuple[int, ...]) -> bool:
+    """Return whether motifs at these places run off the picture on every side, or lie all around a card's."""
+    pitch, outline = spacing(xy), cv2.convexHull(xy.astype(np.float32))
+    if max(*xy.min(axis=0), *(size - xy.max(axis=0))) < pitch:
+        return True
+    is_inside = np.array([cv2.pointPolygonTest(outline, point, False) > 0 for point in others_xy.tolist()], bool)
+    return bool((cdist(others_xy[is_inside], xy).min(axis=1) > _NEXT_MOTIF * pitch).sum() >= LEAST_SPACES)
+
+
 def in_a_pattern(found: Decorations, picture: Image) -> Array:
-    """Return which decorations belong to a cloth or paper that repeats one or two motifs. More motifs defeat this."""
-    nearest = np.argsort(cdist(found.xy, found.xy), axis=1)[:, :_NEIGHBOURHOOD]
-    variety = np.eye(4, dtype=bool)[found.kinds.argmax(axis=1)][nearest].any(axis=1).sum(axis=1)
-    pattern = (variety < _FEWEST_KINDS)[nearest].mean(axis=1) > 1 / 2
-    if pattern.sum() < _FEWEST_IN_A_PATTERN:
-        return np.zeros(len(found), bool)
-    # The motifs next to the board have varied neighbours, but look just like the others.
-    radius = max(2, round(float(np.median(found.radius[pattern]))))
-    looks = align.patches(cv2.blur(picture, (radius, radius)), found.xy, 2 * (radius // 2) + 2, radius // 2 + 1)
-    looks = looks.reshape(len(found), -1)
-    differences = np.sort(cdist(looks, looks[pattern]), axis=1)[:, 2]
-    is_motif = differences < _SAME_MOTIF * max(float(np.median(differences[pattern])), _SAMPLING)
-    # One that the board's edge cuts looks otherwise, but still lies among the others.
-    return np.asarray(is_motif | is_motif[nearest[:, 1:3]].all(axis=1))
+    """Return which decorations belong to a cloth or a wrapping paper, whatever its motifs."""
+    labels, pattern = _on_one_ground(found, picture), np.zeros(len(found), bool)
+    for label in np.flatnonzero(np.bincount(labels) >= _FEWEST_IN_A_PATTERN):
+        own = labels == label
+        pattern |= own & _is_paper(found.xy[own], found.xy[~own], picture.shape[1::-1])
+    if not pattern.any():
+        return pattern
+    # A motif that the card's edge cuts has another colour around it, but still lies among the others.
+    nearest = np.argsort(cdist(found.xy, found.xy), axis=1)[:, 1:3]
+    return np.asarray(pattern | pattern[nearest].all(axis=1))
 
 
 def _repeats(one: Decorations, other: Decorations, pitch: float) -> bool:

@@ -71,7 +71,8 @@ def _side_candidates(evidence: Array, spaces_xy: Array, copies_xy: Array, along:
     ticks = np.arange(-half, half + 1) * _STEP
     core = (ticks > reach_along.min() - pitch) & (ticks < reach_along.max() + pitch)
     offsets = np.arange(reach_out.max(), reach_out.max() + WIDEST_MARGIN * pitch, _OFFSET_STEP)
-    copies_out = (copies_xy - middle) @ out
+    copies_along = (copies_xy - middle) @ along
+    copies_out = ((copies_xy - middle) @ out)[(copies_along > reach_along.min()) & (copies_along < reach_along.max())]
     next_copy = copies_out[copies_out > reach_out.max() + pitch].min(initial=np.inf) - _LEAST_MARGIN * pitch
 
     def points(offset: Array | float, slope: float, where: Array) -> Array:

@@ -1,14 +1,15 @@
 """Everything on an upright board that may be a decoration, as the detector and the matcher describe it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from calibration.boards.layout import MAX_SPACES
 from calibration.find_spaces.paper import on_the_paper
 from vision.chances import LIKELY, expit
 from vision.networks import matcher
-from vision.networks.detector import DetectorOutput
+from vision.networks.detector import Decorations, DetectorOutput
 from vision.networks.planes import DETECTOR_RADIUS, DetectorPlane, MatcherPlane
 from vision.types import Array, Image
 
@@ -16,6 +17,8 @@ _POSSIBLE = 0.06
 """A detection becomes a candidate from this probability on."""
 _MOST_FAINT = 50
 """At most this many candidates are kept that are possible but not likely. This bounds the solver's work."""
+_NEIGHBOUR, _SWAY = 4.5, 2.0
+"""Decorations within this many radii are mostly printed on the same thing, and sway the logit of that by up to this."""
 _ENLARGED = 1.08
 """The board is enlarged by this factor, since the detector then misses fewer decorations."""
 
@@ -67,6 +70,11 @@ class Candidates:
         return expit(self.detected[:, DetectorPlane.BESIDE])
 
     @property
+    def under_a_pawn(self) -> Array:
+        """The chance that a pawn hides the middle of each."""
+        return expit(self.detected[:, DetectorPlane.PAWN])
+
+    @property
     def on_cake(self) -> Array:
         """The chance that each is a decoration, and is printed on the cake."""
         return np.asarray(self.chance * (1 - self.beside))
@@ -84,6 +92,14 @@ class Candidates:
         return expit(np.column_stack([circled, self._both(DetectorPlane.FILLED, MatcherPlane.FILLED)]))
 
 
+def _swayed_by_neighbours(found: Decorations, radius: float) -> Decorations:
+    """A decoration at the cake's edge may seem to lie beside it, or on a card. Its neighbours tell otherwise."""
+    values, planes = found.values.copy(), [DetectorPlane.BESIDE, DetectorPlane.ON_DECK]
+    votes = ((cdist(found.xy, found.xy) < _NEIGHBOUR * radius) & ~np.eye(len(found), dtype=bool)) * found.chance
+    values[:, planes] += votes @ values[:, planes].clip(-_SWAY, _SWAY) / np.maximum(votes.sum(axis=1), 2)[:, None]
+    return replace(found, values=values)
+
+
 @dataclass(frozen=True)
 class Artwork:
     """An upright board with the detector's output and the candidates that it gives."""
@@ -97,13 +113,13 @@ class Artwork:
     def of(cls, picture: Image, radius: float) -> "Artwork":
         """Run both networks on an upright board. `radius` is a guess at the radius of its decorations."""
         output = DetectorOutput.of(picture, _ENLARGED * DETECTOR_RADIUS / radius, careful=True)
-        found = output.decorations(_POSSIBLE)
+        found = _swayed_by_neighbours(output.decorations(_POSSIBLE), radius)
         found = found[~found.on_deck]
         likely = found[found.chance > LIKELY]
         found = found[: min(len(likely), MAX_SPACES) + _MOST_FAINT]
         radius = float(np.median(likely.radius)) if len(likely) > 3 else radius
-        # A ring hides the colour around its decoration.
-        is_bare = found.values[:, DetectorPlane.CIRCLED] < 0
+        # A ring or a pawn hides the colour around its decoration.
+        is_bare = found.values[:, [DetectorPlane.CIRCLED, DetectorPlane.PAWN]].max(axis=1) < 0
         found.values[is_bare & on_the_paper(picture, found.xy, likely.xy, radius), DetectorPlane.BESIDE] = np.inf
         matched = matcher.describe(picture, found.xy, radius)
         return cls(
@@ -114,6 +130,11 @@ class Artwork:
         """Describe these points as candidates, whether or not the detector found anything there."""
         detected, matched = self.output.at(xy), matcher.describe(self.picture, xy, self.radius)
         return Candidates(xy, expit(detected[:, DetectorPlane.CENTRE]), np.ones(len(xy)), detected, matched)
+
+    def hidden_share(self, xy: Array) -> Array:
+        """Return how much of the decoration at each of these points is hidden by a pawn."""
+        around = self.radius * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])[:, None]
+        return np.asarray(self.along(DetectorPlane.PAWN, xy, xy + around, np.array([0.7])).mean(axis=(0, 1)))
 
     def along(self, plane: int, start: Array, stop: Array, shares: Array) -> Array:
         """Return one of the detector's planes as probabilities, at these `shares` of the way from each start to its

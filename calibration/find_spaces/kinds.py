@@ -45,14 +45,15 @@ def _grouped(names: Array, alike: Array) -> Array:
 
 
 def examples_of(candidates: Candidates, kinds: Array) -> Array:
-    """Return each kind's mean embedding. Ink hides a drawing, so a filled space counts for little."""
-    weights = (kinds == np.arange(4)[:, None]) * (1 - candidates.ink[:, 1])
+    """Return each kind's mean embedding. A drawing that ink or a pawn hides counts for little."""
+    weights = (kinds == np.arange(4)[:, None]) * (1 - candidates.ink[:, 1]) * (1 - candidates.under_a_pawn)
     return matcher.normalised(weights @ candidates.embeddings)
 
 
 def find_examples(candidates: Candidates) -> Array:
     """Return the embeddings of the board's four drawings, taken from its surest plain decorations."""
     plainness = candidates.on_cake * (candidates.goal < 0) * (candidates.ink[:, 1] < LIKELY)
+    plainness *= 1 - candidates.under_a_pawn
     sure = candidates[np.argsort(-plainness)[: max(LEAST_SPACES, int((plainness > LIKELY).sum()))]]
     names = _NAME * log_softmax(sure.kinds, axis=1)
     examples = examples_of(sure, _grouped(names, sure.embeddings @ sure.embeddings.T))
@@ -75,7 +76,7 @@ def chances(candidates: Candidates, examples: Array) -> Array:
 
 def named_surely(candidates: Candidates, kinds: Array) -> bool:
     """Return whether the four groups fit their names better than any other assignment of the four names."""
-    members = (kinds == np.arange(4)[:, None]) & (candidates.ink[:, 1] < LIKELY)
+    members = (kinds == np.arange(4)[:, None]) & (np.maximum(candidates.ink[:, 1], candidates.under_a_pawn) < LIKELY)
     looks_like = members @ softmax(candidates.kinds, axis=1) / np.maximum(members.sum(axis=1, keepdims=True), 1)
     namings = (looks_like + _ANY_NAME)[np.arange(4), list(permutations(range(4)))].prod(axis=1)
     return bool(namings[0] > _BEST_NAMING * namings.sum())

@@ -6,7 +6,6 @@ The detector sees only three spaces across, so it cannot tell a plain background
 import numpy as np
 from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
-from skimage.draw import circle_perimeter
 
 from calibration.boards.layout import WITH_ITS_RIM
 from vision.locating.reference import spacing
@@ -18,9 +17,10 @@ _SAME_COLOUR, _OTHER_COLOUR = 6.0, 12.0
 """Two colours are the same below the first CIE76 difference, and clearly different above the second."""
 
 
-def _grounds(picture: Image, xy: Array, radius: float) -> Array:
+def grounds(picture: Image, xy: Array, radius: Array | float) -> Array:
     """Return the median colour just outside each decoration, in CIELAB."""
-    ring = np.transpose(circle_perimeter(0, 0, round(WITH_ITS_RIM * radius)))
+    turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    ring = WITH_ITS_RIM * np.reshape(radius, (-1, 1, 1)) * np.column_stack([np.cos(turn), np.sin(turn)])
     x, y = (xy[:, None] + ring).astype(int).clip(0, np.array(picture.shape[1::-1]) - 1).T
     return np.asarray(np.median(rgb2lab(picture[y, x, ::-1]), axis=0))
 
@@ -39,9 +39,9 @@ def on_the_paper(picture: Image, xy: Array, sure_xy: Array, radius: float) -> Ar
     track_xy = sure_xy[np.sort(cdist(sure_xy, sure_xy), axis=1)[:, 2] < _NEXT_TO * spacing(sure_xy)]
     if len(track_xy) <= _WITNESSES:
         return np.zeros(len(xy), bool)
-    grounds = _grounds(picture, xy, radius)
+    own = grounds(picture, xy, radius)
     to_paper, to_icing = (
-        np.sort(cdist(grounds, colours), axis=1)[:, _WITNESSES - 1]
-        for colours in (_margin(picture, radius), _grounds(picture, track_xy, radius))
+        np.sort(cdist(own, colours), axis=1)[:, _WITNESSES - 1]
+        for colours in (_margin(picture, radius), grounds(picture, track_xy, radius))
     )
     return np.asarray((to_paper < _SAME_COLOUR) & (to_icing > _OTHER_COLOUR))

@@ -69,7 +69,5 @@ class BoardDiscovery:
 
     def _see_game(self, frame: Frame, pipeline: Pipeline, pose: Pose) -> None:
         """The running game's board is in view. It need not be a saved one."""
-        spaces = pipeline.match.board.layout.spaces
-        saved = (key for key, board in self._library.boards().items() if board.layout.spaces == spaces)
-        self.board, self.new_cake, self._misses = next(saved, None), False, 0
+        self.board, self.new_cake, self._misses = self._library.key_of(pipeline.match.board), False, 0
         self.overlay = preview_overlay.in_a_game(pipeline, frame, pose)

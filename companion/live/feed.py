@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from common.errors import InputError
-from vision.frames.sources import Frame, Mailbox, Source, VideoFile
-from vision.types import Image
+from vision.frames.browser import BrowserCamera, Patch
+from vision.frames.sources import Frame, Source, VideoFile
 
 _log = logging.getLogger(__name__)
 _STILL_SENDING = 4.0
@@ -63,11 +63,12 @@ class Feed:
             if sender == self._sender:
                 self.use(None)
 
-    def post(self, sender: str, picture: Image, *, was: str | None, take_over: bool) -> None:
-        """Take a frame from a browser. The first sender is the camera until it falls silent or another takes over.
+    def post(self, sender: str, patches: list[Patch], *, was: str | None, take_over: bool) -> None:
+        """Take frames from a browser. The first sender is the camera until it falls silent or another takes over.
 
         `was` is the name under which the same browser sent before it was reloaded or stopped.
         """
+        parts = [patch.picture() for patch in patches]
         with self._lock:
             take_over = take_over or (was is not None and was == self._sender)
             if sender != self._sender:
@@ -76,8 +77,9 @@ class Feed:
                     raise CameraTaken("Another camera is already filming the board.")
                 if not take_over and sender == self._dismissed:
                     raise CameraTaken("This camera was switched off on another screen.")
-                self.use(Mailbox(""))
+                self.use(BrowserCamera())
                 self._sender = sender
-            assert isinstance(self.source, Mailbox)
+            assert isinstance(self.source, BrowserCamera)
             self._sent_at = time.monotonic()
-            self.source.post(picture)
+            for patch, part in zip(patches, parts, strict=True):
+                self.source.take(patch, part)

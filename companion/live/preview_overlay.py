@@ -65,8 +65,8 @@ def _framed(reference: Reference, frame: Frame, pose: Pose, troubles: tuple[Trou
 
 
 def outside_a_game(reference: Reference, frame: Frame, pose: Pose) -> PreviewOverlay:
-    overlay = _framed(reference, frame, pose, tuple(advice.troubles(reference, frame.picture, pose)[0]))
     raw = Reader(reference).read(frame.picture, pose)
+    overlay = _framed(reference, frame, pose, tuple(advice.troubles(reference, frame.picture, raw)[0]))
     pawns, rings = (
         tuple(
             (overlay.spaces[i], COLOUR_NAMES[things.names[i].argmax()]) for i in np.flatnonzero(things.present > SURE)

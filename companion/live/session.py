@@ -10,6 +10,7 @@ from msgspec import structs
 
 from calibration.boards.board import Board
 from calibration.boards.library import Library
+from calibration.editing.fill_in import filled_in
 from common.errors import InputError
 from companion.game import events as ev
 from companion.game.actions import Action, Answer, SetCard, batches_for, not_now
@@ -29,6 +30,7 @@ from vision.frames import main_thread
 from vision.frames.cameras import open_source
 from vision.frames.images import encode_jpeg, fitted
 from vision.frames.sources import FirstFrame, Frame, VideoFile
+from vision.pieces.reading import RawReading
 
 _PREVIEW_SIDE, _PREVIEW_QUALITY, _PREVIEW_ZOOM = 960, 70, 3
 """The longer side and the JPEG quality of the preview, and the zoom of the straightened board. They are enough to aim
@@ -56,6 +58,7 @@ class Session:
         self.waiting_video: VideoFile | None = None
         """A video that begins to play when its game does."""
         self._started_by: str | None = None
+        self._filled_from: RawReading | None = None
         self._lock = threading.RLock()
         self._jpegs: dict[bool, tuple[weakref.ref[object], bytes | None]] = {}
         """The references are weak, so that a preview that was closed keeps no frame alive."""
@@ -179,6 +182,23 @@ class Session:
         except StoreError as error:
             self.fault = error
         self.discovery.see(frame, pipeline)
+        if frame and pipeline and pipeline.match.board.layout.painted and pipeline.referee.agrees:
+            self._fill_in(frame, pipeline)
+
+    def _fill_in(self, frame: Frame, pipeline: Pipeline) -> None:
+        """Complete the saved picture of a board that was taught with pawns on it."""
+        view, position = pipeline.perception.view, pipeline.match.game.standing
+        if view.raw is None or view.raw is self._filled_from or not (view.scene and view.scene.frame is frame.picture):
+            return
+        self._filled_from, key = view.raw, self.library.key_of(pipeline.match.board)
+        if key is None:
+            return
+        saved = self.library.get(key)
+        pawns, rings = ([space - 1 for space in spaces] for spaces in (position.pawns, pipeline.match.inked))
+        if (board := filled_in(saved, frame.picture, view.raw, pawns, rings)) is not saved:
+            # On a full disk it is tried again with the next reading.
+            with suppress(InputError):
+                self.library.update(key, board)
 
     def picture(self, *, straight: bool) -> bytes | None:
         """Return the newest frame as JPEG, whole or as the straightened board. It is encoded once for all screens."""

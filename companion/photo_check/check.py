@@ -8,17 +8,20 @@ from typing import TypeVar
 
 from calibration.boards.board import Board
 from calibration.boards.library import Library
+from calibration.editing.doubts import to_check
 from common.errors import InputError
 from common.names import PAWNS_EACH
 from companion.game.carries import carries
 from companion.game.setup import Setup
 from companion.photo_check import reading
+from companion.photo_check.new_board import NewBoard
 from companion.rules.sightings import Sighting, with_rings_of
 from companion.rules.terms import HouseRules, Player, Position
 from vision.frames.images import decode_photo, encode_jpeg, fitted
 from vision.locating import advice
 from vision.locating.advice import Trouble
-from vision.locating.locate import Scene
+from vision.locating.locate import Locator, Scene
+from vision.locating.pose import Pose
 from vision.locating.watcher import View, Visibility
 from vision.pieces.reader import Reader
 from vision.types import Image
@@ -82,6 +85,8 @@ class Check:
     screen: str
     board: Board | None = None
     """None if the photo shows no board that is known."""
+    new_board: NewBoard | None = None
+    """The board as it was learned from this photo, for as long as it is not saved."""
     setup: Setup = field(default_factory=lambda: Setup(()))
     photos: list[CheckedPhoto] = field(default_factory=list)
     """One photo, or the two on either side of a move."""
@@ -93,7 +98,8 @@ class Check:
         photo = self.photos[index]
         position = replace(photo.position, rings=_corrected(photo.position.rings, self.rings))
         unsure = photo.read.unsure - photo.pawns.keys() - self.rings.keys()
-        return Sighting(position, unsure, photo.read.unsure_of_ink & unsure)
+        unchecked = frozenset(to_check(self.new_board.draft) if self.new_board else ())
+        return Sighting(position, unsure | unchecked, (photo.read.unsure_of_ink & unsure) - unchecked)
 
     def with_all_rings(self, index: int) -> Sighting:
         """Return the same, with the rings that only the other photo shows."""
@@ -119,7 +125,15 @@ class Check:
             raise InputError("The board is not in that photo. Take it again, with the whole cake in the picture.")
         straightened = View(Visibility.CLEAR, Scene(picture), found.raw.pose).jpeg(reference, _ZOOM)
         sighting = reading.sighting_of(found, self.board, setup.players, setup.house)
-        return CheckedPhoto(jpeg, straightened, sighting, tuple(advice.troubles(reference, picture, found.raw.pose)[0]))
+        return CheckedPhoto(jpeg, straightened, sighting, tuple(advice.troubles(reference, picture, found.raw)[0]))
+
+    def use(self, board: Board, pose: Pose | None = None, new_board: NewBoard | None = None) -> None:
+        """Read the first photo on this board, for the players that it suggests. The board's `pose` may be known."""
+        picture = decode_photo(self.first_jpeg, "photo").picture
+        if (pose := pose or Locator(board.reference).find(Scene(picture))) is None:
+            raise InputError("The board is not in that photo. Take it again, with the whole cake in the picture.")
+        self.board, self.new_board, self.photos, self.rings = board, new_board, [], {}
+        self.seat(Setup(reading.suggested_seats(Reader(board.reference).read(picture, pose)), self.setup.house))
 
     def seat(self, setup: Setup) -> None:
         """Read the photos again for these players. A correction follows its player into a new colour."""
@@ -150,10 +164,9 @@ class OpenChecks:
     def begin(self, picture: Image, screen: str, house: HouseRules) -> str:
         """Find a known board in the picture and read it. Return the new check's key."""
         picture = fitted(picture, _LONGEST_SIDE)
-        check, scene = Check(encode_jpeg(picture, _JPEG_QUALITY), screen), Scene(picture)
+        check, scene = Check(encode_jpeg(picture, _JPEG_QUALITY), screen, setup=Setup((), house)), Scene(picture)
         if found := self._library.recognise(scene) or self._library.recognise(scene, thorough=True):
-            check.board = self._library.get(found[0])
-            check.seat(Setup(reading.suggested_seats(Reader(check.board.reference).read(picture, found[1])), house))
+            check.use(self._library.get(found[0]), found[1])
         self._make_room(screen)
         self._open[key := secrets.token_hex(8)] = check
         return key

@@ -1,20 +1,31 @@
 """The page "Check a photo": where must a pawn go, and was that move right? It needs no game and no camera."""
 
 import secrets
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import msgspec
+import numpy as np
 from flask import Blueprint, Response, abort, render_template, request
 
+from calibration.boards import symbols
+from calibration.boards.layout import KindName
+from calibration.editing.doubts import doubts
+from calibration.editing.saved_drafts import SavedDraft
+from calibration.find_board import outline
+from common.errors import InputError
 from common.names import PAWNS_EACH
 from companion.game.setup import Drawing, Setup
 from companion.photo_check import dispute
 from companion.photo_check.check import Check
+from companion.photo_check.new_board import NewBoard
 from companion.web import teach
 from companion.web.check_view import CheckView
 from companion.web.context import body, done, house_in_form, jpeg, last_setup, seats_in_form, session, upload
+from companion.words import _
 from companion.words.advice import require_playable
-from vision.frames.images import decode_photo, encode_jpeg, fitted
+from vision.frames.images import Photo, decode_photo, encode_jpeg, fitted
+from vision.types import Image
 
 pages = Blueprint("check", __name__, url_prefix="/check")
 _SCREEN_COOKIE = "cakecam_screen"
@@ -26,6 +37,12 @@ class _Correction(msgspec.Struct):
     player: str | None = None
     space: int = 0
     count: Annotated[int, msgspec.Meta(ge=0, le=PAWNS_EACH)] = 0
+
+
+class _Hidden(msgspec.Struct):
+    space: int
+    kind: KindName | None = None
+    undo: bool = False
 
 
 class _Start(msgspec.Struct):
@@ -41,6 +58,23 @@ def _same_question(key: str) -> Response:
     return done(f"/check/{key}?{request.query_string.decode('ascii', 'ignore')}")
 
 
+def _photo(check: Check) -> Image:
+    return decode_photo(check.first_jpeg, "photo").picture
+
+
+def _once_learned(key: str, check: Check) -> Response:
+    """Go on to the ruling, once no pawn hides a kind. A board with no doubt left is saved."""
+    new = check.new_board
+    if check.board is None and new and not new.open:
+        if not new.is_playable:
+            return learn(key)
+        board = new.draft.board(_photo(check), _("Our board"))
+        check.use(board, new_board=new if doubts(new.draft) else None)
+        if check.new_board is None:
+            session().suggested = session().library.add(board)
+    return done(f"/check/{key}")
+
+
 @pages.get("")
 def start() -> str:
     return render_template("check_start.html", key=None)
@@ -51,7 +85,12 @@ def begin() -> Response:
     picture = decode_photo(*upload()).picture
     screen = request.cookies.get(_SCREEN_COOKIE, "")[:32] or secrets.token_hex(8)
     with session().checks.lock:
-        response = done(f"/check/{session().checks.begin(picture, screen, last_setup().house)}")
+        check = session().checks.get(key := session().checks.begin(picture, screen, last_setup().house))
+        if check.board is None:
+            with suppress(InputError):
+                draft = teach.proposal([Photo(_photo(check))])[1]
+                check.new_board = NewBoard(draft) if draft.spaces else None
+        response = _once_learned(key, check)
     response.set_cookie(_SCREEN_COOKIE, screen, httponly=True, samesite="Strict")
     return response
 
@@ -59,9 +98,30 @@ def begin() -> Response:
 @pages.get("/<key>")
 def page(key: str) -> str:
     check = session().checks.get(key)
+    if check.board is None and (new := check.new_board) and new.open:
+        return render_template("check_hidden.html", key=key, new=new, shapes=symbols.shapes)
     if check.board is None:
         return render_template("check_start.html", key=key)
     return render_template("check.html", page=CheckView(key, check))
+
+
+@pages.get("/<key>/upright.jpg")
+def upright(key: str) -> Response:
+    check = session().checks.get(key)
+    draft = (check.new_board or abort(404)).proposed
+    return jpeg(encode_jpeg(outline.straightened(_photo(check), np.array(draft.corners), draft.size)))
+
+
+@pages.post("/<key>/hidden")
+def name_hidden(key: str) -> Response:
+    check, said = session().checks.get(key), body(_Hidden)
+    with session().checks.lock:
+        if check.board is None and (new := check.new_board):
+            if said.space in new.open:
+                new.answers[said.space] = said.kind
+            elif said.undo:
+                new.answers.pop(said.space, None)
+        return _once_learned(key, check)
 
 
 @pages.get("/<key>/board.jpg")
@@ -113,7 +173,11 @@ def correct(key: str) -> Response:
 
 @pages.post("/<key>/teach")
 def learn(key: str) -> Response:
-    return teach.begin_draft([decode_photo(session().checks.get(key).first_jpeg, "photo")], "")
+    """Open the editor on this photo. Saving the board leads back to the check."""
+    check = session().checks.get(key)
+    photo, new = _photo(check), check.new_board
+    draft = new.draft if new else teach.proposal([Photo(photo)])[1]
+    return teach.open_editor(photo, SavedDraft(draft, "", by_hand=bool(new and new.answers), for_check=key))
 
 
 @pages.post("/<key>/play")

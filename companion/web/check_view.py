@@ -116,9 +116,7 @@ class CheckView:
     def notices(self) -> list[str]:
         """What is wrong with the photos, and which gifts are owed."""
         troubles = dict.fromkeys(trouble for photo in self.check.photos for trouble in photo.troubles)
-        # A photo that was read without a doubt was good enough, however it was taken.
-        is_doubtful = bool(self.sighting.unsure - self.sighting.unsure_of_ink)
-        lines = [trouble_text(trouble) for trouble in troubles if is_doubtful or trouble == "cut_off"]
+        lines = [trouble_text(trouble) for trouble in troubles]
         return lines + checks.gifts(self.sighting, self.names, self.dispute) + checks.missing_rings(self.position)
 
     def _marks(self) -> Marks:

@@ -310,9 +310,8 @@ class Screen:
                 return game, Marks(ruling=True, alerts=(game.bad_ring.space,))
             case Mode.RINGS if game.ring_turn:
                 return game, Marks(offers=game.ring_turn.spaces)
-            case Mode.RACE if move := self.suspected:
-                instead = move.origin if move.expected is None else move.expected
-                return game, Marks((Way(move.player, move.to, (instead,)),))
+            case Mode.RACE if self.question and (move := self.suspected):
+                return game, Marks((Way(move.player, move.to, (self.question.expected or SUPPLY,)),))
             case Mode.RACE:
                 return game, Marks(self._ways)
             case Mode.CORRECTING:

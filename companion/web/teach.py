@@ -10,6 +10,7 @@ import cv2
 import msgspec
 import numpy as np
 from flask import Blueprint, Response, abort, jsonify, render_template, request
+from msgspec import structs
 
 from calibration.boards import symbols
 from calibration.boards.layout import KindName
@@ -27,7 +28,7 @@ from companion.web.context import body, done, jpeg, only_at_the_computer, sessio
 from companion.words import _
 from companion.words.advice import doubt_text, flaw_text, require_playable
 from vision.frames.images import Photo, decode_pages, encode_jpeg, fitted
-from vision.types import Array
+from vision.types import Array, Image
 
 if TYPE_CHECKING:
     from calibration.editing.amend import Amendment
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 pages = Blueprint("teach", __name__, url_prefix="/teach")
 _ONE_AT_A_TIME = threading.Lock()
 """The networks' buffers are large, and no piece of work takes long."""
+_SAVING = threading.Lock()
 _LEAST_RADIUS, _LARGEST_RADIUS, _LEAST_AREA = 12, 1 / 6, 400
 """The least radius of a decoration in pixels, its largest in widths of the board, and the board's least area in the
 photo.
@@ -50,18 +52,29 @@ class _Edit(msgspec.Struct):
     at: Point | None = None
     kind: KindName | None = None
     goals: Annotated[tuple[Point, ...], msgspec.Meta(max_length=2)] = ()
+    revision: int = 0
+    editor: Annotated[str, msgspec.Meta(max_length=64)] = ""
 
 
 def _drafts() -> SavedDrafts:
     return SavedDrafts(session().library.folder.with_name("lessons"))
 
 
-def begin_draft(photos: Iterable[Photo], name: str) -> Response:
+def proposal(photos: Iterable[Photo]) -> tuple[Image, Draft]:
     from calibration.propose import best_proposal
 
     with _ONE_AT_A_TIME:
         photo, draft = best_proposal(photos)
-    return done(f"/teach/{_drafts().begin(photo.picture, SavedDraft(draft, name))}")
+    return photo.picture, draft
+
+
+def open_editor(photo: Image, saved: SavedDraft, step: str = "") -> Response:
+    return done(f"/teach/{_drafts().begin(photo, saved)}{step}")
+
+
+def _teach(photos: Iterable[Photo]) -> Response:
+    photo, draft = proposal(photos)
+    return open_editor(photo, SavedDraft(draft, ""))
 
 
 def _checked(corners: Corners) -> Array:
@@ -92,8 +105,12 @@ def _amendment(key: str, draft: Draft) -> "Amendment":
     return Amendment(_artwork(key, draft.corners, draft.size, radius), draft)
 
 
-def _is_for_the_game(key: str) -> bool:
-    return _drafts().get(key).for_the_game
+def _overtaken(saved: SavedDraft, asked: _Edit) -> Response | None:
+    """Return the answer for a screen that has not seen another screen's changes, with the draft as it is now."""
+    if saved.revision == asked.revision or saved.editor == asked.editor or saved.draft == asked.draft:
+        return None
+    say = _("Another screen has changed this board, and you now see its version. Undo brings back yours.")
+    return jsonify(draft=msgspec.to_builtins(saved.draft), revision=saved.revision, say=say)
 
 
 def _answer(draft: Draft | None, say: str | None = None) -> Response:
@@ -108,7 +125,7 @@ def page() -> str:
 @pages.post("")
 def from_file() -> Response:
     data, name = upload()
-    return begin_draft(decode_pages(data, name), "")
+    return _teach(decode_pages(data, name))
 
 
 @pages.post("/snapshot")
@@ -116,15 +133,13 @@ def from_camera() -> Response:
     frame = session().feed.latest
     if frame is None:
         raise InputError("No camera is sending pictures.")
-    return begin_draft([Photo(frame.picture)], "")
+    return _teach([Photo(frame.picture)])
 
 
 @pages.post("/board/<key>")
 def from_board(key: str) -> Response:
     board = session().library.get(key)
-    return done(
-        f"/teach/{_drafts().begin(board.picture, SavedDraft(Draft.of(board), board.layout.name, by_hand=True))}"
-    )
+    return open_editor(board.picture, SavedDraft(Draft.of(board), board.layout.name, by_hand=True))
 
 
 @pages.post("/missed")
@@ -136,9 +151,9 @@ def from_game() -> Response:
     pipeline = session().pipeline or abort(404)
     board, draft = pipeline.match.board, Draft.of(pipeline.match.board)
     places = watch_of(board).places * draft.size[0] / board.size[0]
-    draft = msgspec.structs.replace(draft, spare=as_points(places))
+    draft = structs.replace(draft, spare=as_points(places))
     saved = SavedDraft(draft, board.layout.name, by_hand=True, for_the_game=True)
-    return done(f"/teach/{_drafts().begin(board.picture, saved)}#kinds")
+    return open_editor(board.picture, saved, "#kinds")
 
 
 @pages.get("/<key>")
@@ -184,7 +199,9 @@ def again(key: str) -> Response:
     if not new.spaces:
         return _answer(None, _("I found no track this time, so nothing has changed."))
     say = _("I found %(count)d spaces. Undo brings back what you had.", count=len(new.spaces))
-    return _answer(msgspec.structs.replace(new, width_mm=old.width_mm), say)
+    return _answer(
+        structs.replace(new, width_mm=old.width_mm, deck=old.deck or new.deck, saved_deck=old.saved_deck), say
+    )
 
 
 @pages.post("/<key>/prepare")
@@ -201,7 +218,7 @@ def top(key: str) -> Response:
 
     draft = _edit().draft
     box = as_points(top_above(draft.spaces_xy()[draft.is_upper()], draft.pitch, draft.size))
-    return _answer(msgspec.structs.replace(draft, top=box, top_by_hand=False))
+    return _answer(structs.replace(draft, top=box, top_by_hand=False))
 
 
 @pages.post("/<key>/alike")
@@ -231,18 +248,26 @@ def ends(key: str) -> Response:
 def keep(key: str) -> Response:
     """Save the draft, and return its flaws and doubts."""
     asked = _edit()
-    _drafts().keep(key, SavedDraft(asked.draft, asked.name, asked.by_hand, _is_for_the_game(key)))
+    with _SAVING:
+        saved = _drafts().get(key)
+        if answer := _overtaken(saved, asked):
+            return answer
+        if saved.draft != asked.draft:
+            saved = structs.replace(saved, draft=asked.draft, revision=saved.revision + 1, editor=asked.editor)
+        _drafts().keep(key, structs.replace(saved, name=asked.name, by_hand=asked.by_hand))
     found = find_flaws(track_of(asked.draft.layout("")))
     flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal, "doubt": flaw} for flaw in found]
     open_doubts = [
         {"text": doubt_text(doubt), "fatal": doubt.is_fatal, "doubt": doubt} for doubt in doubts(asked.draft)
     ]
-    return jsonify(flaws=flaws + open_doubts)
+    return jsonify(flaws=flaws + open_doubts, revision=saved.revision)
 
 
 @pages.post("/<key>/save")
 def save(key: str) -> Response:
-    asked = _edit()
+    asked, kept = _edit(), _drafts().get(key)
+    if answer := _overtaken(kept, asked):
+        return answer
     name = tidy_name(asked.name)
     if not name:
         raise InputError("Give the board a name.")
@@ -250,10 +275,12 @@ def save(key: str) -> Response:
     if fatal := [doubt for doubt in doubts(asked.draft) if doubt.is_fatal]:
         raise InputError("This board cannot be played. %(why)s", why=doubt_text(fatal[0]))
     session().suggested = saved = session().library.add(asked.draft.board(_drafts().photo(key), name))
-    mends_the_game = _is_for_the_game(key)
     with suppress(InputError):
         _drafts().drop(key)
-    return done(f"/new?board={saved}&mended" if mends_the_game else f"/boards/{saved}/copies")
+    with suppress(InputError), session().checks.lock:
+        session().checks.get(kept.for_check).use(session().library.get(saved))
+        return done(f"/check/{kept.for_check}")
+    return done(f"/new?board={saved}&mended" if kept.for_the_game else f"/boards/{saved}/copies")
 
 
 @pages.post("/<key>/drop")

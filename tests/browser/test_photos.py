@@ -66,6 +66,18 @@ def test_a_dispute_is_settled_from_one_photo_in_three_taps(launch, open_page, tm
     expect(page.locator("#ruling")).to_have_attribute("data-verdict", "legal")
 
 
+def test_a_dispute_on_a_new_cake_asks_only_for_what_the_pawns_hide(launch, open_page, tmp_path):
+    card, pawns = Trial(1).card, {5: "blue", 13: "red"}
+    page = open_page(launch("serve").address + "check", PHONE)
+    page.set_input_files("[capture]", photo(tmp_path, pawns, card=card, rings={3: "red", 9: "blue"}, size=(1600, 1200)))
+    expect(page.locator("h1")).to_have_text("What is under this pawn?")
+    in_view(page, "#hidden .kind-row")
+    inspect(page, "check-hidden")
+    tap(page, *(f"#is-{card.layout.kinds[space - 1][0]}" for space in pawns))
+    expect(page.locator("#space-13")).to_have_attribute("data-pawn", "red")
+    inspect(page, "check-learned")
+
+
 def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, open_page, sample_clip):
     server = launch(*GAME, "--source", sample_clip(100, 126), "--deck", "pointed", "--speed", 3)
     page = open_page(server.address + "camera")

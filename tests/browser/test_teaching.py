@@ -181,7 +181,7 @@ def test_a_spiral_board_is_marked_with_a_finger(launch, open_page, home, tmp_pat
         for point in xy[[kinds[0] == kind for kinds in layout.kinds]]:
             stroke(page, point)
             assert page.locator("#canvas").bounding_box() == place
-    tap(page, "[data-do='back']", "#next", "#next")
+    tap(page, "[data-do='back']", "#next", "#next", "#next")
     stroke(page, *xy)
     stroke(page, xy[layout.lower_count])
     tap(page, "[data-do='all']")
@@ -219,6 +219,31 @@ def test_of_two_ways_one_is_picked_with_a_tap_and_back_goes_back_a_step(launch, 
     assert track(saved(page, home)) == track(board)
 
 
+def test_back_goes_back_after_the_pages_own_arrow_and_to_the_shelf_after_saving(launch, open_page, home, board):
+    page = from_draft(launch, open_page, home, board, proposed(board))
+    tap(page, "#next", "#next", "[data-do=back]")
+    expect(page.locator("h1:visible")).to_have_text("These are your decorations")
+    page.go_back()
+    expect(page.locator("h1:visible")).to_have_text("Is this the cake?")
+    tap(page, *["#next"] * 4)
+    saved(page, home)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Boards")
+
+
+def test_two_screens_do_not_overwrite_each_other_in_silence(launch, open_page, home, board):
+    one = from_draft(launch, open_page, home, board, proposed(board))
+    other, hearts = open_page(one.url, PHONE), sum(space.kinds == ("heart",) for space in board.layout.spaces)
+    tap(other, "#next")
+    with one.expect_response(lambda answer: answer.url.endswith("/keep") and answer.json()["revision"] == 1):
+        tap(one, "#next", "[data-group=heart] button >> nth=0", "[data-is=flower]")
+    tap(other, "[data-group=circle] button >> nth=1", "[data-is=heart]")
+    expect(other.locator("#toast")).to_contain_text("Another screen has changed this board")
+    expect(other.locator("[data-group=heart] button")).to_have_count(hearts - 1)
+    tap(other, "[data-do=undo]")
+    expect(other.locator("[data-group=heart] button")).to_have_count(hearts + 1)
+
+
 def test_work_without_a_connection_arrives_once_it_is_back_and_outlives_a_reload(launch, open_page, home, board):
     whole = proposed(board)
     page = from_draft(
@@ -254,7 +279,7 @@ def test_a_corner_of_the_uncut_deck_is_mended_with_a_tap(launch, open_page, home
 
 def test_on_a_german_phone_nothing_hides_a_handle_a_group_or_a_goals_kind(launch, open_page, home, board):
     page = from_draft(launch, open_page, home, board, structs.replace(proposed(board), pawns=((500, 500),)), "de-DE")
-    expect(page.locator("#controls")).to_contain_text("Nehmt die Spielfiguren herunter", use_inner_text=True)
+    expect(page.locator("#controls")).to_contain_text("Lasst sie stehen", use_inner_text=True)
     on_top = "e => { const b = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(b.x + b.width / 2, b.y + b.height / 2)) }"  # noqa: E501
     in_view(page, "#canvas .grip")
     assert [grip.evaluate(on_top) for grip in page.locator("#canvas .grip").all()] == [True] * 4

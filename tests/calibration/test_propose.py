@@ -19,6 +19,7 @@ from tests.user import RINGS, SAMPLES, STANDIN, cakecam, lines, refusal
 from tests.vision.pieces.test_reading import owners
 from tools.measure.teaching import compare, photo_scene
 from tools.measure.trial import Trial
+from tools.studio import trimmings
 from vision.pieces.still import StillReader
 
 KINDS = ("flower", "heart")
@@ -105,6 +106,26 @@ def test_wrapping_paper_is_no_board_and_does_not_hide_one(board):
     assert propose(paper).spaces == ()
     paper[600:1650, 650:2130] = board.picture
     assert track(propose(paper).board(paper, "wrapped")) == track(board)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_card_on_paper_with_several_motifs_is_taught(board, seed):
+    scene = set_table(rings={}, pawns={}, size=(1600, 1200), fills=0.6)
+    scene.lay_on(trimmings.wrapping_paper(np.random.default_rng(seed), scene.sheet.shape[1::-1], 64, None))
+    assert track(propose(photo := scene.photograph()).board(photo, "wrapped")) == track(board)
+
+
+def test_on_crowded_cards_hardly_a_space_is_missed():
+    total = Counter()
+    for seed in range(2000, 2005):
+        scene = photo_scene(Trial(seed, illustrated=True, twist="crowded"))
+        total += compare(propose(scene.photograph()), scene)
+    assert total["spaces found"] >= 0.99 * total["spaces"]
+
+
+def test_a_tiny_picture_is_refused_with_its_size(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((8, 8, 3), np.uint8))
+    assert "only 8 × 8 pixels" in refusal(cakecam("calibrate", tmp_path / "a.png", "--out", tmp_path / "b"))
 
 
 def test_look_alikes_beside_the_cake_are_left_out(board):

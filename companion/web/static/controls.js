@@ -2,7 +2,7 @@
 import { isGoal, KINDS, radius } from "./draft.js";
 import { cutOut, describe, showWay } from "./sketch.js";
 
-const STEP_OF = { outside: "corners", pawns: "corners", kinds: "kinds", gap: "kinds", spare: "kinds", goals: "ends", route: "route", leap: "route", top: "route", deck: "deck", tier_order: "route", too_few: "route", start: "ends", goal_kinds: "ends", kind_missing: "kinds" };
+const STEP_OF = { outside: "corners", pawns: "kinds", kinds: "kinds", gap: "kinds", spare: "kinds", goals: "ends", route: "route", leap: "route", top: "route", deck: "deck", tier_order: "route", too_few: "route", start: "ends", goal_kinds: "ends", kind_missing: "kinds" };
 
 export const missingKind = (draft) => KINDS.find((kind) => !draft.spaces.some((space) => space.kinds.join() === kind));
 

@@ -10,6 +10,8 @@ import { sketch } from "./sketch.js";
 const STEPS = ["corners", "kinds", "ends", "route", "ink", "deck", "name"];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const isInked = (space) => space.circled || space.filled;
+/** How many of the browser's history entries before this one are steps of this board. */
+const depth = () => history.state?.depth ?? 0;
 const stepIn = ({ hash }) => [...STEPS, "all"].find((step) => hash === `#${step}`) ?? STEPS[0];
 
 class Teacher {
@@ -69,7 +71,7 @@ class Teacher {
   /** Each step is an entry of the browser's history, so that its Back goes back one step. */
   async go(step, { remember = true } = {}) {
     const { lesson } = this;
-    if (remember) history.pushState(null, "", `#${step}`);
+    if (remember) history.pushState({ depth: depth() + 1 }, "", `#${step}`);
     if (this.view.step === "corners" && !lesson.byHand && this.lookedAt?.join() !== this.draft.corners.join()) await this.lookAgain();
     this.set({ step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, goals: [] });
   }
@@ -79,7 +81,11 @@ class Teacher {
     const needless = { ink: !this.draft.spaces.some(isInked), deck: !this.draft.deck.length };
     const steps = STEPS.filter((name) => name === step || !needless[name]);
     const next = step === "all" ? (by > 0 ? "name" : "kinds") : steps[steps.indexOf(step) + by];
-    return next ? this.go(next) : visit("/teach");
+    if (by > 0) return this.go(next);
+    if (depth()) return history.back();
+    if (!next) return visit("/teach");
+    history.replaceState(null, "", `#${next}`);
+    return this.go(next, { remember: false });
   }
 
   lookAgain() {
@@ -221,7 +227,7 @@ class Teacher {
       "route-right": () => lesson.commit(edits.byHand(draft)),
       "other-way": () => lesson.commit(edits.takeOtherWay(draft)),
       top: () => lesson.ask("top"),
-      "no-pawns": () => lesson.commit({ ...draft, pawns: [] }, { byHand: false }),
+      "no-pawns": () => lesson.commit(edits.changeAll({ ...draft, pawns: [] }, (space) => space.hidden, { hidden: false }), { byHand: false }),
       "deck-right": () => lesson.commit({ ...draft, deck: draft.deck.map((corner) => ({ ...corner, unsure: false })) }),
       "no-deck": () => {
         lesson.commit({ ...draft, deck: [] });
@@ -241,8 +247,16 @@ class Teacher {
     return busy(async () => {
       await this.lesson.keeping;
       const answer = await post(`${this.lesson.url}/save`, this.lesson.wish);
-      if (answer) await visit(answer.go);
+      if (answer?.draft) this.lesson.catchUp(answer);
+      else if (answer) await this.leave(answer.go);
     });
+  }
+
+  /** The steps are gone with the draft, so Back leads to the shelf of boards. */
+  async leave(url) {
+    if (depth()) await new Promise((resolve) => ((this.wentBack = resolve), history.go(-depth()), setTimeout(resolve, 2000)));
+    history.replaceState(null, "", "/boards");
+    await visit(url);
   }
 }
 
@@ -255,7 +269,8 @@ document.addEventListener("page", () => {
 addEventListener("popstate", (event) => {
   if (location.pathname !== teacher?.lesson.url) return;
   event.stopImmediatePropagation();
-  teacher.go(stepIn(location), { remember: false });
+  if (teacher.wentBack) teacher.wentBack();
+  else teacher.go(stepIn(location), { remember: false });
 }, true);
 // On the document, since a deleted space takes the focus with it.
 document.addEventListener("keydown", (event) => teacher?.key(event));

@@ -8,7 +8,9 @@ import shutil
 import numpy as np
 import pypdfium2
 import pytest
+from msgspec import structs
 
+from calibration.boards.board import Board
 from calibration.boards.boardfile import load_board, pack, unpack
 from calibration.boards.library import Library
 from common.errors import InputError
@@ -56,11 +58,17 @@ def test_a_broken_file_names_the_field(folder, damage, named):
         load_board(folder)
 
 
+def ours(board):
+    return Board(structs.replace(board.layout, name="Ours"), board.picture)
+
+
 def test_a_board_travels_as_one_file(board, tmp_path):
     assert unpack(pack(board), "a").layout == board.layout
-    lines(cakecam("boards", "--export", "standin", "--out", tmp_path / "a.cakecam", "--json"))
-    for _ in range(2):
-        listed = lines(cakecam("boards", "--import", tmp_path / "a.cakecam", "--json"))
+    (tmp_path / "a.cakecam").write_bytes(pack(ours(board)))
+    lines(cakecam("boards", "--import", tmp_path / "a.cakecam", "--json"))
+    lines(cakecam("boards", "--export", "Ours", "--out", tmp_path / "b.cakecam", "--json"))
+    for name in ("a.cakecam", "b.cakecam"):
+        listed = lines(cakecam("boards", "--import", tmp_path / name, "--json"))
     assert [entry["spaces"] for entry in listed] == [37, 37]
     with pytest.raises(InputError, match="not a board file"):
         unpack(pack(board)[:5000], "a")
@@ -87,8 +95,8 @@ def test_the_kit_is_printed_at_the_chosen_size(board, tmp_path, size, width_mm):
 
 def test_importing_a_board_again_keeps_its_new_name(tmp_path, board):
     library = Library(tmp_path)
-    library.rename(key := library.add(board), "Oma's cake")
-    assert library.names()[library.add(board)] == library.names()[key] == "Oma's cake"
+    library.rename(key := library.add(ours(board)), "Oma's cake")
+    assert library.names()[library.add(ours(board))] == library.names()[key] == "Oma's cake"
 
 
 def test_a_full_disk_leaves_no_damaged_board(tmp_path, board, monkeypatch):
@@ -97,5 +105,5 @@ def test_a_full_disk_leaves_no_damaged_board(tmp_path, board, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
-        Library(tmp_path).add(board)
+        Library(tmp_path).add(ours(board))
     assert Library(tmp_path).damaged() == []

@@ -1,6 +1,7 @@
 """Routes, the editor's work on the server, and what is left on the disk."""
 
 import errno
+import io
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -135,6 +136,57 @@ def test_one_tap_adds_one_space_and_what_was_dismissed_is_not_offered_again(boar
     assert np.array(draft.spare) == pytest.approx(xy[1:2], abs=10)
 
 
+def test_adding_one_offered_space_keeps_the_offer_of_another(board, art):
+    whole = Draft.of(board)
+    xy, between = whole.spaces_xy(), whole.spaces_xy()[[2, 3, 14, 15]].mean(axis=0)
+    lacking = structs.replace(
+        whole, spaces=whole.spaces[:12] + whole.spaces[13:], spare=(tuple(xy[12]), tuple(between))
+    )
+    draft = Amendment(art, lacking).with_alike(xy[12], None)
+    assert (len(draft.spaces), np.array(draft.spare)) == (len(xy), pytest.approx(between[None], abs=1))
+
+
+def test_a_look_alike_that_was_tapped_as_the_start_goes_with_the_right_tap(board):
+    picture, (x, y) = board.picture.copy(), board.spaces_xy[4].astype(int)
+    picture[-100:, 600:700] = board.picture[y - 50 : y + 50, x - 50 : x + 50]
+    whole = Draft.of(marked := Board(board.layout, picture))
+    art, nowhere = detect_artwork(whole.board(marked.picture, "").picture, whole.spaces[0].r), np.zeros((0, 2))
+    wrong = Amendment(art, whole).with_ends(np.array([650, len(picture) - 50]) * whole.size[0] / board.size[0], nowhere)
+    assert len(wrong.spaces) == len(whole.spaces) + 1
+    assert Amendment(art, wrong).with_ends(whole.spaces_xy()[0], nowhere).spaces == whole.spaces
+
+
+def editing(user, board):
+    url = user.client.post(f"/teach/board/{user.session.library.add(board)}").json["go"]
+    return url, {"draft": msgspec.to_builtins(Draft.of(board)), "name": "a"}
+
+
+def test_a_copy_keeps_its_deck_when_the_spaces_are_looked_for_again(user, board):
+    deck = (("heart", "circle", "flower", "flower"),) * 12
+    url, wish = editing(user, Board(structs.replace(board.layout, deck=deck), board.picture))
+    user.client.post(f"{url}/save", json=wish | {"draft": user.client.post(f"{url}/again", json=wish).json["draft"]})
+    assert user.session.library.get(user.session.suggested).layout.deck == deck
+
+
+@pytest.mark.parametrize("action", ["keep", "save"])
+def test_a_screen_that_has_not_seen_another_ones_correction_is_shown_it(user, board, action):
+    url, wish = editing(user, board)
+    ours, theirs = (wish["draft"] | {"width_mm": width} for width in (100, 200))
+    assert user.client.post(f"{url}/keep", json=wish | {"draft": theirs, "editor": "phone"}).json["revision"] == 1
+    answer = user.client.post(f"{url}/{action}", json=wish | {"draft": ours, "editor": "laptop"}).json
+    assert (answer["draft"]["width_mm"], "Another screen has changed" in answer["say"]) == (200, True)
+    again = user.client.post(f"{url}/keep", json=wish | {"draft": ours, "editor": "laptop", "revision": 1}).json
+    assert (again["revision"], "draft" in again) == (2, False)
+
+
+def test_importing_ones_own_export_adds_no_board(user, board, home):
+    key = user.session.library.add(Board(structs.replace(board.layout, name="Ours"), board.picture // 2 + 100))
+    for exported in (key, "standin"):
+        file = io.BytesIO(user.client.get(f"/boards/{exported}/export").data), "a.cakecam"
+        assert user.client.post("/boards/import", data={"file": file}).status_code == 200
+    assert list(Library(home / "boards").boards()) == [key, "standin"]
+
+
 def test_a_full_draft_refuses_one_more_space_by_naming_the_limit(board, art):
     whole = Draft.of(board)
     full = structs.replace(whole, spaces=(whole.spaces[:10] * 20))
@@ -187,7 +239,7 @@ def test_a_full_disk_leaves_neither_half_a_board_nor_half_a_lesson(board, tmp_pa
 
     monkeypatch.setattr(Path, "replace", full)
     for keep in (
-        lambda: Library(tmp_path).add(board),
+        lambda: Library(tmp_path).add(Board(board.layout, board.picture // 2)),
         lambda: SavedDrafts(tmp_path).begin(board.picture, SavedDraft(Draft.of(board), "")),
     ):
         with pytest.raises(InputError, match="No space left"):

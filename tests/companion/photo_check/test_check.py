@@ -223,7 +223,7 @@ def test_bad_input_on_the_page_is_named_and_loses_nothing(user, photos):
     assert "only 4 pawns" in answers[2].json["error"]
     assert user.client.get(here).text.count('data-pawn="blue"') == 4
     assert "no longer kept" in text_of(user.client.get("/check/gone").text)
-    assert "I do not see a board that I know" in user.reads(upload(user, "/check", photos[2]).json["go"])
+    assert "I found no cake in this photo" in user.reads(upload(user, "/check", photos[2]).json["go"])
 
 
 def verdict_at(user, path):
