@@ -15,7 +15,7 @@ from vision.pieces.reading import RawReading
 from vision.types import Array, Image
 
 _LEAST_PITCH = (17, 26)
-"""Spaces must be the first number of frame pixels apart, or the second if the reading is in doubt. Measured."""
+"""Spaces must be the first number of frame pixels apart, or the second if the reading is in doubt."""
 _MOST_TILT = (62, 45)
 """The same for the degrees by which the camera is tilted from straight above. Pawns then hide other spaces."""
 _LEAST_DOUBTS = 2

@@ -45,11 +45,12 @@ export class Patcher {
     return count > 1 ? [Math.max(0, left - MARGIN), Math.max(0, top - MARGIN), Math.min(width, right + MARGIN), Math.min(height, bottom + MARGIN)] : null;
   }
 
-  /** These cells of the video as a JPEG in base64. `toBlob` would wait for idle time, which a busy page may not have. */
-  encode([left, top, right, bottom], width, height) {
+  /** These cells of the frame as a JPEG in base64. `toBlob` would wait for idle time, which a busy page may not have. */
+  encode([left, top, right, bottom]) {
+    const { width, height } = this.frame.canvas;
     const [x, y] = [left * CELL, top * CELL];
     this.cut = context(Math.min(right * CELL, width) - x, Math.min(bottom * CELL, height) - y, this.cut);
-    this.cut.drawImage(this.video, -x, -y, width, height);
+    this.cut.drawImage(this.frame.canvas, -x, -y);
     return this.cut.canvas.toDataURL("image/jpeg", QUALITY).split(",")[1];
   }
 
@@ -59,8 +60,12 @@ export class Patcher {
     const scale = Math.min(1, LONGEST_SIDE / Math.max(videoWidth, videoHeight));
     const [width, height] = [videoWidth, videoHeight].map((side) => Math.round(side * scale));
     const [columns, rows] = [width, height].map((side) => Math.ceil(side / CELL));
+    // Drawing from the video converts its colours, which is the dearest step, so it is done only once.
+    this.frame = context(width, height, this.frame);
+    this.frame.imageSmoothingEnabled = scale < 1;
+    this.frame.drawImage(this.video, 0, 0, width, height);
     this.small = context(columns, rows, this.small);
-    this.small.drawImage(this.video, 0, 0, columns, rows);
+    this.small.drawImage(this.frame.canvas, 0, 0, columns, rows);
     const cells = this.small.getImageData(0, 0, columns, rows);
     const isAnother = !this.sent || this.size !== `${width} ${height}`;
     const box = isAnother ? null : this.changed(cells);
@@ -68,12 +73,12 @@ export class Patcher {
       const [left, top, right, bottom] = box;
       for (let row = top; row < bottom; row++) this.sent.data.set(cells.data.subarray(4 * (row * columns + left), 4 * (row * columns + right)), 4 * (row * columns + left));
       this.movedAt = t;
-      return { t, at: [left * CELL, top * CELL], jpeg: this.encode(box, width, height) };
+      return { t, at: [left * CELL, top * CELL], jpeg: this.encode(box) };
     }
     if (!isAnother && t - this.movedAt < SETTLED) return null;
     // The board is read once the hands have gone, so that frame is whole.
     if (!isAnother && this.wholeAt > this.movedAt && t - this.wholeAt < REFRESH) return { t };
     Object.assign(this, { sent: cells, size: `${width} ${height}`, wholeAt: t });
-    return { t, jpeg: this.encode([0, 0, columns, rows], width, height) };
+    return { t, jpeg: this.encode([0, 0, columns, rows]) };
   }
 }
