@@ -1,6 +1,7 @@
 """Read a lone picture, with no earlier frames to lean on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _NEGLIGIBLE, _ROUNDS = 0.003, 3
 """For speed, a thing below this probability is left out of the counts. Belief propagation runs this many rounds."""
 _PLAIN_COLOUR = 0.6
 """A mark is no shadow if one colour name other than black has this probability."""
+_A_TOKEN = 1 / 3
+"""One picture cannot tell a scribble from a flat token. This share of the token's probability keeps the doubt alive."""
 _FEW_RINGS = 4
 """With fewer rings than this on the board, it is played without any. With more missing, some are yet to be drawn."""
 _HIDDEN = 0.8
@@ -82,6 +85,7 @@ class StillReader:
 
     def _named(self, raw: RawReading) -> Reading:
         palette = Palette(*self._colours)
+        raw = replace(raw, pawns=replace(raw.pawns, present=raw.pawns.present + _A_TOKEN * raw.flat_pawns))
         _teach_from(palette.pawns, raw.pawns)
         _teach_from(palette.pens, raw.rings)
         return palette.read(raw)
