@@ -3,11 +3,14 @@
 import json
 import socket
 import subprocess
+from itertools import chain, repeat
 
 import cv2
 import pytest
 
 from companion.benchmark import refereeing
+from companion.referee.cues import Footing
+from companion.referee.referee import Referee
 from tests.user import COMMAND, RINGS, ROOT, SAMPLES, STANDIN, cakecam, lines, refusal
 
 GAME = ("--board", STANDIN, "--players", "red,blue")
@@ -99,6 +102,13 @@ def test_a_cut_off_video_keeps_the_game_so_far(tmp_path):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "cut.mp4: the video breaks off" in done.stderr
     assert len(lines(cakecam("report", "--json"))[0]["events"]) == len(done.stdout.splitlines()) > 12
+
+
+def test_watch_says_once_that_the_corner_cannot_be_told(sample_clip, monkeypatch):
+    footings = chain([Footing.LEARNING] * 5, repeat(Footing.UNABLE))
+    monkeypatch.setattr(Referee, "footing", property(lambda _: next(footings)))
+    events = lines(cakecam("watch", sample_clip(0, 3), *GAME, "--deck", "seen", "--no-record", "--json"))
+    assert [event["event"] for event in events].count("corner_unknown") == 1
 
 
 def test_the_command_speaks_the_systems_language():
