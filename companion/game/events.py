@@ -117,7 +117,7 @@ class Win(_Event, frozen=True, tag="win"):
     player: Player
 
 
-class Cues(Struct, frozen=True):
+class Cues(Struct, frozen=True, omit_defaults=True):
     """For each kind, the likelihood ratio of what the camera saw if that kind's corner was pinched, or pointed."""
 
     pinch: tuple[float, ...]

@@ -13,7 +13,7 @@ def trouble_text(trouble: str) -> str:
         "too_steep": _("The camera is too low. Stand it on something, such as a pot."),
         "too_dark": _("Too dark: switch on a lamp."),
         "glare": _("Glare on the marked spaces: move the lamp to the side."),
-        "blurred": _("The picture is blurred, so I may miss a slip. Wipe the lens, or move the camera back a little."),
+        "blurred": _("The picture is blurred, so I may miss moves. Wipe the lens, or move the camera back a little."),
         "no_colour": _("The picture has no colour, so I cannot tell whose pawn is whose. Switch on a lamp."),
         "cut_off": _("Part of the board is outside the picture."),
         "two_cards": _("I see two copies of the board. Take the spare one out of the picture."),

@@ -1,5 +1,7 @@
 """The steps for teaching a board."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from calibration.boards.library import Library
 from calibration.editing.draft import DeckCorner, Draft
 from calibration.editing.saved_drafts import SavedDraft, SavedDrafts
 from tests.browser.conftest import LAPTOP, PHONE, in_view, inspect, press, settle, tap
-from tests.user import STANDIN
+from tests.user import STANDIN, until
 from tools.studio import artwork
 
 SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
@@ -235,8 +237,9 @@ def test_two_screens_do_not_overwrite_each_other_in_silence(launch, open_page, h
     one = from_draft(launch, open_page, home, board, proposed(board))
     other, hearts = open_page(one.url, PHONE), sum(space.kinds == ("heart",) for space in board.layout.spaces)
     tap(other, "#next")
-    with one.expect_response(lambda answer: answer.url.endswith("/keep") and answer.json()["revision"] == 1):
-        tap(one, "#next", "[data-group=heart] button >> nth=0", "[data-is=flower]")
+    tap(one, "#next", "[data-group=heart] button >> nth=0", "[data-is=flower]")
+    lesson = next((home / "lessons").glob("*/lesson.json"))
+    until(lambda: json.loads(lesson.read_bytes()).get("revision") == 1)
     tap(other, "[data-group=circle] button >> nth=1", "[data-is=heart]")
     expect(other.locator("#toast")).to_contain_text("Another screen has changed this board")
     expect(other.locator("[data-group=heart] button")).to_have_count(hearts - 1)

@@ -5,6 +5,7 @@ import json
 import os
 import unicodedata
 import zipfile
+from dataclasses import replace
 
 import pytest
 from reportlab.pdfgen.canvas import Canvas
@@ -84,7 +85,7 @@ def test_the_next_start_removes_what_a_kill_has_left_and_nothing_else(home):
 @pytest.mark.parametrize("name", ["\u200b", "\x01\x07", "\u200d\u3164"])
 def test_a_name_that_does_not_show_is_refused(user, board, name):
     assert "can be seen" in user.start(names=(name, "Tom"), rings=False).json["error"]
-    key = user.session.library.add(board)
+    key = user.session.library.add(replace(board, picture=board.picture // 2))
     assert "Give the board a name" in user.client.post(f"/boards/{key}/rename", data={"name": name}).json["error"]
     assert unpack(zipped(board_files(name=name)), "Our cake.zip").layout.name == "Our cake"
 

@@ -11,6 +11,8 @@ _FINE, _COARSE = 1.0, 4.0
 """Two Gaussian widths in canvas pixels: that of a pen's line, and that of a decoration."""
 _WIDTHS = np.array([0.5, 1, 1.5, 2, 3])
 """The blurs that are tried."""
+_SAME_FOCUS = 0.1
+"""The blur is measured again once the sharpness has changed by this share."""
 _LEAST_SHARE = 0.45
 """The focus is hunting if a picture has less than this share of the last read picture's sharpness."""
 
@@ -34,9 +36,11 @@ def softness(reference: Reference, canvas: Image) -> float:
 
 
 class Focus:
-    def __init__(self, patience: float) -> None:
+    def __init__(self, reference: Reference, patience: float) -> None:
         """After `patience` seconds, a soft picture is accepted as the best that there is."""
-        self._patience, self._usual = patience, 0.0
+        self.is_too_soft = False
+        """The latest picture that was accepted has the widest blur that is tried. Its print then passes for pawns."""
+        self._reference, self._patience, self._usual, self._measured_at = reference, patience, 0.0, 0.0
         self._soft_since: float | None = None
 
     def hunts(self, canvas: Image, t: float) -> bool:
@@ -47,4 +51,6 @@ class Focus:
             if 0 <= t - self._soft_since < self._patience:
                 return True
         self._usual, self._soft_since = sharpness, None
+        if abs(sharpness - self._measured_at) > _SAME_FOCUS * sharpness:
+            self.is_too_soft, self._measured_at = softness(self._reference, canvas) >= _WIDTHS[-1], sharpness
         return False

@@ -89,7 +89,7 @@ class Watcher:
         self._watched = cv2.dilate(reference.play_area[middles, middles][:rows, :columns], np.ones((3, 3)))
         self._pose: Pose | None = None
         self._is_found = False
-        self._focus = Focus(_PATIENCE)
+        self.focus = Focus(reference, _PATIENCE)
         self._rough: tuple[Pose, Image] | None = None
         self._anchors = np.minimum(reference.anchors_xy // _SHRINK, (columns - 1, rows - 1)).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
@@ -185,7 +185,7 @@ class Watcher:
         elif not self._reading_due(settled):
             return self._view(scene, self._raw)
         frame = scene.frame
-        if self._focus.hunts(self._roughly(frame, self._pose), self._t):
+        if self.focus.hunts(self._roughly(frame, self._pose), self._t):
             return self._moving(scene)
         self._raw, self._settling = self.reader.read(frame, self._pose), None
         self._read_from, self._read_at, self._was_open = thumbnail, self._t, not self._raw.is_covered

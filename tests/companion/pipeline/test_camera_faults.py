@@ -176,14 +176,13 @@ def monochrome(picture):
 def test_a_picture_that_goes_soft_or_grey_is_named_and_gets_nobody_accused(user, fault, trouble):
     game = racing(user, ("red", 0, 2), ("blue", 0, 1))
     game.shape = fault
-    assert game.rest(8) + game.do("red", 2, 8, 4) + game.do("blue", 1, 7, 4) == [
-        ("red", 2, 8, "legal"),
-        ("blue", 1, 7, "legal"),
-    ]
+    said = game.rest(8) + game.do("red", 2, 8, 4) + game.do("blue", 1, 7, 4)
     assert game.pipeline.perception.health.troubles == (trouble,)
     game.shape = np.copy
-    assert (game.rest(7), game.pipeline.perception.health.troubles) == ([], ())
-    assert game.do("red", 8, 22, 3) == [("red", 8, 22, "skipped_space")]
+    assert said + game.rest(7) == [("red", 2, 8, "legal"), ("blue", 1, 7, "legal")]
+    assert game.pipeline.perception.health.troubles == ()
+    assert game.do("red", 0, 2, 3) == [("red", 0, 2, "legal")]
+    assert game.do("blue", 0, 22, 3) == [("blue", 0, 22, "skipped_space")]
 
 
 def test_a_time_lapse_is_named(user):

@@ -8,6 +8,7 @@ import struct
 import tracemalloc
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -77,7 +78,7 @@ def test_a_damaged_stored_board_stops_neither_the_server_nor_new_games(two_games
 
 
 def test_a_damaged_saved_board_is_listed_and_can_be_deleted(user, board, home):
-    key = user.session.library.add(board)
+    key = user.session.library.add(replace(board, picture=board.picture // 2))
     (home / "boards" / key / "board.json").write_text("{")
     assert f"The board {key} is damaged" in user.reads("/boards")
     assert cakecam("doctor").returncode == 1

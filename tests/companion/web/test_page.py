@@ -145,7 +145,7 @@ def test_two_players_cannot_share_a_name(user, names):
 
 
 def test_boards_are_renamed_and_twins_told_apart(user, board):
-    keys = [user.session.library.add(Board(board.layout, board.picture // n)) for n in (1, 2)]
+    keys = [user.session.library.add(Board(board.layout, board.picture // n)) for n in (2, 3)]
     for key in keys:
         user.client.post(f"/boards/{key}/rename", data={"name": "Omas Torte"})
     assert sorted(Library(user.session.library.folder).names().values())[:2] == ["Omas Torte", "Omas Torte (2)"]
