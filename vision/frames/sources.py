@@ -25,8 +25,8 @@ SILENCE = 3.0
 """A live source counts as gone after this many seconds without a new picture."""
 _WORST_DAMAGE = 1.0
 """This many seconds are skipped after a damaged frame, since they are smeared most."""
-_PIXELS_AHEAD = 12e6
-"""Pixels that are decoded ahead: 36 MB, which keep the decoder busy while the networks read a move. Measured."""
+_PIXELS_AHEAD = 6e6
+"""Pixels that are decoded ahead: 18 MB, which keep the decoder busy while the networks read a move."""
 _MOST_BAD_READS = 300
 """A video has ended once this many reads in a row have failed."""
 _NEARLY_ALL, _LAST_SECONDS = 0.97, 1.0
