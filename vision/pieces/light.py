@@ -205,7 +205,7 @@ def as_printed(blank: Image, seen: Image, valid: Image) -> Image:
     """Return the blank board in grey if `seen` shows a grey copy, and in colour if it was taught from one."""
     if _is_grey_copy(seen, blank, valid):
         return neutral(grey(blank))
-    is_another_print = not _has_coloured_print(blank, blank, valid) and _has_coloured_print(seen, blank, valid)
+    is_another_print = not has_coloured_print(blank, blank, valid) and has_coloured_print(seen, blank, valid)
     return _coloured_like(grey(blank), seen, valid) if is_another_print else blank
 
 
@@ -222,7 +222,7 @@ def tints(picture: Image, valid: Image) -> Array:
     return np.asarray((tint - _smooth(tint, READER_PITCH))[_inside(valid)])
 
 
-def _has_coloured_print(picture: Image, blank: Image, valid: Image) -> bool:
+def has_coloured_print(picture: Image, blank: Image, valid: Image) -> bool:
     """Return whether the picture is in colour where the blank board has most print. Pawns and ink hide little of it."""
     logs = _logs(blank).mean(axis=2)
     contrast = np.abs(logs - _smooth(logs, READER_PITCH))[_inside(valid)]

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import cv2
 import numpy as np
 
+from vision.locating import align
 from vision.locating.reference import PAWN_REACH, Reference
 from vision.networks.planes import READER_PITCH
 from vision.pieces.reading import RawReading
@@ -17,6 +18,8 @@ _BARE = 0.02
 """A space is bare if a pawn, a ring and glare each have less than this probability."""
 _CLEAR_OF_A_PAWN = 1.6 * READER_PITCH
 """A pawn leans and throws its shadow this many canvas pixels from its space."""
+_SAME_DRAWING = 0.7
+"""Nothing hides a decoration if its greys correlate so well with those of the blank board."""
 _SAME_PRINT = 30
 """Between the decorations, what differs by more grey levels than this is no print, but a pen or a waiting pawn."""
 
@@ -36,6 +39,16 @@ def surroundings(reference: Reference, which: Array, others: Array) -> Image:
         for centre in reference.spaces_xy[spaces].round().astype(int).tolist():
             cv2.circle(mask, centre, round(reach), level, -1)
     return mask
+
+
+def with_own_hues(reference: Reference, seen: Image, blank: Image) -> Image:
+    """Give each decoration of a grey board the hues that it has in `seen`, unless its drawing is hidden there."""
+    greys = [cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (seen, blank)]
+    shown, printed = (align.unit(align.patches(one, reference.spaces_xy, round(reference.radius))) for one in greys)
+    is_open = (shown * printed).sum(axis=1) > _SAME_DRAWING
+    share = cv2.blur(surroundings(reference, is_open, is_open), (3, 3)) / np.float32(255)
+    hues = cv2.add(seen, cv2.merge([greys[1].astype(np.int16) - greys[0]] * 3), dtype=cv2.CV_8U)
+    return cv2.blendLinear(hues, blank, share, 1 - share)
 
 
 class OwnBlank:

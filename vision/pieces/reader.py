@@ -16,7 +16,7 @@ from vision.networks import network
 from vision.networks.planes import READER_PITCH, STRIDE, at_cells, mirrored_input, reader_input
 from vision.networks.planes import ReaderPlane as Plane
 from vision.pieces import light
-from vision.pieces.own_blank import OwnBlank
+from vision.pieces.own_blank import OwnBlank, with_own_hues
 from vision.pieces.reading import A_HAND, Detections, RawReading
 from vision.types import Array, Image
 
@@ -67,6 +67,7 @@ def _in_eights(start: int, length: int) -> slice:
 class Reader:
     def __init__(self, reference: Reference) -> None:
         self.reference, self.blank = reference, OwnBlank(reference)
+        self._is_grey = not light.has_coloured_print(reference.blank, reference.blank, reference.cake)
         self._pixels = grid(reference.size[0], reference.size[1], 1).astype(np.float32)
         # The network sees only where pawns stand, and as far around as they lean.
         reach = np.ones((int(2 * PAWN_REACH),) * 2, np.uint8)
@@ -98,7 +99,10 @@ class Reader:
         """Return the canvas and the blank board in one light, and the network's input."""
         reference, blank = self.reference, self.blank.picture
         valid = reference.cake if in_frame is None else reference.cake * in_frame
+        has_gained_colour = self._is_grey and light.has_coloured_print(seen, reference.blank, valid)
         seen, blank = light.matched(seen, light.as_printed(blank, seen, valid), valid)
+        if has_gained_colour:
+            blank = with_own_hues(reference, seen, blank)
         if in_frame is not None:
             seen[~in_frame] = blank[~in_frame]
         box = self._box

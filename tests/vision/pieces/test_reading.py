@@ -89,6 +89,19 @@ def test_a_board_taught_from_a_grey_copy_reads_the_colour_card(seed):
     assert (owners(reading.rings), owners(reading.pawns)) == (rings, pawns)
 
 
+def test_decorations_that_each_have_a_hue_of_their_own_are_nothing_to_a_grey_board(board):
+    card, rng = standin(), np.random.default_rng(0)
+    colours = cv2.cvtColor(card.picture, cv2.COLOR_BGR2YCrCb)
+    colours[..., 0] //= 3
+    for space, turn in zip(board.layout.spaces, rng.uniform(0, 2 * np.pi, len(board.layout.spaces)), strict=True):
+        disc = cv2.circle(np.zeros(colours.shape[:2]), (round(space.x), round(space.y)), round(0.8 * space.r), 1, -1)
+        colours[disc > 0, 1:] = 128 + 90 * np.array([np.cos(turn), np.sin(turn)])
+    card = replace(card, picture=cv2.cvtColor(colours, cv2.COLOR_YCrCb2BGR))
+    grey = board_of(replace(card, picture=artwork.photocopy(rng, card.picture)))
+    reading = StillReader(grey.reference, PLAYERS, PLAYERS, 6).read(set_table(card, rings={}, pawns={}).photograph())
+    assert (owners(reading.rings), owners(reading.pawns), list(reading.unsure())) == ({}, {}, [])
+
+
 def test_a_board_taught_with_its_sheet_of_cards_reads_the_cut_board(board):
     card = standin()
     cards = np.hstack(standin_deck(1).pictures[:4])
