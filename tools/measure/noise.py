@@ -69,9 +69,10 @@ def _reading(card: CardObservation, event: dict[str, Any] | None = None) -> Card
     """Describe a report of the card that this event laid, or of one that was never laid."""
     chosen = int(card.pointing.argmax())
     kinds = card.kinds[chosen, KIND_NAMES.index(event["kind"])] if event else card.kinds.max(axis=1).min()
-    pinch = np.roll(card.pinch, -chosen).astype(float).round(3).tolist()
+    cues = card.pinch, card.pinch if card.fingertip is None else card.fingertip
+    pinch, tip = (np.roll(cue, -chosen).astype(float).round(3).tolist() for cue in cues)
     delay = max(0, card.t - event["t"]) if event else 0
-    return CardReading(round(float(kinds), 5), pinch, bool(card.is_clear), round(delay, 1), round(card.same, 3))
+    return CardReading(round(float(kinds), 5), pinch, bool(card.is_clear), round(delay, 1), round(card.same, 3), tip)
 
 
 def _of_the_pile(

@@ -60,6 +60,7 @@ class CardReading(msgspec.Struct, array_like=True):
     delay: float
     """Seconds from the hand's leaving to the report."""
     same: float
+    fingertip: list[float]
 
 
 class Noise(msgspec.Struct):
@@ -191,13 +192,16 @@ class Camera:
         rights = [reading.kind, *(self._any_card().kind for _ in range(3))]
         rights = np.roll(rights, laid.held_by or 0).tolist()
         kinds = np.array([_spread(rng, KINDS.index(k), right, 4) for k, right in zip(laid.face, rights, strict=True)])
-        pinch = np.ones(4) if laid.held_by is None else np.roll(reading.pinch, laid.held_by)
+        pinch, tip = (
+            np.ones(4) if laid.held_by is None else np.roll(cue, laid.held_by)
+            for cue in (reading.pinch, reading.fingertip)
+        )
         same = 0.0
         if before:
             # A new card lands near the old one, and a straightened one stays nearer still.
             shift = abs(rng.normal(0, 0.08 if laid.moved_only else 0.25))
             same = cues.sameness(kinds, angles, before[1], 90 * np.arange(4) - before[0].turn, shift)
-        return CardObservation(kinds, pinch, cues.pointing(angles), same, since, t, is_clear=reading.is_clear)
+        return CardObservation(kinds, pinch, cues.pointing(angles), same, since, t, is_clear=reading.is_clear, fingertip=tip)
 
     def _invented(self, laid: Laid, since: float, t: float) -> CardObservation | None:
         """Return a report that no card has caused, as often as the reader gave one."""
