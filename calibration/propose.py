@@ -1,6 +1,6 @@
 """Propose a board from one photo, by running the steps of teaching in order. Lengths and scores are in spaces."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import cv2
@@ -25,6 +25,9 @@ from vision.locating.reference import spacing
 from vision.networks.detector import LEAST_SPACES, PYRAMID, DetectorOutput, pawns_in
 from vision.networks.planes import DETECTOR_RADIUS
 from vision.types import Array, Image
+
+Progress = Callable[[float], object]
+"""It is told which share of the steps is done."""
 
 GOAL_SIZE = 1.35
 """A goal's radius, over that of a plain space."""
@@ -203,25 +206,29 @@ def detect_artwork(picture: Image, radius: float | None) -> Artwork:
     return Artwork.of(picture, radius)
 
 
-def propose(photo: Image, corners: Array | None = None) -> Draft:
+def propose(photo: Image, corners: Array | None = None, progress: Progress = lambda _: None) -> Draft:
     """Find the board, unless its `corners` are given, and its track. The draft has no spaces if none were found."""
+    progress(0)
     photo_size, found = photo.shape[1::-1], find_board(photo) if corners is None else None
     outer = found.corners if found else outline.photo_corners(photo_size) if corners is None else corners
     size = outline.board_size(outer, photo_size)
     empty = Draft(cast(Corners, as_points(outer)), size, (), as_points(tiers.top_above(np.zeros((0, 2)), 1, size)))
     if found is None and corners is None:
         return empty
+    progress(1 / 4)
     radius = found.radius * float(np.hypot(*size)) if found else None
     art = detect_artwork(outline.straightened(photo, outer, size), radius)
+    progress(2 / 4)
     draft, examples = with_track(empty, art)
+    progress(3 / 4)
     return structs.replace(draft, deck=find_deck(photo, draft, art.radius, examples)) if draft.spaces else draft
 
 
-def best_proposal(pages: Iterable[Photo]) -> tuple[Photo, Draft]:
+def best_proposal(pages: Iterable[Photo], progress: Progress = lambda _: None) -> tuple[Photo, Draft]:
     """Propose a board from the first page that shows a track, or else from the first page."""
     first = None
     for page in pages:
-        draft = propose(page.picture)
+        draft = propose(page.picture, None, progress)
         if draft.spaces:
             return page, draft
         first = first or (page, draft)

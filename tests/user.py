@@ -151,6 +151,7 @@ class User:
             "name": list(names),
             "start_is_space": "on",
             "must_take_gift": "on",
+            "drawing": "tapped",
         }
         response = self.client.post("/new", data={key: value for key, value in (form | more).items() if value})
         for space in RINGS if rings else ():
@@ -191,9 +192,13 @@ class User:
         assert self.send({"do": "answer", "index": index}, question=question).status_code == 200
 
     def targets(self, path="/"):
-        """Each glowing place, with the pawns that go there."""
+        """Each place to which one tap moves a pawn, with the pawns that go there."""
         found = re.findall(r"""data-place="(\w+)" data-from='(\[[^']+\])'""", self.client.get(path).text)
         return {place if place == "top" else int(place): json.loads(origins) for place, origins in found}
+
+    def glowing(self, path="/"):
+        found = re.findall(r'data-target="(\w+)"', self.client.get(path).text)
+        return [place if place == "top" else int(place) for place in found]
 
     def events(self):
         return self.client.get(f"/games/{self.session.match.id}/report.json").json["events"]

@@ -8,7 +8,7 @@ from itertools import product
 
 import cv2
 from reportlab.lib.pagesizes import A4
-from reportlab.lib.units import mm
+from reportlab.lib.units import inch, mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
@@ -25,6 +25,10 @@ SIZES_MM = {
     "A4": (297 - 2 * MARGIN_MM, 210 - 2 * MARGIN_MM),
 }
 """The room for a board. Four A6 sheets, or one of A4, would reach the paper's edge, and are a little smaller."""
+_SHARP_DPI = 150
+"""With fewer of the picture's pixels to an inch, a print looks blurry."""
+_PALE = 0.55
+"""A print that saves ink is this share as dark."""
 _PAWN_COLOURS = ("#d7263d", "#1f5fd0", "#1d9a4e", "#f6c915")
 _CARD = 40 * mm
 """The length of a printed card's side."""
@@ -52,11 +56,16 @@ def printed_size_mm(board: Board, size: str) -> tuple[float, float]:
     return board.size[0] * scale, board.size[1] * scale
 
 
-def _board_page(pdf: Canvas, board: Board, size: str, caption: str) -> None:
+def blurry_sizes(board: Board) -> list[str]:
+    return [size for size in SIZES_MM if board.size[0] * inch / (printed_size_mm(board, size)[0] * mm) < _SHARP_DPI]
+
+
+def _board_page(pdf: Canvas, board: Board, size: str, caption: str, *, saves_ink: bool) -> None:
     width, height = (side * mm for side in printed_size_mm(board, size))
     page = A4[::-1] if width > height else A4
     pdf.setPageSize(page)
-    picture, across = ImageReader(io.BytesIO(encode_jpeg(board.bright, 94))), 2 if size == "A6" else 1
+    printed = cv2.convertScaleAbs(board.bright, alpha=_PALE, beta=255 * (1 - _PALE)) if saves_ink else board.bright
+    picture, across = ImageReader(io.BytesIO(encode_jpeg(printed, 94))), 2 if size == "A6" else 1
     pdf.setLineWidth(0.3)
     for column, row in product(range(across), repeat=2):
         left, bottom = page[0] / 2 + (column - across / 2) * width, page[1] / 2 + (row - across / 2) * height
@@ -118,13 +127,13 @@ def _pieces_page(pdf: Canvas, board: Board, pieces: Pieces, pawn_width: float) -
     pdf.showPage()
 
 
-def make_kit(board: Board, size: str, caption: str, pieces: Pieces | None = None) -> bytes:
+def make_kit(board: Board, size: str, caption: str, pieces: Pieces | None = None, *, saves_ink: bool = False) -> bytes:
     """Return a PDF of A4 pages. `caption` goes over a ruler of 100 mm, where the page has room for it."""
     buffer = io.BytesIO()
     pdf = Canvas(buffer)
     pdf.setTitle(board.layout.name)
     pdf.setViewerPreference("PrintScaling", "None")
-    _board_page(pdf, board, size, caption)
+    _board_page(pdf, board, size, caption, saves_ink=saves_ink)
     if pieces:
         pitch_mm = board.pitch / board.size[0] * printed_size_mm(board, size)[0]
         _pieces_page(pdf, board, pieces, min(_PAWN_WIDTH * pitch_mm, _WIDEST_PAWN_MM) * mm)

@@ -1,4 +1,4 @@
-"""Our own drawings of the four kinds, for the stand-in board, the printed deck and the page."""
+"""Our own drawings of the four kinds, for the stand-in board and the printed deck."""
 
 from functools import cache
 

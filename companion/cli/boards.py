@@ -104,11 +104,15 @@ def boards(source: Path | None, export: str | None, out: Path | None, delete: st
 @click.option(
     "--pieces/--no-pieces", default=None, help=_("Add 12 cards, the board's own if it has them, and 16 folding pawns.")
 )
-def print_kit(out: Path, board: str | None, size: str, pieces: bool | None) -> None:
+@click.option("--save-ink", is_flag=True, help=_("Print the board pale, with about half the ink."))
+def print_kit(out: Path, board: str | None, size: str, pieces: bool | None, save_ink: bool) -> None:
+    from calibration.boards.kit import blurry_sizes
     from calibration.boards.library import STANDIN
     from companion.record.printing import kit_pdf
 
     chosen = open_board(board or STANDIN)
     has_cards = board in (None, STANDIN) or chosen.layout.deck is not None
-    write_atomically(out, kit_pdf(chosen, size, pieces=has_cards if pieces is None else pieces))
+    write_atomically(out, kit_pdf(chosen, size, pieces=has_cards if pieces is None else pieces, saves_ink=save_ink))
+    if size in blurry_sizes(chosen):
+        complain(_("At %(sizes)s this board looks a little blurry. A closer photo or a scan is sharper.", sizes=size))
     click.echo(_("Wrote %(file)s. Print it at actual size.", file=out))

@@ -85,7 +85,7 @@ def _referee(
                     text,
                 )
             if footing is not (footing := pipeline.referee.footing) and footing is Footing.UNABLE:
-                say({"event": "corner_unknown"}, calls.footing(footing))
+                say({"event": "corner_unknown"}, calls.corner_unknown())
             asked, seen, game = question, seen or pipeline.perception.view.pose is not None, pipeline.match.game
             bar.update(min(round(t), seconds) - bar.n)
     return seen

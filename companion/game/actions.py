@@ -1,19 +1,20 @@
 """Taps and keys. Each becomes the same events that the camera would give."""
 
+import random
 from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct, field, structs
 
 from common.errors import InputError
-from companion.game import corrections, turns
+from companion.game import corrections, seating, turns
 from companion.game import events as ev
 from companion.game.game import Game
 from companion.game.history import History
 from companion.game.setup import Drawing, Setup
 from companion.rules.deck import FACES, Face
-from companion.rules.rings import judge_ring
-from companion.rules.terms import SUPPLY, TOP, Cards, Kind, Place, Player, Reason, Verdict
+from companion.rules.rings import judge_ring, next_ring
+from companion.rules.terms import SUPPLY, TOP, Cards, Kind, Place, Player, Position, Reason, Verdict
 
 Index = Annotated[int, Meta(ge=0)]
 
@@ -68,6 +69,29 @@ class SetDrawing(_Action, frozen=True, tag="set_drawing"):
     drawing: Drawing
 
 
+class DealRings(_Action, frozen=True, tag="deal_rings"):
+    """The screen places the rings that are still missing."""
+
+
+class Join(_Action, frozen=True, tag="join"):
+    colour: str
+    name: str = ""
+    after: Player | None = None
+
+
+class Leave(_Action, frozen=True, tag="leave"):
+    player: Player
+
+
+class Rename(_Action, frozen=True, tag="rename"):
+    player: Player
+    name: str
+
+
+class SetLength(_Action, frozen=True, tag="set_length"):
+    pawns: int
+
+
 class Reopen(_Action, frozen=True, tag="reopen"):
     entry: Index
     index: Index
@@ -86,9 +110,11 @@ class Answer(_Action, frozen=True, tag="answer"):
     index: Index
 
 
+TableAction = Join | Leave | Rename | SetLength
+"""These mean the same whatever has been played meanwhile."""
 Action = (
     DrawRing | MovePawn | NameCard | SetCard | TurnCard | SetRing | SetPawn | SetTurn | SetDrawing
-    | Reopen | Say | Answer
+    | DealRings | TableAction | Reopen | Say | Answer
 )  # fmt: skip
 
 
@@ -134,7 +160,6 @@ def _spoken(history: History) -> dict[str, ev.Batch | ev.Event | None]:
     if history.paused:
         return {"resume": ev.Resumed()}
     racing = not (game.ring_turn or game.over or game.held)
-    unturned = game.drawing is Drawing.SCREEN and not game.row
     return {
         "undo": ev.Undo() if history.can_undo else None,
         "redo": ev.Redo() if history.future else None,
@@ -147,7 +172,7 @@ def _spoken(history: History) -> dict[str, ev.Batch | ev.Event | None]:
         "no_gift": _without_gift_card(game),
         "shuffle": ev.Shuffled() if racing and game.drawing is not Drawing.SCREEN else None,
         "decline": turns.declining(game) if racing else None,
-        "pass": turns.passing(game) if racing and not (unturned or turns.declining(game)) else None,
+        "pass": turns.passing(game) if racing and game.row else None,
         "end": None if game.over else ev.Ended(),
     }
 
@@ -199,9 +224,11 @@ def _check(action: Action, game: Game) -> None:
     lowest = 1 if hasattr(action, "space") else SUPPLY
     if any(place != TOP and not lowest <= place <= len(position.track) for place in places):
         raise not_now()
-    if getattr(action, "player", None) not in (None, *position.players):
+    if {getattr(action, "player", None), getattr(action, "after", None)} - {None, *position.players}:
         raise not_now()
-    if game.held and isinstance(action, DrawRing | MovePawn | NameCard | TurnCard):
+    if isinstance(action, SetPawn | SetTurn | Leave) and action.player in position.away:
+        raise not_now()
+    if game.held and isinstance(action, DrawRing | DealRings | MovePawn | NameCard | TurnCard):
         raise InputError("Settle the last ring first: strike it or allow it.")
 
 
@@ -217,14 +244,38 @@ def batches_for(action: Action, history: History, setup: Setup, faces: Sequence[
     game = history.game
     if isinstance(action, Say) and (said := _spoken(history).get(action.word)):
         return [said if isinstance(said, tuple) else (said,)]
+    _check(action, game)
+    if isinstance(action, TableAction):
+        return [_table_changed(action, game)]
     if history.paused:
         raise InputError("The game is paused.")
-    _check(action, game)
     if isinstance(action, Reopen):
         return corrections.reopened(history, action.entry, action.index, Cards(action.kinds, action.all_cards))
-    if isinstance(action, DrawRing | MovePawn | NameCard | TurnCard):
+    if isinstance(action, DrawRing | DealRings | MovePawn | NameCard | TurnCard):
         return [_played(action, history, setup, faces)]
     return [_corrected(action, game)]
+
+
+def _table_changed(action: TableAction, game: Game) -> ev.Batch:
+    match action:
+        case Rename(player, name):
+            return seating.renaming(game, player, name)
+        case Join(colour, name, after) if not game.over:
+            return seating.joining(game, colour, name, after)
+        case Leave(player) if not game.over:
+            return seating.leaving(game, player)
+        case SetLength(pawns) if not game.over and pawns in seating.lengths(game):
+            return (ev.LengthChosen(pawns),)
+    raise not_now()
+
+
+def _dealt_rings(position: Position, lots: random.Random) -> ev.Batch:
+    rings = []
+    while turn := next_ring(position):
+        space = lots.choice(turn.spaces)
+        rings.append(ev.Ring(turn.player, space, *judge_ring(position, turn.player, space)))
+        position = position.ringed(turn.player, space)
+    return tuple(rings)
 
 
 def _played(action: Action, history: History, setup: Setup, faces: Sequence[Face]) -> ev.Batch:
@@ -233,6 +284,8 @@ def _played(action: Action, history: History, setup: Setup, faces: Sequence[Face
     match action:
         case DrawRing(space) if (turn := game.ring_turn) and space not in position.rings:
             return (ev.Ring(turn.player, space, *judge_ring(position, turn.player, space)),)
+        case DealRings() if game.ring_turn:
+            return _dealt_rings(position, random.Random(setup.seed + history.entries))
         case MovePawn(origin, to) if racing:
             return _move(game, origin, _or_top(game, to))
         case NameCard(kind) if racing and paper:

@@ -132,14 +132,12 @@ def cases_in(game: Game, batch: ev.Batch, entry: int) -> list[Case]:
     return [Case(entry, index, move, game.after(batch[:index])) for index, move in moves]
 
 
-def recent_cases(history: History, most: int) -> list[Case]:
-    """Return the latest moves that have not been undone, the newest last."""
-    cases: list[Case] = []
+def latest_case(history: History) -> Case | None:
+    """Return the latest move that has not been undone."""
     for earlier, later in reversed(list(pairwise(history.past))):
-        cases = cases_in(earlier.game, later.batch, later.entry) + cases
-        if len(cases) >= most:
-            break
-    return cases[-most:]
+        if cases := cases_in(earlier.game, later.batch, later.entry):
+            return cases[-1]
+    return None
 
 
 def reopened(history: History, entry: int, index: int, cards: Cards) -> list[ev.Batch]:

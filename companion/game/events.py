@@ -9,7 +9,7 @@ from companion.game.carries import Carry
 from companion.game.setup import Drawing
 from companion.rules.deck import Face
 from companion.rules.rulings import Ruling
-from companion.rules.terms import Direction, Kind, Place, Player, Position, Reason, Verdict
+from companion.rules.terms import Direction, Kind, PawnsToWin, Place, Player, Position, Reason, Verdict
 
 
 class By(StrEnum):
@@ -202,6 +202,28 @@ class Placed(_Event, frozen=True, tag="placed"):
     """The cards, the last move and an open dispute stay as they are."""
 
 
+class Joined(_Event, frozen=True, tag="joined"):
+    """A player joins in mid-game, with no rings, and plays `after` that player. One who had left has their old seat."""
+
+    player: Player
+    after: Player | None = None
+
+
+class Left(_Event, frozen=True, tag="left"):
+    """A player leaves. A `Placed` before this has taken their pawns off."""
+
+    player: Player
+
+
+class Renamed(_Event, frozen=True, tag="renamed"):
+    player: Player
+    name: str
+
+
+class LengthChosen(_Event, frozen=True, tag="length_chosen"):
+    pawns_to_win: PawnsToWin
+
+
 class Undo(_Event, frozen=True, tag="undo"):
     steps: int = 1
     replaced: bool = False
@@ -223,8 +245,10 @@ class Resumed(_Event, frozen=True, tag="resumed"):
 Event = (
     Ring | Move | Restored | Accepted | TakenBack | Overruled | Confirmed | Win | Card | Passed | Shuffled
     | RingCorrected | Placed | Undo | Redo | Paused | Resumed | Unread | CardsCorrected | DrawingChosen | Ended
+    | Joined | Left | Renamed | LengthChosen
 )  # fmt: skip
 Drawn = Card | Unread
+TableChange = Joined | Left | Renamed | LengthChosen
 Steering = Undo | Redo | Paused | Resumed
 Batch = tuple[Event, ...]
 """Events that are stored, undone and redone together."""

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from msgspec import structs
 
 from companion.game import events as ev
-from companion.game.setup import Drawing, Setup
+from companion.game.setup import Drawing, Seat, Setup
 from companion.rules.deck import Deck
 from companion.rules.rings import RingTurn, next_ring
 from companion.rules.terms import RING_COUNT, Cards, Direction, Position, Reason, Space, Verdict
@@ -38,6 +38,8 @@ class Played:
 class Game:
     position: Position
     drawing: Drawing = Drawing.TAPPED
+    seats: tuple[Seat, ...] = ()
+    """Everybody who has played in this game, clockwise."""
     started: bool = False
     """Whether a pawn has been played, which ends the set-up however many rings there are."""
     ended: bool = False
@@ -71,7 +73,7 @@ class Game:
 
     @classmethod
     def new(cls, track: tuple[Space, ...], setup: Setup) -> "Game":
-        return cls(Position(track, setup.players, setup.players[0], house=setup.house), setup.drawing)
+        return cls(Position(track, setup.players, setup.players[0], house=setup.house), setup.drawing, setup.seats)
 
     @property
     def cards(self) -> Cards:
@@ -114,6 +116,11 @@ class Game:
         move = self.dispute
         return self.position.moved(move.player, move.origin, move.to) if move else self.position
 
+    def is_at_the_table_of(self, other: "Game") -> bool:
+        """Whether the same players play by the same rules."""
+        one, two = self.position, other.position
+        return (one.players, one.away, one.house) == (two.players, two.away, two.house)
+
     def after(self, batch: ev.Batch) -> "Game":
         return reduce(Game._apply, batch, self)
 
@@ -123,6 +130,7 @@ class Game:
         return Game(
             position,
             self.drawing,
+            self.seats,
             started=True,
             row=self.row[used:],
             spent=(*self.spent, *self.row[:used]) if position.gift else (),
@@ -186,9 +194,31 @@ class Game:
                 return self._placed(event)
             case ev.DrawingChosen():
                 return replace(self, drawing=event.drawing)
+            case ev.Joined() | ev.Left() | ev.Renamed() | ev.LengthChosen():
+                return self._table_changed(event)
             case ev.Ended():
                 return replace(self, ended=True, dispute=None, challenged=(), doubted=False)
         return self
+
+    def _table_changed(self, event: ev.TableChange) -> "Game":
+        """Apply it to the game before the last move too, so that taking that move back keeps the change."""
+        position, seats = self.position, self.seats
+        match event:
+            case ev.Joined(player) if player in position.away:
+                position = replace(position, away=position.away - {player})
+            case ev.Joined(player, after):
+                index = position.players.index(after) + 1 if after else len(seats)
+                seats = (*seats[:index], Seat(player, player), *seats[index:])
+                position = replace(position, players=tuple(s.colour for s in seats), late=position.late | {player})
+            case ev.Left(player):
+                position = replace(position, away=position.away | {player})
+                position = position.passed() if position.turn == player else position
+            case ev.Renamed(player, name):
+                seats = tuple(structs.replace(seat, name=name) if seat.colour == player else seat for seat in seats)
+            case ev.LengthChosen(pawns):
+                position = replace(position, house=replace(position.house, pawns_to_win=pawns))
+        before = self.before_move and self.before_move._table_changed(event)
+        return replace(self, position=position, seats=seats, before_move=before)
 
     def _ringed(self, ring: ev.Ring) -> "Game":
         return replace(

@@ -75,8 +75,8 @@ class Setup(Struct, frozen=True):
     """How often the start has been passed on."""
     samples: tuple[Sample, ...] = ()
     """What the games before this rematch showed of how the table draws."""
-    screen_rings: bool = False
-    """The rings exist only on the screen, so that no ink spoils the board."""
+    birthday: Player | None = None
+    """The birthday child."""
     has_opening: bool = False
     """The first entry sets up the position that the game begins from, and cannot be undone."""
 

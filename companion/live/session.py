@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 import weakref
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ from calibration.boards.library import Library
 from calibration.editing.fill_in import filled_in
 from common.errors import InputError
 from companion.game import events as ev
-from companion.game.actions import Action, Answer, SetCard, batches_for, not_now
+from companion.game.actions import Action, Answer, SetCard, TableAction, batches_for, not_now
 from companion.game.setup import Drawing, Setup, faces_of
 from companion.live.board_discovery import BoardDiscovery
 from companion.live.feed import Feed
@@ -36,6 +37,8 @@ _PREVIEW_SIDE, _PREVIEW_QUALITY, _PREVIEW_ZOOM = 960, 70, 3
 """The longer side and the JPEG quality of the preview, and the zoom of the straightened board. They are enough to aim
 by, and small enough to send three times a second.
 """
+A_BREAK = 30 * 60
+"""After this many seconds without play, the table may have been cleared, and is to be set up again."""
 
 
 class Stale(InputError):
@@ -58,6 +61,7 @@ class Session:
         self.waiting_video: VideoFile | None = None
         """A video that begins to play when its game does."""
         self._started_by: str | None = None
+        self._board_seen_at: float | None = None
         self._filled_from: RawReading | None = None
         self._lock = threading.RLock()
         self._jpegs: dict[bool, tuple[weakref.ref[object], bytes | None]] = {}
@@ -101,11 +105,20 @@ class Session:
                 pipeline = Pipeline(Match(self.store, game), start)
                 if isinstance(self.feed.source, VideoFile | FirstFrame):
                     self.feed.use(None)
-                self.pipeline, self.recorder, self.fault = pipeline, Recorder(pipeline), None
+                self._use(pipeline)
             # A full disk must not keep anyone from opening a game.
             with suppress(StoreError):
                 if keep:
                     self.store.mark_open(game)
+
+    def _use(self, pipeline: Pipeline) -> None:
+        self.pipeline, self.recorder, self.fault, self._board_seen_at = pipeline, Recorder(pipeline), None, None
+
+    def _look_anew(self, old: Pipeline) -> None:
+        """Follow the same game as if it had just been opened, so that the table is compared with it first."""
+        with old.match.lock:
+            if self.pipeline is old:
+                self._use(Pipeline(old.match))
 
     def switch_camera(self, name: str | None) -> None:
         """Use a webcam or stream, or none. A camera that cannot be opened leaves the old one running."""
@@ -123,7 +136,10 @@ class Session:
         """Begin a rematch, in which the next player starts. With `same_rings`, the old sheet is played again."""
         with self._lock:
             old = self.look_up(game)
-            seats, position = old.setup.seats, old.game.position
+            position = old.game.position
+            seats = tuple(seat for seat in old.game.seats if seat.colour in position.present)
+            if same_rings and position.present != position.ringers:
+                raise not_now()
             wins = (*old.setup.wins, *([position.winner] if position.winner else []))
             setup = structs.replace(old.setup, seats=(*seats[1:], seats[0]), ghosts=old.inked, wins=wins)
             setup = structs.replace(setup, drawing=old.game.drawing, rematches=setup.rematches + 1)
@@ -142,11 +158,13 @@ class Session:
 
     def keep_up(self) -> None:
         """Notice what another cakecam, or the command line, has done to the game on the table."""
-        match = self.match
+        pipeline = self.pipeline
         with suppress(StoreError):
-            if match and not self.store.has(match.id):
-                self.pipeline, self.recorder, self.fault = None, None, Gone(match.id)
-            elif match and match.catch_up():
+            if pipeline and not self.store.has(pipeline.match.id):
+                self.pipeline, self.recorder, self.fault = None, None, Gone(pipeline.match.id)
+            elif pipeline and pipeline.match.catch_up():
+                if pipeline.adjudicator.is_outdated:
+                    self._look_anew(pipeline)
                 self.fault = StoreError("A second cakecam has this game open. Close one of them.")
 
     def act(self, action: Action, *, game: int, version: int, request: str, question: str = "") -> None:
@@ -159,8 +177,10 @@ class Session:
             if match.has_done(request):
                 return
             asked = self.question
-            still_meant = version == match.version or (
-                isinstance(action, SetCard) and match.has_only_drawn_since(version)
+            still_meant = (
+                version == match.version
+                or isinstance(action, TableAction)
+                or (isinstance(action, SetCard) and match.has_only_drawn_since(version))
             )
             if not still_meant or (isinstance(action, Answer) and question != question_key(asked)):
                 raise Stale("Somebody was quicker. Have another look.")
@@ -172,15 +192,21 @@ class Session:
                 raise not_now()
             pipeline.adjudicator.tell(batches, request=request, answered=isinstance(action, Answer))
             self.fault = None
+            if pipeline.adjudicator.is_outdated:
+                self._look_anew(pipeline)
 
     def see(self, frame: Frame | None) -> None:
         """Take the next frame, or None if the camera has stopped or gone silent."""
+        if self.pipeline and self._board_seen_at and time.time() - self._board_seen_at > A_BREAK:
+            self._look_anew(self.pipeline)
         pipeline, recorder = self.pipeline, self.recorder
         try:
             if recorder and recorder.feed(frame):
                 self.fault = None
         except StoreError as error:
             self.fault = error
+        if pipeline and pipeline.perception.view.raw and not pipeline.match.history.paused:
+            self._board_seen_at = time.time()
         self.discovery.see(frame, pipeline)
         if frame and pipeline and pipeline.match.board.layout.painted and pipeline.referee.agrees:
             self._fill_in(frame, pipeline)

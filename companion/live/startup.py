@@ -20,7 +20,7 @@ def _game_to_resume(session: Session, board: Board | None, setup: Setup | None, 
     except Damaged as damage:
         session.fault = damage
         return None
-    seats = [(seat.colour, seat.pen) for seat in match.setup.seats]
+    seats = [(seat.colour, seat.pen) for seat in match.info.setup.seats]
     # Each rematch moves the seats on by one, and the command line still has the first game's order.
     first = -match.setup.rematches % len(seats)
     orders = [seats, seats[first:] + seats[:first]]

@@ -21,6 +21,7 @@ _MOST_PROPOSALS = 12
 class Adjudicator:
     def __init__(self, match: Match, start: Start | None) -> None:
         self._match, reference = match, match.board.reference
+        self._first = match.game
         self._start = start or (Start.RESUMED if match.entries else Start.NEW)
         self.referee = Referee(match.setup, match.game, reference.spaces_xy, self._start)
         self._pictures = evidence_pictures.BoardPictures(reference)
@@ -29,6 +30,11 @@ class Adjudicator:
         self._clear_view: View | None = None
         if match.pawns_to_carry and match.left:
             self.referee.restore(match.game, match.left)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the players or the rules have changed, so that the game needs a new pipeline."""
+        return not self._match.game.is_at_the_table_of(self._first)
 
     def keep_journal(self) -> journal.Journal:
         """Note everything that the referee is told from now on. Call this before the first frame or tap."""
@@ -89,7 +95,8 @@ class Adjudicator:
         said, match = [batch for batch in batches if batch], self._match
         entries = [self._record(batch, self._view, request=request if batch is said[-1] else None) for batch in said]
         self._note(journal.Tapped(match.version - len(entries), match.version, answered))
-        self.referee.told(match.game, answered=answered, undone=any(map(undoes, entries)))
+        if not self.is_outdated:
+            self.referee.told(match.game, answered=answered, undone=any(map(undoes, entries)))
 
     def _record_proposal(self, telling: Telling, t: float) -> Entry:
         if telling.card and (picture := evidence_pictures.of_card(telling.card)):

@@ -51,6 +51,8 @@ class Pipeline:
         self._fed_at, attention = frame.t, self._attention()
         percept = self.perception.see(frame, attention)
         with self.match.lock:
+            if self.adjudicator.is_outdated:
+                return []
             entries = self.adjudicator.take(percept, is_refereed=attention.is_refereed)
             if self.setup_check and self.task and not self.match.history.paused:
                 self.setup_check.see(percept.view.raw, percept.observation.pile)

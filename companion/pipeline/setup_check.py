@@ -29,8 +29,7 @@ class Task:
 
 class SetupCheck:
     def __init__(self, setup: Setup, reference: Reference, palette: Palette, *, with_card: bool) -> None:
-        props = [Prop.PAWN] if setup.screen_rings else [Prop.PAWN, Prop.PEN]
-        self._tasks = [Task(prop, player) for prop in props for player in setup.players]
+        self._tasks = [Task(prop, player) for prop in (Prop.PAWN, Prop.PEN) for player in setup.players]
         self._tasks += [Task(Prop.CARD)] * with_card + [Task(Prop.NOTHING)]
         self._players, self._reference, self._palette = setup.players, reference, palette
         self._canvas = reference.blank

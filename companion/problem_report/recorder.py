@@ -105,7 +105,8 @@ class Recorder:
         with match.lock:
             shots, trace, entries = self._frames.shots(), list(self._trace), list(match.entries)
             pages = self._journal.pages and msgspec.msgpack.encode(self._journal.pages)
-        contents = Contents(FORMAT, version("cakecam"), match.setup, entries, [shot for shot, _ in shots], bool(pages))
+        kept = [shot for shot, _ in shots]
+        contents = Contents(FORMAT, version("cakecam"), match.info.setup, entries, kept, bool(pages))
         with zipfile.ZipFile(buffer, "w") as archive:
             archive.writestr("game.json", msgspec.json.encode(contents))
             archive.writestr("board.cakecam", pack(match.board))

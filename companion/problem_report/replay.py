@@ -12,6 +12,7 @@ from calibration.boards.boardfile import unpack
 from common.archive import Archive
 from common.errors import InputError
 from common.files import read_bytes
+from common.names import COLOUR_NAMES
 from companion.game import events as ev
 from companion.game.setup import checked
 from companion.pipeline import journal
@@ -20,7 +21,7 @@ from companion.problem_report.recorder import FORMAT, Contents
 from companion.record.match import Match
 from companion.record.store import Entry, Store
 from companion.referee.referee import Start
-from companion.rules.terms import SUPPLY, TOP
+from companion.rules.terms import SUPPLY, TOP, Position
 from vision.frames.images import decode_photo
 from vision.frames.sources import Frame
 
@@ -41,15 +42,14 @@ def _rulings(entry: Entry) -> list[ev.Event]:
     return [msgspec.structs.replace(e, cues=None) if isinstance(e, ev.Drawn) else e for e in entry.events]
 
 
-def _fits(event: ev.Event, match: Match) -> bool:
-    """Whether an event names only this game's players and spaces."""
-    position = match.game.position
+def _fits(event: ev.Event, position: Position, joined: set[str]) -> bool:
+    """Whether an event names only this game's spaces, and its players or those who have `joined`."""
     places = [getattr(event, name) for name in ("space", "origin", "to") if hasattr(event, name)]
     players = [getattr(event, name, None) for name in ("player", "turn")]
     if isinstance(event, ev.Placed):
         places, players = [*event.pawns], [*players, *event.pawns.values(), *event.top]
     on_board = all(place == TOP or SUPPLY <= place <= len(position.track) for place in places)
-    return on_board and set(players) <= {None, *position.players}
+    return on_board and set(players) <= {None, *position.players, *joined}
 
 
 @dataclass
@@ -79,7 +79,9 @@ class Replay:
             checked(contents.setup.seats)
             board, shots = unpack(archive.read("board.cakecam"), str(path)), contents.shots
             match = Match.create(Store(Path(":memory:")), board, contents.setup)
-            if not all(_fits(event, match) for entry in contents.entries for event in entry.events):
+            events = [event for entry in contents.entries for event in entry.events]
+            joined = {event.player for event in events if isinstance(event, ev.Joined)} & set(COLOUR_NAMES)
+            if not all(_fits(event, match.game.position, joined) for event in events):
                 raise damaged
             journaled = contents.journaled and not pictures
             pages = (

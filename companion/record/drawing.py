@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -56,7 +55,7 @@ templates = Environment(
 templates.globals.update(TEMPLATE_NAMES)
 _UNIT = 100
 """Drawing units between spaces."""
-_MARGIN, _LEAST_VIEW = 85, 430
+_MARGIN, _LEAST_VIEW = 95, 400
 _ARROW_GAP, _ARROW_BOW = 46, 90
 
 
@@ -84,11 +83,16 @@ class Marks:
 
     ways: tuple[Way, ...] = ()
     """The ways that pawns may go. Each ends on a glowing target."""
-    ruling: bool = False
-    """The rest is dimmed and the view zooms in; the first way's pawn hops, and its target is green."""
-    wrong: Place | None = None
+    reach: tuple[Way, ...] = ()
+    """The ways that one tap on their end plays, if not `ways`. They are not drawn."""
+    right: Way | None = None
+    """Where a pawn belongs, as a green arrow."""
+    played: Way | None = None
+    """A wrong move, as a red arrow."""
     made: Way | None = None
-    """A move that was made."""
+    """A move that was made, as a white arrow."""
+    dimmed: bool = False
+    """The view zooms in on the arrows, and the rest is dimmed."""
     offers: tuple[int, ...] = ()
     """Spaces that may be ringed."""
     alerts: tuple[Place, ...] = ()
@@ -97,36 +101,36 @@ class Marks:
     """Taken spaces that a way passes over."""
     unsure: tuple[int, ...] = ()
     picked: Place | None = None
-    focus: tuple[Place, ...] = ()
-    """The view zooms in on these places."""
-    played: Way | None = None
-    """A wrong move, as it was played."""
     struck: tuple[int, ...] = ()
     """Rings that are on the paper and do not count."""
+    wanted: tuple[Place, ...] = ()
+    """Places on which a pawn is still to be put."""
+    ticked: tuple[int, ...] = ()
+    """Spaces on which the camera has seen the right pawn."""
 
 
 def marks_of(move: ev.Move, game: Game) -> Marks:
     """Return the marks for a move. For an illegal one, they show what should have happened in the `game` before it."""
     if move.verdict is not Verdict.ILLEGAL:
         return Marks(made=Way(move.player, move.origin, move.path if move.path[-1:] == (move.to,) else (move.to,)))
-    played = Way(move.player, move.origin, (move.to,))
-    if move.expected is not None:
-        right = Way(move.player, move.origin, move.path or (move.expected,))
-        return Marks((right,), ruling=True, wrong=move.to, played=played)
-    gift = game.position.gift
-    back = Way(move.player, move.to, (move.origin,))
-    return Marks((back,), ruling=True, wrong=move.to, alerts=(gift.space,) if gift else ())
+    played, gift = Way(move.player, move.origin, (move.to,)), game.position.gift
+    if move.expected is None:
+        return Marks(played=played, alerts=(gift.space,) if gift else ())
+    return Marks(right=Way(move.player, move.origin, move.path or (move.expected,)), played=played)
 
 
 def _render(name: str, **values: object) -> Markup:
     return Markup(templates.get_template(name).render(**values))
 
 
-def symbols_svg(board: Board, picture: str) -> Markup:
-    """Return the SVG symbols that a page needs once: the board at the address `picture`, and a cut of each kind."""
-    scale = _UNIT / board.pitch
-    cuts = {kind: (s.x * scale, s.y * scale, min(1.22 * s.r * scale, 55)) for kind, s in board.examples.items()}
-    return _render("symbols.svg", picture=picture, size=np.array(board.size) * scale, cuts=cuts)
+def symbols_svg() -> Markup:
+    """Return the SVG symbols that a page needs once: the four kinds, a pawn, and so on."""
+    return _render("symbols.svg")
+
+
+def card_svg(board: Board, picture: str) -> Markup:
+    """Return what `board_svg` needs once on a page: the board's picture, at this address."""
+    return _render("card.svg", picture=picture, size=np.round(np.array(board.size) * _UNIT / board.pitch, 1))
 
 
 def _track_between(origin: Place, to: Place, goal: int) -> list[Place]:
@@ -137,11 +141,6 @@ def _track_between(origin: Place, to: Place, goal: int) -> list[Place]:
 
 def _path(points: Iterable[Array]) -> str:
     return "M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points)
-
-
-def _hops(points: list[Array], up: Array) -> str:
-    arcs = ("Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*((a + b) / 2 + 60 * up), *b) for a, b in pairwise(points))
-    return "M{:.0f} {:.0f}".format(*points[0]) + "".join(arcs)
 
 
 def _ends(way: Way, where: dict[Place, Array]) -> list[Array]:
@@ -158,8 +157,10 @@ def _arrow(start: Array, stop: Array, bow: float) -> str:
 
 def _arrows(marks: Marks, where: dict[Place, Array], *, on_a_photo: bool) -> list[tuple[str, str]]:
     """Return each arrow's path and style."""
-    ways = [(way, "right" if marks.ruling else "way") for way in marks.ways if marks.ruling or on_a_photo]
-    ways += [(way, look) for way, look in ((marks.made, "made"), (marks.played, "wrong")) if way]
+    ways = [(way, "way") for way in marks.ways if on_a_photo]
+    ways += [
+        (way, look) for way, look in ((marks.made, "made"), (marks.right, "right"), (marks.played, "wrong")) if way
+    ]
     return [
         (_arrow(ends[0], ends[1], -_ARROW_BOW if look == "wrong" else _ARROW_BOW), look)
         for way, look in ways
@@ -181,19 +182,20 @@ def _points(way: Way, where: dict[Place, Array]) -> list[Array]:
     return [where[place] for place in places]
 
 
-def _view_box(marks: Marks, where: dict[Place, Array], *, zoom: bool) -> list[int]:
-    """Return an SVG view box around what is marked, and no larger than the whole board."""
-    shown = whole = [*where.values()]
-    if marks.focus:
-        shown = [where[place] for place in marks.focus]
-    elif marks.ruling and zoom:
-        pointed = [where[place] for place in (marks.wrong, *marks.alerts) if place is not None]
-        shown = [point for way in marks.ways for point in _points(way, where)] + pointed
-    low, high = np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN
-    size = np.maximum(high - low, _LEAST_VIEW)
-    whole_low, whole_high = np.min(whole, axis=0) - _MARGIN, np.max(whole, axis=0) + _MARGIN
-    corner = np.maximum(np.minimum((low + high - size) / 2, whole_high - size), whole_low)
-    return [round(value) for value in (*corner, *size)]
+def _whole_view(where: dict[Place, Array], card: Array) -> Array:
+    """Return the corners of the view of the whole track. It ends with the `card`, unless the supply lies beyond."""
+    track = np.array([point for place, point in where.items() if place != SUPPLY])
+    low = np.minimum(np.maximum(track.min(axis=0) - _MARGIN, card.min(axis=0)), where[SUPPLY] - _UNIT / 2)
+    high = np.maximum(np.minimum(track.max(axis=0) + _MARGIN, card.max(axis=0)), where[SUPPLY] + _UNIT / 2)
+    return np.array([low, high])
+
+
+def _view_box(shown: list[Array], whole: Array) -> list[int]:
+    """Return an SVG view box around these points. It lies within the `whole` view, and has its proportions."""
+    low, high = (np.min(shown, axis=0) - _MARGIN, np.max(shown, axis=0) + _MARGIN) if shown else whole
+    full = whole[1] - whole[0]
+    size = full * min(1, max(*(high - low) / full, _LEAST_VIEW / full.min()))
+    return [round(value) for value in (*np.clip((low + high - size) / 2, whole[0], whole[1] - size), *size)]
 
 
 def board_svg(
@@ -204,27 +206,30 @@ def board_svg(
     *,
     tappable: bool = False,
     numbered: bool = False,
-    zoom: bool = True,
+    owners: bool = True,
+    focus: Marks | None = None,
     turns: int = 0,
     photo: str | None = None,
-    pieces: bool = True,
+    pawns: bool = True,
 ) -> Markup:
     """Draw the cake with the game on it, turned clockwise by so many quarter `turns`.
 
-    `photo` is the address of a straightened picture to draw on. It may show the `pieces` well enough by itself.
+    With `owners`, each ring bears its owner's initial. The view holds the whole way of each arrow of `focus`.
+    `photo` is the address of a straightened picture to draw on. It may show the `pawns` well enough by itself.
     """
     scale, standing = _UNIT / board.pitch, game.standing
     spin = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns % 4)
     xy, top = board.spaces_xy * scale @ spin, np.array(board.layout.top) * scale @ spin
     where: dict[Place, Array] = {TOP: top.mean(axis=0), SUPPLY: _supply(xy, spin[1]), **dict(enumerate(xy, 1))}
-    points = partial(_points, where=where)
-    rim = np.median(np.vstack([board.bright[4, ::40], board.bright[::40, 4], board.bright[::40, -5]]), axis=0)
+    points, focus = partial(_points, where=where), marks if marks.dimmed else focus or Marks()
+    shown = [point for way in (focus.right, focus.played, focus.made) if way for point in points(way)]
+    whole = _whole_view(where, np.array([(0, 0), board.size]) * scale @ spin)
     finished = [player for player in standing.players for _ in range(standing.top.get(player, 0))]
     step = min(72, np.ptp(top @ spin[0]) / max(len(finished), 1))
+    dotted = [*marks.ways, *([marks.right] if marks.right and marks.played else [])]
     return _render(
         "board.svg",
-        view=_view_box(marks, where, zoom=zoom),
-        rim="#" + bytes(rim[::-1].astype(np.uint8)).hex(),
+        view=_view_box(shown + [where[place] for place in focus.alerts], whole),
         angle=90 * (turns % 4),
         where={place: point.round().astype(int).tolist() for place, point in where.items()},
         top=_path(top) + "Z",
@@ -236,16 +241,12 @@ def board_svg(
         names=names,
         pens={seat.colour: seat.pen for seat in names.setup.seats},
         marks=marks,
-        ways=[(way, _path(points(way))) for way in marks.ways],
+        dotted=[_path(points(way)) for way in dotted],
         photo=photo,
         photo_size=np.round(np.array(board.size) * scale, 1),
-        pieces=pieces,
-        rings=pieces or names.setup.screen_rings,
+        pawns=pawns,
+        owners=owners,
         arrows=_arrows(marks, where, on_a_photo=bool(photo)),
-        made=marks.made and _path(points(marks.made)),
-        hops=marks.ruling
-        and marks.ways
-        and (_hops(points(marks.ways[0]), np.array([0, -1])), len(points(marks.ways[0]))),
         tappable=tappable,
         numbered=numbered,
     )

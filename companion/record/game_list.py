@@ -1,7 +1,9 @@
 """The list of saved games. Each is replayed by the same fold as a running one, but no picture is decoded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
+
+from msgspec import structs
 
 from companion.game.history import History
 from companion.game.setup import track_of
@@ -13,7 +15,7 @@ from companion.rules.terms import Player, Space
 class Listed:
     id: int
     info: GameInfo | None = None
-    """None if the game is damaged."""
+    """It has the players as they were at the end. None says that the game is damaged."""
     winner: Player | None = None
     ended: bool = False
 
@@ -34,6 +36,7 @@ def list_games(store: Store) -> list[Listed]:
             final = reduce(History.after, batches, History.new(spaces, info.setup)).game
         except (Damaged, ValueError, LookupError):
             return Listed(game)
+        info = replace(info, setup=structs.replace(info.setup, seats=final.seats))
         return Listed(game, info, final.position.winner, final.ended)
 
     return [listed(game) for game in store.ids()]

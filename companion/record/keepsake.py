@@ -31,7 +31,9 @@ def _drawn(match: Match, state: State) -> Pillow.Image:
     draw, unit = ImageDraw.Draw(picture), board.pitch
     pens = {seat.colour: seat.pen for seat in match.setup.seats}
     for space, player in position.rings.items():
-        draw.circle(tuple(board.spaces_xy[space - 1]), 0.43 * unit, None, PAINT[pens[player]][0], round(0.07 * unit))
+        draw.circle(
+            tuple(board.spaces_xy[space - 1]), 0.43 * unit, None, PAINT[pens.get(player, player)][0], round(0.07 * unit)
+        )
     finished = [player for player in position.players for _ in range(position.top.get(player, 0))]
     top = np.array(board.layout.top)
     step = min(0.7 * unit, np.ptp(top[:, 0]) / max(len(finished), 1))
@@ -79,13 +81,20 @@ def picture(match: Match) -> bytes:
     lines = (
         (result, 82, 85, _BERRY),
         (title_of(setup), 50, page.height - 115, _INK),
-        (date, 36, page.height - 50, _INK),
+        (f"{calls.greeting(Names(setup))} {date}".strip(), 36, page.height - 50, _INK),
     )
     for text, size, y, colour in lines:
         line = fonts.line(text, colour, size, cake.width)
         page.paste(line, ((page.width - line.width) // 2, y - line.height // 2), line)
     buffer = io.BytesIO()
     page.save(buffer, "JPEG", quality=90)
+    return buffer.getvalue()
+
+
+def thumbnail(match: Match) -> bytes:
+    """Return a small JPEG of the cake as the game left it."""
+    buffer = io.BytesIO()
+    _cake(match, _states(match)[-1], 520).save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
 
 

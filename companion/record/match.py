@@ -4,6 +4,8 @@ import threading
 import time
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from calibration.boards.board import Board
 from companion.game import events as ev
 from companion.game.carries import Carry, carries
@@ -36,10 +38,10 @@ def undoes(entry: Entry) -> bool:
 class Match:
     def __init__(self, store: Store, game_id: int) -> None:
         self.store, self.id, self.info = store, game_id, store.info(game_id)
-        self.board, self.setup = store.board(self.info), self.info.setup
+        self.board = store.board(self.info)
         self.lock = threading.RLock()
         self.entries: list[Entry] = []
-        self.history = self._first = History.new(track_of(self.board.layout), self.setup)
+        self.history = self._first = History.new(track_of(self.board.layout), self.info.setup)
         self.left: Position | None = None
         """Where the pawns stood when a tap took the game back, until the game goes on."""
         self.pictures = PictureIndex()
@@ -74,6 +76,11 @@ class Match:
         return self.history.game
 
     @property
+    def setup(self) -> Setup:
+        """The set-up with the players and the house rules as they are now."""
+        return structs.replace(self.info.setup, seats=self.game.seats, house=self.game.position.house)
+
+    @property
     def version(self) -> int:
         return len(self.entries)
 
@@ -84,9 +91,8 @@ class Match:
 
     @property
     def inked(self) -> tuple[int, ...]:
-        """The spaces of this sheet that a pen has touched, in this game or the ones before."""
-        rings = () if self.setup.screen_rings else (*self.game.position.rings, *self.game.struck)
-        return tuple(sorted({*rings, *self.setup.ghosts}))
+        """The spaces of this sheet that a pen may have touched, in this game or the ones before."""
+        return tuple(sorted({*self.game.position.rings, *self.game.struck, *self.info.setup.ghosts}))
 
     @property
     def struck_ink(self) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from companion.game.setup import faces_of
 from companion.words import _
 
 
-def kit_pdf(board: Board, size: str, *, pieces: bool) -> bytes:
+def kit_pdf(board: Board, size: str, *, pieces: bool, saves_ink: bool = False) -> bytes:
     extras = Pieces(
         faces_of(board.layout),
         _("Your twelve cards. Glue them to cardboard, so that nothing shows through.")
@@ -14,4 +14,5 @@ def kit_pdf(board: Board, size: str, *, pieces: bool) -> bytes:
         else _("Twelve stand-in cards. Glue them to cardboard, so that nothing shows through."),
         _("Sixteen pawns. Fold at the dashes into a tent, colour outside, and glue the ends together."),
     )
-    return make_kit(board, size, _("Print at actual size: this line is 10 cm long."), extras if pieces else None)
+    caption = _("Print at actual size: this line is 10 cm long.")
+    return make_kit(board, size, caption, extras if pieces else None, saves_ink=saves_ink)

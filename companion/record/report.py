@@ -55,7 +55,7 @@ def sheet_of(match: Match, moment: Moment) -> Markup:
             marks = drawing.marks_of(event, game)
         elif isinstance(event, ev.Ring) and event.verdict is not Verdict.LEGAL:
             marks = replace(marks, alerts=(*marks.alerts, event.space))
-    return drawing.board_svg(match.board, moment.after, Names(match.setup), marks, numbered=True, zoom=False)
+    return drawing.board_svg(match.board, moment.after, Names(match.setup), marks, numbered=True)
 
 
 def _inline(jpeg: bytes | None) -> str | None:
@@ -79,7 +79,8 @@ def as_html(match: Match) -> Iterator[str]:
         names=names,
         title=title_of(match.setup),
         date=date_text(match.info.started),
-        symbols=drawing.symbols_svg(match.board, _inline(encode_jpeg(fitted(match.board.picture, 800))) or ""),
+        symbols=drawing.symbols_svg(),
+        card=drawing.card_svg(match.board, _inline(encode_jpeg(fitted(match.board.picture, 800))) or ""),
         story=story(match.history, names),
         race=drawing.race_svg(match.history, names),
         moments=moments,

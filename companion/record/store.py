@@ -18,7 +18,7 @@ from common.errors import InputError
 from companion.game import events as ev
 from companion.game.setup import Setup
 
-FORMAT = 3
+FORMAT = 4
 """The store's format. Later formats keep the tables of the first, and only add values. The first write raises the mark.
 """
 _SCHEMA = """

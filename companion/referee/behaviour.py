@@ -238,16 +238,18 @@ class Behaviour:
     def _hand(self, state: State, odds: Odds, *, is_changing: bool) -> Iterator[Act]:
         """A player takes a pawn, to move it or only to try something."""
         now, movable, choice = state.now, state.now.movable, "hand" + " that changes its move" * is_changing
+        if now.standing.is_won(self.table.track.empty):
+            return
         if not (now.standing.pawns or now.standing.top):
             odds = odds._replace(chance=odds.chance * self.table.racing)
         may_shift = self._pick(odds, choice, "lifts a pawn") or self._pick(odds, choice, "parks a pawn")
-        for carry in self.carries(now.standing) if may_shift and movable else ():
+        for carry in self.carries(now.standing) if may_shift else ():
             if now.is_due(carry):
                 stay, row = (Stay.LIFTED, "lifts a pawn") if carry.to == SUPPLY else (Stay.PARKED, "parks a pawn")
                 share = carry.to == SUPPLY or self.table.track.scatter(now.standing, int(carry.origin), carry.to)
                 if o := self._pick(odds, choice, row, share / len(movable)):
                     yield o, _shifted(state, carry, stay), Sign.PAWN
-        if movable and (o := self._pick(odds, choice, "moves")):
+        if o := self._pick(odds, choice, "moves"):
             yield from self._moves(state, o, may_draw=not is_changing)
 
     def _moves(self, state: State, odds: Odds, begun: Step | None = None, *, may_draw: bool = False) -> Iterator[Act]:

@@ -25,7 +25,6 @@ class Topic(StrEnum):
     PAWN_GONE = "pawn_gone"
     TABLE_DIFFERS = "table_differs"
     RING = "ring"
-    INK = "ink"
     RINGS_MISSING = "rings_missing"
     PUT_BACK = "put_back"
     RESUMED = "resumed"
@@ -80,11 +79,6 @@ def about_slip(game: Game, step: Step) -> Question | None:
 def about_ring(game: Game, space: int) -> Question:
     rings = [(ev.Ring(p, space, *judge_ring(game.position, p, space)),) for p in game.position.players]
     return Question(Topic.RING, tuple(rings), spaces=(space,))
-
-
-def about_ink(rings: tuple[ev.Ring, ...]) -> Question:
-    """Offer rings that are drawn in pen to a table that keeps its rings on the screen."""
-    return Question(Topic.INK, (rings,), spaces=tuple(ring.space for ring in rings))
 
 
 def about_table(topic: Topic, game: Game, evidence: Evidence, offers: tuple[ev.Batch, ...]) -> Question:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any
 
 from companion.game import events as ev
-from companion.game.carries import Carry
+from companion.game.carries import Carry, carries
 from companion.game.game import Game
 from companion.game.setup import Drawing, Setup
 from companion.referee import anchor, questions, rings
@@ -128,7 +128,7 @@ class Referee:
             self._footing = self._trust().footing(self._footing)
 
     def _doubts_now(self) -> Doubts:
-        return self._rings.doubts(self._game, None if self._setup.screen_rings else self.board, self._doubts)
+        return self._rings.doubts(self._game, self.board, self._doubts)
 
     def change_sheet(self) -> None:
         """The camera follows another copy of the board from now on."""
@@ -156,7 +156,7 @@ class Referee:
         self._rings.ignore(before.position.rings.keys() - game.position.rings.keys(), self.board)
         owners = before.position.rings
         self._rings.leave_owners(s for s, owner in game.position.rings.items() if owners.get(s) != owner)
-        if answered and asked and asked.topic in (Topic.RING, Topic.INK, Topic.RESUMED):
+        if answered and asked and asked.topic in (Topic.RING, Topic.RESUMED):
             self._rings.ignore(set(asked.spaces) - game.position.rings.keys(), self.board)
         if (undone and moved) or (self.is_restoring and not (answered or moved)):
             self.restore(game, shown.on(game.position))
@@ -227,16 +227,13 @@ class Referee:
         self.surplus = [s for s, player in set(evidence.sighted) - seen.pawns if evidence.chance(s, player) > SURE]
         racing = any(evidence.chance(s, None) < 1 - SURE and s not in scribbled for s, _ in seen.pawns)
         first_view = self._is_first_view(game)
-        inkless = game.over or self._setup.screen_rings
-        ink = rings.InkNews() if inkless else self._rings.news(game, board, first_view=first_view, racing=racing)
+        ink = rings.InkNews() if game.over else self._rings.news(game, board, first_view=first_view, racing=racing)
         if first_view:
             ink = self._at_first_view(game, board, seen, ink, racing=racing)
         elif _has_only_seemed_to_start(game, seen):
             ink = rings.InkNews((taking(game, seen),), plain=False)
-        if game.ring_turn and (racing or game.row) and not (ink.events or inkless or first_view):
+        if game.ring_turn and (racing or game.row) and not (ink.events or first_view):
             ink = rings.InkNews(self._rings.last_guesses(game, board))
-        if self._setup.screen_rings and not (ink.events or game.over):
-            ink = rings.InkNews(offered=self._rings.plain_ink(game, board))
         if ink != self._ink:
             self._ink, self._ink_since = ink, self._t
 
@@ -247,7 +244,7 @@ class Referee:
         self, game: Game, board: BoardObservation, seen: Standing, ink: rings.InkNews, *, racing: bool
     ) -> rings.InkNews:
         """The sheet is that of a finished game, of one that is under way, or of one that is to begin."""
-        if seen.is_won:
+        if seen.is_won(game.position):
             self._rings.ignore((ring.space for ring in ink.rings), board)
             return rings.InkNews()
         if racing or (seen.top and len(ink.rings) >= RING_COUNT / 2):
@@ -288,8 +285,6 @@ class Referee:
         decision = self._policy.decide(game, self._tracker, in_view=in_view, is_slow=self.is_slow)
         if in_view and (ring := anchor.settled_ring(game, self._tracker.latest, self._doubts, SETTLED)):
             return Decision(Telling(ring, told))
-        if ink.offered and not decision.telling and shown_for >= AT_REST:
-            return Decision(question=questions.about_ink(ink.offered))
         if ink.doubtful and game.ring_turn and decision.agrees:
             return Decision(question=questions.about_ring(game, ink.doubtful) if shown_for >= PATIENCE else None)
         return decision
@@ -304,9 +299,13 @@ class Referee:
         shown, recorded = outcomes[0][1].now.standing, Standing.of(game.standing)
 
         def has_played_on(state: State) -> bool:
-            """A pawn that goes back with no card may only be on its way to where the game has it."""
+            """A pawn that goes back with no card, or to where the game has one, may only be on its way to its place."""
             step = state.last
             if rest.gap or not (step and step.is_move and step.carry) or step.after.standing == self._first_seen:
+                return False
+            if len(carries(step.after.standing.on(game.position), game.standing)) < len(
+                carries(step.before.standing.on(game.position), game.standing)
+            ):
                 return False
             return any(step.cards) or (step.carry.to == TOP or step.carry.to > int(step.carry.origin))
 

@@ -42,8 +42,6 @@ class InkNews:
     """A space to ask about."""
     plain: bool = True
     """Whether the rings are lawful and clear enough to be called at once."""
-    offered: tuple[ev.Ring, ...] = ()
-    """Rings on the paper of a table that keeps its rings on the screen. They count only if the table says so."""
 
     @property
     def rings(self) -> tuple[ev.Ring, ...]:
@@ -129,14 +127,6 @@ def is_set_up_plainly(game: Game) -> bool:
     return len(game.position.rings) == RING_COUNT and not (_surplus(game.position) or game.challenged)
 
 
-def is_fresh_sheet(spaces: Iterable[int], board: BoardObservation) -> bool:
-    """Whether the rings on these spaces are gone from the board in view."""
-    inked = [space - 1 for space in spaces if not board.covered[space - 1]]
-    bare = bool((board.rings[inked] < _FAINT).all())
-    has_pawns = (board.pawns[:, 0] < 1 - LIKELY).any()
-    return len(inked) >= RING_COUNT / 2 and bare and not has_pawns
-
-
 def scribbles(game: Game, board: BoardObservation) -> list[int]:
     """Spaces that read as a pawn, but show ink of the pen that is due and hide nothing, as a scribble does.
 
@@ -199,11 +189,6 @@ class RingWatch:
             return InkNews((ev.Accepted(),) * len(game.challenged) + rings if rings else ())
         return self._drawn(game, board, chances)
 
-    def plain_ink(self, game: Game, board: BoardObservation) -> tuple[ev.Ring, ...]:
-        """Return the rings that plainly show on the paper, while the game still lacks some of its twelve."""
-        chances = self._chances(game, board)
-        return self._found(game, board, chances * (chances > SURE)) if len(game.position.rings) < RING_COUNT else ()
-
     def _review(self, game: Game, board: BoardObservation) -> ev.Batch:
         """A guessed ring may come to show plainly. Ink never goes away, so a ring that has gone was a pawn or a pen."""
         self._was_inked |= board.rings > LIKELY
@@ -234,7 +219,8 @@ class RingWatch:
         for space in position.rings.keys() - self._vouched - game.guessed - game.reowned:
             if space in earlier and position.rings[space] in earlier[space]:
                 doubts[space] = earlier[space]
-            if board.pawns[space - 1, 0] < SURE or board.covered[space - 1]:
+            # A ring that has never shown any ink is on the screen only.
+            if board.pawns[space - 1, 0] < SURE or board.covered[space - 1] or not self._was_inked[space - 1]:
                 continue
             # The order of drawing tells the owners better than their ink, unless a ring was missed or invented.
             odds = board.pens[space - 1] ** 2 + (_UNKNOWN_PEN**2 if is_whole else _TRACE)

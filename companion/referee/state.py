@@ -8,7 +8,7 @@ from typing import NamedTuple
 from common.names import PAWNS_EACH
 from companion.game.carries import Carry
 from companion.referee.cues import KINDS, Card, Shares
-from companion.rules.terms import PAWNS_TO_WIN, SUPPLY, TOP, Direction, Kind, Place, Player, Position
+from companion.rules.terms import SUPPLY, TOP, Direction, Kind, Place, Player, Position
 
 Owners = frozenset[tuple[int, Player]]
 """Spaces, each with whose pawn or ring is on it."""
@@ -54,9 +54,8 @@ class Standing(NamedTuple):
             return Standing(pawns, tuple(sorted((*self.top, carry.player))))
         return Standing(pawns if carry.to == SUPPLY else pawns | {(carry.to, carry.player)}, self.top)
 
-    @property
-    def is_won(self) -> bool:
-        return any(self.top.count(player) >= PAWNS_TO_WIN for player in self.top)
+    def is_won(self, position: Position) -> bool:
+        return any(self.top.count(player) >= position.house.pawns_to_win for player in self.top)
 
 
 class Situation(NamedTuple):
@@ -70,8 +69,6 @@ class Situation(NamedTuple):
     @property
     def movable(self) -> list[int]:
         """The places of the pawns that are due."""
-        if self.standing.is_won:
-            return []
         return [self.gift] if self.gift else self.standing.origins(self.turn)
 
     def is_due(self, carry: Carry) -> bool:

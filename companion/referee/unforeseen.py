@@ -65,7 +65,7 @@ def loosened(state: State, empty: Position) -> list[State]:
     standing, ringed = state.now.standing, dict(state.rings)
     return [
         state._replace(now=Situation(standing, turn, gift), row=row)
-        for turn in empty.players
+        for turn in empty.present
         for gift in (SUPPLY, *(space for space in standing.origins(turn) if space in ringed))
         for row in dict.fromkeys((state.row, ()))
     ]

@@ -6,7 +6,6 @@ from functools import lru_cache
 from companion.rules.deck import EVEN, Shares
 from companion.rules.moves import rests, target
 from companion.rules.terms import (
-    PAWNS_TO_WIN,
     SUPPLY,
     TOP,
     Cards,
@@ -47,7 +46,7 @@ def _turns_left(
 
 
 def _effort(position: Position, player: Player, depth: int, shares: Shares) -> float:
-    """Estimate the turns that the player's three best pawns still need, averaged over the cards of a pending gift."""
+    """Estimate the turns that the player's best pawns still need, averaged over the cards of a pending gift."""
     if position.gift and depth:
         origin = position.gift.space
         steps = [(target(position, origin, kind), share) for kind, share in shares]
@@ -59,7 +58,7 @@ def _effort(position: Position, player: Player, depth: int, shares: Shares) -> f
     pawns = [turns[s] for s, owner in position.pawns.items() if owner == player] + [turns[SUPPLY]] * position.in_supply(
         player
     )
-    return sum(sorted(pawns)[: PAWNS_TO_WIN - position.top.get(player, 0)])
+    return sum(sorted(pawns)[: position.house.pawns_to_win - position.top.get(player, 0)])
 
 
 def best_pawn(position: Position, *kinds: Kind, shares: Shares = EVEN) -> int | None:

@@ -22,12 +22,13 @@ def ring_order(position: Position) -> list[tuple[Player, Tier]]:
 
     The upper tier's order is final once the lower is done.
     """
-    players = position.players
+    players = position.ringers
     lower = [players[ord(letter) - ord("A")] for letter in _LOWER_ORDER[len(players)]]
     if len(players) == 2:
         upper: tuple[Player, ...] = players * 2
     else:
-        first = players.index(position.rings[min(position.rings)]) if position.rings else 0
+        owners = [owner for _, owner in sorted(position.rings.items()) if owner in players]
+        first = players.index(owners[0]) if owners else 0
         upper = players[first:] + players[:first]
     return [(player, Tier.LOWER) for player in lower] + [(player, Tier.UPPER) for player in upper]
 
@@ -37,7 +38,7 @@ def within_limit(position: Position, player: Player, space: int) -> bool:
     ringed = position.at(space)
     own = [position.at(s) for s, owner in position.rings.items() if owner == player]
     same = [other.tier for other in own if other.kinds == ringed.kinds]
-    if len(position.players) > 2:
+    if len(position.ringers) > 2:
         return not same
     return len(same) < 2 and not (ringed.tier is Tier.LOWER and Tier.LOWER in same)
 

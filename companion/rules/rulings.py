@@ -62,7 +62,7 @@ def handovers(position: Position, cards: Cards) -> Iterator[Handover]:
         for count in [c for c in counts if c <= left] + [c for c in counts if c > left][:1]:
             shown = count <= left and None not in now.cards.kinds[:count]
             passed = now.passed if shown else (*now.passed, now.position.turn)
-            if len(passed) < len(position.players):
+            if len(passed) < len(position.present):
                 waiting.append(Handover(now.position.passed(), now.cards.after(count), passed, now.spent + count))
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from companion.rules.moves import Step, known_chain, may_decline, target
 from companion.rules.rulings import Ruling, judge
 from companion.rules.terms import (
-    PAWNS_TO_WIN,
     RING_COUNT,
     TOP,
     Cards,
@@ -101,7 +100,7 @@ def _in_plain_view(sighting: Sighting) -> set[int]:
 
 def _ruled(position: Position, player: Player, origin: int, to: Place, cards: Cards) -> Ruling:
     """Whose turn it was is not judged, and so neither is whether somebody had won already."""
-    top = {other: min(count, PAWNS_TO_WIN - 1) for other, count in position.top.items()}
+    top = {other: min(count, position.house.pawns_to_win - 1) for other, count in position.top.items()}
     return judge(to_move(replace(position, top=top), player, origin), player, origin, to, cards)
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Final, Literal
+from typing import Annotated, Final, Literal
+
+from msgspec import Meta
 
 from common.names import PAWNS_EACH
 
@@ -15,6 +17,7 @@ Player = str
 """A player is named by the colour of their pawns."""
 Place = int | Literal["top"]
 """A space, counted from 1; SUPPLY; or TOP."""
+PawnsToWin = Annotated[int, Meta(ge=1, le=PAWNS_TO_WIN)]
 
 
 class Kind(StrEnum):
@@ -106,6 +109,7 @@ NO_CARDS: Final = Cards()
 class HouseRules:
     start_is_space: bool = True
     must_take_gift: bool = True
+    pawns_to_win: PawnsToWin = PAWNS_TO_WIN
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,19 @@ class Position:
     top: Mapping[Player, int] = field(default_factory=dict)
     gift: Gift | None = None
     house: HouseRules = HouseRules()
+    away: frozenset[Player] = frozenset()
+    """The players who have left. Their turn is skipped, and their rings still give gifts."""
+    late: frozenset[Player] = frozenset()
+    """The players who joined too late to draw rings."""
+
+    @property
+    def present(self) -> tuple[Player, ...]:
+        return tuple(player for player in self.players if player not in self.away)
+
+    @property
+    def ringers(self) -> tuple[Player, ...]:
+        """The players who share the twelve rings."""
+        return tuple(player for player in self.players if player not in self.late)
 
     def at(self, space: int) -> Space:
         return self.track[space - 1]
@@ -138,21 +155,25 @@ class Position:
 
     @property
     def winner(self) -> Player | None:
-        return next((player for player, count in self.top.items() if count >= PAWNS_TO_WIN), None)
+        return next((player for player, count in self.top.items() if count >= self.house.pawns_to_win), None)
 
     def progress(self, player: Player) -> float:
-        """Return how far the player's three best pawns have come, from 0 to 1."""
-        places = [len(self.track)] * self.top.get(player, 0) + self.origins(player)[::-1]
-        return sum(places[:PAWNS_TO_WIN]) / (PAWNS_TO_WIN * len(self.track))
+        """Return how far the pawns that the player needs on top have come, from 0 to 1."""
+        places, needed = (
+            [len(self.track)] * self.top.get(player, 0) + self.origins(player)[::-1],
+            self.house.pawns_to_win,
+        )
+        return sum(places[:needed]) / (needed * len(self.track))
 
     @property
     def leaders(self) -> tuple[Player, ...]:
         """The players with the most pawns on top and, among them, the most progress."""
-        scores = {player: (self.top.get(player, 0), self.progress(player)) for player in self.players}
+        scores = {player: (self.top.get(player, 0), self.progress(player)) for player in self.present}
         return tuple(player for player, score in scores.items() if score == max(scores.values()))
 
     def after(self, player: Player) -> Player:
-        return self.players[(self.players.index(player) + 1) % len(self.players)]
+        following = self.players[(self.players.index(player) + 1) % len(self.players)]
+        return self.after(following) if following in self.away else following
 
     def in_supply(self, player: Player) -> int:
         return PAWNS_EACH - self.top.get(player, 0) - sum(owner == player for owner in self.pawns.values())
@@ -183,9 +204,8 @@ class Position:
         elif to != SUPPLY:
             pawns[to] = player
         gift = self.gift_at(player, to)
-        return Position(
-            self.track, self.players, player if gift else self.after(player), self.rings, pawns, top, gift, self.house
-        )
+        turn = player if gift else self.after(player)
+        return Position(self.track, self.players, turn, self.rings, pawns, top, gift, self.house, self.away, self.late)
 
     def passed(self) -> "Position":
         """Return the position once the turn ends with no pawn moved."""

@@ -67,6 +67,7 @@ def create_app(session: Session, phones: Phones) -> Flask:
         date_text=report.date_text,
         title_of=report.title_of,
         symbols=drawing.symbols_svg,
+        card=drawing.card_svg,
         over_network=context.over_network,
         zip=zip,
         token=secrets.token_hex,

@@ -15,14 +15,13 @@ pages = Blueprint("boards", __name__, url_prefix="/boards")
 
 @pages.get("")
 def listing() -> str:
+    from calibration.boards.kit import blurry_sizes
+
     library = session().library
-    return render_template("boards.html", names=library.names(), damaged=library.damaged(), standin=STANDIN)
-
-
-@pages.get("/<key>/copies")
-def copies(key: str) -> str:
-    session().library.get(key)
-    return render_template("copies.html", key=key)
+    blurry = {key: blurry_sizes(board) for key, board in library.boards().items()}
+    return render_template(
+        "boards.html", names=library.names(), blurry=blurry, damaged=library.damaged(), standin=STANDIN
+    )
 
 
 @pages.post("/<key>/rename")
@@ -52,7 +51,7 @@ def kit(key: str) -> Response:
     if size not in SIZES_MM:
         abort(404)
     board = session().library.get(key)
-    pdf = kit_pdf(board, size, pieces=key == STANDIN or board.layout.deck is not None)
+    pdf = kit_pdf(board, size, pieces=key == STANDIN or board.layout.deck is not None, saves_ink="pale" in request.args)
     return download(pdf, f"cakecam-{size}.pdf", "application/pdf")
 
 

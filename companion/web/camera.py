@@ -11,7 +11,6 @@ from flask import Blueprint, Response, abort, render_template, request
 from common.errors import InputError
 from companion.live.preview_overlay import PreviewOverlay
 from companion.web.context import body, done, if_changed, jpeg, only_at_the_computer, over_network, phones, session
-from companion.words import _
 from companion.words.advice import camera_text, trouble_text
 from vision.frames.browser import MOST_AT_ONCE, Patch
 from vision.frames.cameras import is_stream
@@ -26,8 +25,8 @@ _MAX_FRAMES = 4 * 2**20
 class Status:
     state: str
     text: str
-    advice: tuple[str, ...]
-    sees_board: bool
+    advice: str | None
+    """What to do about the view's most pressing trouble."""
     is_poor: bool
     """The view has a trouble that `cakecam doctor` would report too."""
     board_in_view: str | None
@@ -37,15 +36,6 @@ class Status:
     phones_address: str | None
     phone_came: bool
     other_addresses: tuple[str, ...]
-
-    @property
-    def look(self) -> str:
-        """The style of the status dot, which is green only while the board is seen well."""
-        if self.is_poor:
-            return "trouble"
-        if self.state == "live":
-            return "seeing" if self.sees_board else "trouble" if self.text == trouble_text("no_card") else "waiting"
-        return "trouble" if self.state in ("silent", "failed", "cut_off") else "off"
 
     @property
     def code(self) -> str:
@@ -78,9 +68,8 @@ def status() -> Status:
     is_poor = state == "live" and visibility not in (None, Visibility.LOST) and any(t.is_of_the_aim for t in troubles)
     return Status(
         state,
-        _("I can see the board, but not well.") if is_poor else camera_text(state, visibility),
-        tuple(trouble_text(trouble) for trouble in troubles if trouble != "no_card") if state == "live" else (),
-        visibility not in (None, Visibility.LOST),
+        camera_text(state, visibility),
+        next((trouble_text(trouble) for trouble in troubles if trouble != "no_card" and state == "live"), None),
         is_poor,
         discovery.board,
         session().library.names().get(discovery.board, "") if discovery.board else "",

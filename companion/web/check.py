@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 from flask import Blueprint, Response, abort, render_template, request
 
-from calibration.boards import symbols
 from calibration.boards.layout import KindName
 from calibration.editing.doubts import doubts
 from calibration.editing.saved_drafts import SavedDraft
@@ -99,7 +98,7 @@ def begin() -> Response:
 def page(key: str) -> str:
     check = session().checks.get(key)
     if check.board is None and (new := check.new_board) and new.open:
-        return render_template("check_hidden.html", key=key, new=new, shapes=symbols.shapes)
+        return render_template("check_hidden.html", key=key, new=new)
     if check.board is None:
         return render_template("check_start.html", key=key)
     return render_template("check.html", page=CheckView(key, check))

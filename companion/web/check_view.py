@@ -137,4 +137,4 @@ class CheckView:
         owing = None if self.compares or self.asks_about_a_move else sightings.owing(self.sighting)
         backdrop = f"/check/{self.key}/{self.photo}.jpg?{id(self.check.photos[self.photo].jpeg)}"
         game = Game(owing or self.position)
-        return drawing.board_svg(self.check.board, game, self.names, marks, tappable=True, zoom=False, photo=backdrop)
+        return drawing.board_svg(self.check.board, game, self.names, marks, tappable=True, photo=backdrop)

@@ -15,7 +15,7 @@ from common.errors import InputError
 from common.text import checked_name
 from companion.game.setup import Drawing, Seat, Setup, checked, parse_colour
 from companion.live.session import Session
-from companion.rules.terms import HouseRules, Kind
+from companion.rules.terms import PAWNS_TO_WIN, HouseRules, Kind
 from companion.web.phones import Phones
 from companion.words import language
 
@@ -42,7 +42,8 @@ def family_board() -> tuple[Board, str]:
 def last_setup() -> Setup:
     """Return the set-up of the running game, or else of the latest one."""
     if match := session().match:
-        return match.setup
+        present = tuple(seat for seat in match.game.seats if seat.colour in match.game.position.present)
+        return msgspec.structs.replace(match.setup, seats=present)
     for game in session().store.ids()[:1]:
         with suppress(InputError):
             return session().store.info(game).setup
@@ -98,7 +99,9 @@ def seats_in_form() -> tuple[Seat, ...]:
 
 
 def house_in_form() -> HouseRules:
-    return HouseRules(start_is_space="start_is_space" in request.form, must_take_gift="must_take_gift" in request.form)
+    form = request.form
+    pawns = min(max(form.get("pawns_to_win", PAWNS_TO_WIN, int), 1), PAWNS_TO_WIN)
+    return HouseRules("start_is_space" in form, "must_take_gift" in form, pawns)
 
 
 def done(go: str | None = None, say: str | None = None) -> Response:

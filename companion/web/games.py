@@ -1,15 +1,15 @@
-"""Saved games: the list, the timeline, single moments and exports. Only a POST changes which game is running."""
+"""Saved games: the list, the replay and exports. Only a POST changes which game is running."""
 
 import json
 
 import msgspec
-from flask import Blueprint, Response, abort, render_template, stream_with_context
+from flask import Blueprint, Response, abort, render_template, request, stream_with_context
 
-from companion.game.corrections import cases_in
 from companion.record import drawing, keepsake, report
 from companion.record.game_list import list_games
-from companion.rules.terms import Verdict
 from companion.web.context import body, done, download, jpeg, only_at_the_computer, session
+from companion.web.replay import scenes_of
+from companion.web.screen import Settings
 from companion.words import story
 from companion.words.names import Names
 from vision.frames.images import encode_jpeg, fitted
@@ -29,40 +29,17 @@ def listing() -> str:
 
 
 @pages.get("/<int:game>")
-def timeline(game: int) -> str:
+@pages.get("/<int:game>/scene")
+def replay(game: int) -> str:
+    """Show the scene `at` which the slider stands, as a whole page or by itself."""
     match = session().look_up(game)
-    names, moments = Names(match.setup), match.timeline()
-    standing = (moment for moment in moments if not moment.undone)
-    cases = [
-        c for m in standing for c in cases_in(m.before, m.entry.events, m.entry.number) if c.index not in m.withdrawn
-    ]
-    return render_template(
-        "timeline.html",
-        match=match,
-        names=names,
-        moments=[(moment, report.lines_of(moment, names)) for moment in moments],
-        disputes=[case for case in cases if case.move.verdict is Verdict.ILLEGAL],
-        story=story.story(match.history, names),
-        race=drawing.race_svg(match.history, names),
-        sheet=drawing.board_svg(match.board, match.game, names, drawing.Marks(), numbered=True),
-    )
-
-
-@pages.get("/<int:game>/<int:number>")
-def moment(game: int, number: int) -> str:
-    match = session().look_up(game)
-    moment = match.timeline()[number - 1] if 1 <= number <= match.version else abort(404)
-    names = Names(match.setup)
-    return render_template(
-        "moment.html",
-        match=match,
-        moment=moment,
-        names=names,
-        lines=report.lines_of(moment, names),
-        sheet=report.sheet_of(match, moment),
-        cases=cases_in(moment.before, moment.entry.events, number),
-        pictures=[picture is not None for picture in match.store.pictures(game, number)],
-    )
+    names, scenes = Names(match.setup), scenes_of(match)
+    at = min(max(request.args.get("at", len(scenes), int), 0), len(scenes) - 1)
+    values = {"match": match, "names": names, "scene": scenes[at], "turns": Settings.of(request.cookies).turns}
+    if request.path.endswith("/scene"):
+        return render_template("scene.html", **values)
+    lines, race = story.story(match.history, names), drawing.race_svg(match.history, names)
+    return render_template("replay.html", scenes=scenes, at=at, story=lines, race=race, **values)
 
 
 @pages.get("/<int:game>/<int:number>/<any(before, after):side>.jpg")
@@ -73,6 +50,11 @@ def evidence(game: int, number: int, side: str) -> Response:
 @pages.get("/<int:game>/card.jpg")
 def board(game: int) -> Response:
     return jpeg(encode_jpeg(fitted(session().look_up(game).board.bright, 1800)))
+
+
+@pages.get("/<int:game>/thumbnail.jpg")
+def thumbnail(game: int) -> Response:
+    return jpeg(keepsake.thumbnail(session().look_up(game)))
 
 
 @pages.get("/<int:game>/report.<any(html, json):form>")

@@ -12,7 +12,7 @@ from companion.web.context import over_network, phones
 from companion.words import _
 
 _COOKIE = "__Host-cakecam"
-_OPEN_TO_ALL = ("/static/base.css", "/static/cake.svg", "/static/confetti.svg")
+_OPEN_TO_ALL = ("/static/base.css", "/static/cake.svg")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # For each address. Eight screens and a camera on one device need about 70 requests a second.
 _STRANGERS, _ANY, _CHANGES = parse("40 per 10 seconds"), parse("1500 per 5 seconds"), parse("250 per 5 seconds")

@@ -5,11 +5,13 @@ from typing import Annotated
 import msgspec
 from flask import Blueprint, Response, abort, render_template, request
 
+from companion.game import seating
 from companion.game.actions import Action
 from companion.web import camera, start
 from companion.web.context import body, done, download, if_changed, only_at_the_computer, session
 from companion.web.screen import Screen, Settings
 from companion.words import _, error_text
+from companion.words.names import Names
 
 pages = Blueprint("play", __name__)
 
@@ -35,6 +37,12 @@ def page() -> str:
     return render_template("play.html", screen=screen, camera=camera.status()) if screen else start.new()
 
 
+@pages.get("/players")
+def players() -> str:
+    match = session().match or abort(404)
+    return render_template("players.html", match=match, names=Names(match.setup), lengths=seating.lengths(match.game))
+
+
 @pages.get("/live/<int:game>")
 def live(game: int) -> Response:
     if not session().is_ready:
@@ -45,7 +53,8 @@ def live(game: int) -> Response:
         return done("/", error_text(fault) if fault else deleted)
     if screen.match.id != game:
         return done("/", _("Another game is on the table now. The one before is kept under “Games”."))
-    return if_changed((screen.state, status), lambda: render_template("play_live.html", screen=screen, camera=status))
+    state = screen.state, status.new_cake, status.board_in_view
+    return if_changed(state, lambda: render_template("play_live.html", screen=screen, camera=status))
 
 
 @pages.post("/act")

@@ -6,12 +6,12 @@ from flask import Blueprint, abort, render_template, request
 
 from companion.game import events as ev
 from companion.game.game import Game
-from companion.game.setup import Seat, Setup, track_of
+from companion.game.setup import Setup, track_of
 from companion.game.turns import targets
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
 from companion.rules.terms import TOP, Kind, Place, Position
-from companion.web.context import family_board, session
+from companion.web.context import family_board, last_setup
 from companion.words import _, calls
 from companion.words.names import Names
 
@@ -70,8 +70,8 @@ def _solution(game: Game) -> tuple[Marks, list[Place]]:
 
 @pages.get("/practice")
 def page() -> str:
-    (board, picture), match = family_board(), session().match
-    setup = Setup(match.setup.seats if match else (Seat("red", "red"), Seat("blue", "blue")))
+    board, picture = family_board()
+    setup = Setup(last_setup().seats)
     names, step = Names(setup), request.args.get("step", 0, type=int)
     ringing, *racing = exercises(Game.new(track_of(board.layout), setup))
     steps: list[Exercise | str] = [ringing, "pinch", "lay", *racing, "done"]

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, render_template, request
 from markupsafe import Markup
 
 from companion.game import events as ev
-from companion.game.corrections import Case, cases_in, recent_cases
+from companion.game.corrections import Case, cases_in, latest_case
 from companion.game.game import Game
 from companion.game.setup import Drawing
 from companion.record import drawing
@@ -21,7 +21,6 @@ from companion.words import rulings
 from companion.words.names import Names
 
 pages = Blueprint("review", __name__, url_prefix="/games/<int:game>")
-_RECENT = 8
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class Review:
         return sum(isinstance(e, ev.Move) and e.verdict is not Verdict.ILLEGAL for batch in later for e in batch)
 
     def _sheet(self, game: Game, marks: Marks, side: str | None = None) -> Markup:
-        """Draw the board. With a `side`, it is drawn on the camera's picture of that side, if there is one."""
+        """Draw the board. With a `side`, it shows the move's way, on the camera's picture of that side if any."""
         settings, match = Settings.of(request.cookies), self.match
         entry = side and getattr(match.pictures.of_move(self.case.move), side)
         photo = f"/games/{match.id}/{entry}/{side}.jpg" if entry else None
@@ -97,19 +96,18 @@ class Review:
             game,
             Names(match.setup),
             marks,
-            numbered=settings.numbers,
+            focus=self._marks if side else None,
             turns=settings.turns,
             photo=photo,
-            pieces=photo is None,
+            pawns=photo is None,
         )
 
     @property
     def _marks(self) -> Marks:
-        marks = drawing.marks_of(self.move, self.case.before)
-        return replace(marks, focus=(self.move.origin, self.move.to, *self.move.path))
+        return drawing.marks_of(self.move, self.case.before)
 
     def before(self) -> Markup:
-        return self._sheet(self.case.before, Marks(alerts=(self.move.origin,), focus=self._marks.focus), "before")
+        return self._sheet(self.case.before, Marks(alerts=(self.move.origin,)), "before")
 
     def after(self) -> Markup:
         return self._sheet(replace(self.case.before, dispute=self.move), self._marks, "after")
@@ -133,9 +131,9 @@ class Review:
 @pages.get("/right/<int:entry>/<int:index>")
 def page(game: int, entry: int | None = None, index: int = 0) -> str:
     match = session().look_up(game)
-    recent, moments = recent_cases(match.history, _RECENT), match.timeline()
+    moments = match.timeline()
     if entry is None:
-        case = recent[-1] if recent else abort(404)
+        case = latest_case(match.history) or abort(404)
     else:
         moment = moments[entry - 1] if 1 <= entry <= len(moments) else abort(404)
         case = next(
@@ -153,8 +151,7 @@ def page(game: int, entry: int | None = None, index: int = 0) -> str:
             "all" in request.args,
         ),
         pawns_corrected=any(isinstance(e, ev.Placed) for m in moments[case.entry :] for e in m.entry.events),
-        recent=recent,
-        is_withdrawn=lambda one: moments[one.entry - 1].undone or one.index in moments[one.entry - 1].withdrawn,
+        withdrawn=moment.undone or case.index in moment.withdrawn,
         running=match is session().match,
         other=next(iter(kinds_in_query("if")), None),
     )

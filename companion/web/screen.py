@@ -8,13 +8,12 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from calibration.editing.missed import watch_of
 from companion.game import events as ev
 from companion.game import turns
 from companion.game.actions import available_words
 from companion.game.game import Game
 from companion.game.setup import Drawing, faces_of
-from companion.live.session import Session, question_key
+from companion.live.session import A_BREAK, Session, question_key
 from companion.pipeline.pipeline import Pipeline
 from companion.record import drawing
 from companion.record.drawing import Marks, Way
@@ -22,10 +21,9 @@ from companion.referee.questions import Topic
 from companion.rules import hints
 from companion.rules.deck import Shares, shares_of
 from companion.rules.moves import target
-from companion.rules.rings import ring_order
-from companion.rules.terms import SUPPLY, TOP, Kind, Player, Tier, Verdict
+from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Verdict
 from companion.web.notes import Notes
-from companion.words import _, calls, story
+from companion.words import _, calls
 from companion.words.names import Names
 
 
@@ -36,6 +34,7 @@ class Mode(StrEnum):
     CORRECTING = "correcting"
     OVER = "over"
     SETUP_CHECK = "setup_check"
+    RESUMING = "resuming"
     CARRYING = "carrying"
     QUESTION = "question"
     DISPUTE = "dispute"
@@ -50,13 +49,12 @@ class Settings:
     """The choices that each screen keeps in its own cookies."""
 
     hints: bool = False
-    numbers: bool = False
     turns: int = 0
 
     @classmethod
     def of(cls, cookies: Mapping[str, str]) -> "Settings":
         turns = {"1": 1, "2": 2, "3": 3}.get(cookies.get("cakecam_turns", ""), 0)
-        return cls(cookies.get("cakecam_hints") == "on", cookies.get("cakecam_numbers") == "on", turns)
+        return cls(cookies.get("cakecam_hints") == "on", turns)
 
 
 class Screen:
@@ -66,17 +64,16 @@ class Screen:
         self.match = match = pipeline.match
         with match.lock:
             self.history, self.version, self.question = match.history, match.version, session.question
-            self.to_carry, self._left = match.pawns_to_carry, match.left
+            self.to_carry, self._left, self.names = match.pawns_to_carry, match.left, Names(match.setup)
             self.notes = Notes.of(session, pipeline)
             self.task = pipeline.task if self.notes.filming else None
             self._restoring = self.notes.filming and pipeline.referee.is_restoring
-            raw = pipeline.perception.observer.raw if self.notes.sees_board else None
-        self.lacks_a_space = not self.history.game.over and watch_of(match.board).has_seen_one(raw, time.monotonic())
-        self.game, self.names = self.history.game, Names(match.setup)
-        self.settings, self.correcting, self.question_key = settings, correcting, question_key(self.question)
+            self._had_a_break = bool(match.entries) and time.time() - match.entries[-1].time > A_BREAK
+        self.game, self.settings, self.correcting = self.history.game, settings, correcting
+        self.question_key = question_key(self.question)
         self.suspected = self.question.move if self.question else None
         """The last move as it would be called, while the table is asked whether it was a slip."""
-        if self.question and self.question.topic is Topic.PUT_BACK:
+        if self.question and self.question.topic in (Topic.PUT_BACK, Topic.RESUMED):
             self.to_carry, self._left = self.question.carries, self.game.after(self.question.takeover).position
 
     @property
@@ -92,6 +89,7 @@ class Screen:
             self.correcting,
             game.over,
             self.task,
+            self.question and self.question.topic is Topic.RESUMED and self.to_carry,
             self._restoring and self.to_carry,
             self.question and not self.suspected,
             game.dispute,
@@ -140,11 +138,27 @@ class Screen:
             return turn.player if turn else None
         return game.position.turn if self.mode in (Mode.DISPUTE, Mode.RACE) else self.player
 
+    @property
+    def leader(self) -> Player | None:
+        leaders = self.game.position.leaders
+        return leaders[0] if len(leaders) == 1 else None
+
     def _before_ring(self, ring: ev.Ring) -> Game:
         """Return the game without that ring, and without those drawn after it."""
         rings = list(self.game.position.rings.items())
         earlier = dict(rings[: [space for space, _ in rings].index(ring.space)])
         return replace(self.game, position=replace(self.game.position, rings=earlier))
+
+    @property
+    def is_setting_up(self) -> bool:
+        """Whether the table is putting an old game back, and has not just played on while nobody watched."""
+        lacks_a_pawn = any(carry.origin == SUPPLY for carry in self.to_carry)
+        return self.mode is Mode.RESUMING and (self._had_a_break or lacks_a_pawn)
+
+    @property
+    def _wanted(self) -> tuple[Place, ...]:
+        """The places of the game's pawns on which the camera does not see them yet."""
+        return tuple(carry.to for carry in self.to_carry if carry.to != SUPPLY)
 
     @property
     def sentence(self) -> str:
@@ -158,53 +172,57 @@ class Screen:
                 )
             case Mode.SETUP_CHECK if self.task:
                 return calls.task(self.task.prop, names(self.task.player) if self.task.player else "")
+            case Mode.RESUMING if all(carry.player in game.position.away for carry in self.to_carry):
+                return _("Take %(player)s's pawns off the cake.", player=names(self.to_carry[0].player))
+            case Mode.RESUMING if self.is_setting_up:
+                return _("Put each pawn on its place.")
             case Mode.CARRYING:
                 return calls.carry_call(self.to_carry[0], game.position, names)
-            case Mode.QUESTION if self.question:
+            case Mode.QUESTION | Mode.RESUMING if self.question:
                 return calls.asked(self.question, game.position, names)
             case Mode.RACE if self.asks_for_a_gift_card and game.last_move:
                 return calls.doubt(game.last_move, names)
             case Mode.BAD_RING if ring := game.bad_ring:
                 if ring.verdict is Verdict.UNSURE:
-                    return _("Is the marked ring of %(player)s all right?", player=names(ring.player))
+                    return _("Is %(player)s's marked ring all right?", player=names(ring.player))
                 return calls.ring_fault(ring, self._before_ring(ring), names)
         return calls.sentence(game, names)
 
     @property
     def detail(self) -> str:
         """The line under the sentence."""
-        game, names = self.game, self.names
+        game, names, standing = self.game, self.names, self.game.standing
         match self.mode:
             case Mode.CORRECTING:
-                return _("Tap a space to give its ring to somebody else, or to strike it.")
+                return _("Tap a space to change its ring.")
             case Mode.OVER:
-                wins = (*self.match.setup.wins, *filter(None, [game.position.winner]))
-                return calls.tally(wins, names) if self.match.setup.wins else ""
-            case Mode.DISPUTE | Mode.RACE if self.to_carry and not self.notes.filming:
-                return _("Put the pawns on the table back as the screen shows them.")
-            case Mode.DISPUTE | Mode.BAD_RING if fault := game.dispute or game.bad_ring:
-                return calls.rule(fault, game)
+                return calls.greeting(names)
+            case Mode.RESUMING if self._wanted:
+                count = len(standing.pawns) + sum(standing.top.values())
+                return _("In place: %(count)d of %(all)d", count=count - len(self._wanted), all=count)
+            case Mode.DISPUTE | Mode.RACE if not self.notes.filming and (
+                self.to_carry or (self._had_a_break and standing.pawns)
+            ):
+                return _("Put the pawns as you see them here.")
             case Mode.RINGS if game.ring_turn and game.ring_turn.waived:
                 return _("No other kind was left, so the limit on kinds is waived.")
-            case Mode.RINGS if self.match.setup.screen_rings and len(game.position.rings) < len(game.position.players):
-                return _("Tap the space here on the screen. The board stays clean.")
+            case Mode.RINGS if not game.position.rings:
+                return _("Draw on a copy, or tap here. Then the postcard stays clean.")
             case Mode.WHOSE_TURN:
-                return _("Tap a name, or just play on: the next move will tell.")
+                return _("Tap a name, or just play on.")
             case Mode.RACE if self.asks_for_a_gift_card:
                 return calls.sentence(game, names)
-            case Mode.RACE if self.suspected:
-                return ""
-            case Mode.RACE if game.doubted and game.last_move:
-                return calls.doubt(game.last_move, names)
-            case Mode.RACE | Mode.RINGS:
-                return self._aside
+            case Mode.RACE if not self.suspected:
+                return self._hint or self._last_move
         return ""
 
     @property
-    def _aside(self) -> str:
-        """The line for when nothing is amiss: a hint, a rule that is new, or how the last move was checked."""
+    def _last_move(self) -> str:
         game, last = self.game, self.game.last_move
-        return self._hint or calls.first_time(game) or (calls.checked(last, game, self.names) if last else "")
+        if last is None:
+            is_first = self.notes.sees_board and game.drawing.by_camera and not (game.played or game.row)
+            return _("Lay each card beside the board.") if is_first else ""
+        return calls.doubt(last, self.names) if "overrule" in self.words else calls.checked(last, game, self.names)
 
     @property
     def _shares(self) -> Shares:
@@ -213,7 +231,7 @@ class Screen:
     @property
     def _hint(self) -> str | None:
         game, gift = self.game, self.game.position.gift
-        if not self.settings.hints or self.mode is not Mode.RACE:
+        if not self.settings.hints:
             return None
         if best := next((way for way in self._ways if way.best), None):
             return _("Hint: bring in a new pawn.") if best.origin == SUPPLY else _("Hint: move the pawn with the star.")
@@ -229,25 +247,27 @@ class Screen:
     def shuffle_notice(self) -> str:
         """The call to shuffle, which goes to whoever turned the last card."""
         position, played = self.game.position, self.game.played
-        if position.gift:
-            return _("%(player)s, the deck has run out: shuffle it now.", player=self.names(position.turn))
-        last = played[-1].move.player if played else position.turn
-        before = next(player for player in position.players if position.after(player) == position.turn)
+        last = played[-1].move.player if played and not position.gift else position.turn
+        before = next(player for player in position.present if position.after(player) == position.turn)
         passed = any(isinstance(event, ev.Passed) for event in self.history.past[-1].batch)
-        return _("%(player)s, shuffle all twelve cards.", player=self.names(before if passed else last))
+        return _("%(player)s, shuffle the cards.", player=self.names(before if passed else last))
 
     @property
-    def chime(self) -> str:
+    def moment(self) -> str:
+        """Name what has just happened, for the chime and the little show that go with it."""
         game, batch = self.game, self.history.past[-1].batch
-        if self.history.past[-1].entry != self.version or not batch:
+        if self.history.past[-1].entry != self.version or not batch or self.suspected:
             return ""
-        if isinstance(last := batch[-1], ev.Win):
-            return "win"
-        if isinstance(last, ev.Move | ev.Ring) and last.verdict is Verdict.ILLEGAL:
-            return "slip"
-        return (
-            "card" if isinstance(last, ev.Card) else "gift" if isinstance(last, ev.Move) and game.position.gift else ""
-        )
+        match batch[-1]:
+            case ev.Win():
+                return "win"
+            case ev.Card():
+                return "card"
+            case ev.Move(verdict=Verdict.ILLEGAL) | ev.Ring(verdict=Verdict.ILLEGAL):
+                return "slip"
+            case ev.Move(to=to):
+                return "gift" if game.position.gift else "top" if to == TOP else "fall" if to == SUPPLY else ""
+        return ""
 
     @property
     def must_shuffle(self) -> bool:
@@ -257,63 +277,61 @@ class Screen:
     @property
     def can_draw(self) -> bool:
         """Whether the screen offers the next card."""
-        game = self.game
-        by_tap = game.drawing in (Drawing.TAPPED, Drawing.SCREEN)
-        return turns.can_draw(game) and (by_tap or (game.drawing.by_camera and not self.notes.sees_board))
+        return self.mode is Mode.RACE and turns.can_draw(self.game)
 
     @property
-    def ring_kinds(self) -> list[Kind]:
-        turn, position = self.game.ring_turn, self.game.position
-        return [kind for kind in Kind if turn and any(kind in position.at(space).kinds for space in turn.spaces)]
-
-    def slots(self, player: Player) -> list[Kind | None]:
-        """Return the kinds of the player's rings, lower tier first, with None for each that is still to be drawn."""
-        position, slots = self.game.position, []
-        for tier in Tier:
-            own = [position.at(s) for s, owner in position.rings.items() if owner == player]
-            drawn: list[Kind | None] = [space.kinds[0] for space in own if space.tier is tier]
-            slots += drawn + [None] * (ring_order(position).count((player, tier)) - len(drawn))
-        return slots
+    def camera_reads_cards(self) -> bool:
+        return self.game.drawing.by_camera and self.notes.sees_board
 
     @property
-    def has_moves(self) -> bool:
-        return bool(self.game.played or self.game.dispute)
-
-    def story(self) -> tuple[list[str], Markup]:
-        return story.story(self.history, self.names), drawing.race_svg(self.history, self.names)
+    def is_stuck(self) -> bool:
+        """Whether the cards move no pawn anywhere, so that no tap on the board can end the turn."""
+        return "pass" in self.words and not self._ways and all(self.game.cards.kinds)
 
     @cached_property
     def _ways(self) -> tuple[Way, ...]:
+        """The ways of the cards that are known."""
+        position, chains = self.game.position, turns.targets(self.game)
+        kinds = [step.kind for step in next(iter(chains.values()), ())]
+        wants_hint = self.settings.hints and len(chains) > 1
+        best = hints.best_pawn(position, *kinds, shares=self._shares) if wants_hint else None
+        return tuple(Way.of(position.turn, origin, chain, best=origin == best) for origin, chain in chains.items())
+
+    def _race_marks(self) -> Marks:
+        """Once the card is known, its targets glow. Until then the last move is shown."""
         game, position = self.game, self.game.position
-        if chains := turns.targets(game):
-            kinds = [step.kind for step in next(iter(chains.values()))]
-            wants_hint = self.settings.hints and len(chains) > 1
-            best = hints.best_pawn(position, *kinds, shares=self._shares) if wants_hint else None
-            return tuple(Way.of(position.turn, origin, chain, best=origin == best) for origin, chain in chains.items())
-        if game.drawing is Drawing.SCREEN or (game.row and game.row[0].kind):
-            return ()
+        if self.question and (move := self.suspected):
+            return Marks(right=Way(move.player, move.to, (self.question.expected or SUPPLY,)))
+        if self._ways:
+            return Marks(self._ways)
         steps = [(origin, target(position, origin, kind)) for origin in position.movable() for kind in Kind]
-        return tuple(Way.of(position.turn, origin, (step,)) for origin, step in steps if step)
+        reach = tuple(Way.of(position.turn, origin, (step,)) for origin, step in steps if step)
+        last = game.last_move
+        return Marks(reach=reach, made=Way(last.player, last.origin, (last.to,)) if last else None)
 
     def _picture(self) -> tuple[Game, Marks]:
         game = self.game
         match self.mode:
+            case Mode.RESUMING:
+                ticked = tuple(space for space in game.standing.pawns if space not in self._wanted)
+                astray = tuple(carry.origin for carry in self.to_carry if carry.origin != SUPPLY)
+                return game, Marks(wanted=self._wanted, ticked=ticked, alerts=astray)
             case Mode.CARRYING if self._left:
                 carry = self.to_carry[0]
-                marks = Marks((Way(carry.player, carry.origin, (carry.to,)),), ruling=True, alerts=(carry.origin,))
+                marks = Marks(right=Way(carry.player, carry.origin, (carry.to,)), alerts=(carry.origin,), dimmed=True)
                 return replace(game, position=replace(self._left, gift=None), dispute=None), marks
             case Mode.QUESTION if self.question:
                 return game, Marks(alerts=self.question.spaces)
-            case Mode.DISPUTE if game.dispute:
-                return game, drawing.marks_of(game.dispute, game)
+            case Mode.DISPUTE if move := game.dispute:
+                belongs = (move.origin if move.expected is None else move.expected,)
+                reach = (Way(move.player, move.origin, belongs),)
+                return game, Marks(reach=reach, right=Way(move.player, move.to, belongs), dimmed=True)
             case Mode.BAD_RING if game.bad_ring:
-                return game, Marks(ruling=True, alerts=(game.bad_ring.space,))
+                return game, Marks(alerts=(game.bad_ring.space,), dimmed=True)
             case Mode.RINGS if game.ring_turn:
                 return game, Marks(offers=game.ring_turn.spaces)
-            case Mode.RACE if self.question and (move := self.suspected):
-                return game, Marks((Way(move.player, move.to, (self.question.expected or SUPPLY,)),))
             case Mode.RACE:
-                return game, Marks(self._ways)
+                return game, self._race_marks()
             case Mode.CORRECTING:
                 return game, Marks(alerts=tuple(game.guessed))
         return game, Marks()
@@ -321,7 +339,6 @@ class Screen:
     def sheet(self) -> Markup:
         game, marks = self._picture()
         marks = replace(marks, hidden=() if self.game.over else self.notes.hidden, struck=self.match.struck_ink)
-        settings = self.settings
         return drawing.board_svg(
-            self.match.board, game, self.names, marks, tappable=True, numbered=settings.numbers, turns=settings.turns
+            self.match.board, game, self.names, marks, tappable=True, owners=self.correcting, turns=self.settings.turns
         )

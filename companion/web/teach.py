@@ -1,6 +1,7 @@
 """Teaching a board on the page. The browser edits the draft; the server keeps it, checks it and looks for it."""
 
 import threading
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -12,7 +13,6 @@ import numpy as np
 from flask import Blueprint, Response, abort, jsonify, render_template, request
 from msgspec import structs
 
-from calibration.boards import symbols
 from calibration.boards.layout import KindName
 from calibration.editing.doubts import doubts
 from calibration.editing.draft import Corners, Draft, Point, as_points
@@ -37,6 +37,16 @@ if TYPE_CHECKING:
 pages = Blueprint("teach", __name__, url_prefix="/teach")
 _ONE_AT_A_TIME = threading.Lock()
 """The networks' buffers are large, and no piece of work takes long."""
+_PROGRESS = deque([0.0], maxlen=1)
+"""How far the latest proposal has come."""
+_STEPS = {
+    "corners": ("outside",),
+    "kinds": ("pawns", "kinds", "gap", "spare", "kind_missing"),
+    "ends": ("goals", "start", "goal_kinds"),
+    "route": ("route", "leap", "top", "tier_order", "too_few"),
+    "deck": ("deck",),
+}
+"""The flaws and doubts that each step of the editor settles."""
 _SAVING = threading.Lock()
 _LEAST_RADIUS, _LARGEST_RADIUS, _LEAST_AREA = 12, 1 / 6, 400
 """The least radius of a decoration in pixels, its largest in widths of the board, and the board's least area in the
@@ -64,7 +74,7 @@ def proposal(photos: Iterable[Photo]) -> tuple[Image, Draft]:
     from calibration.propose import best_proposal
 
     with _ONE_AT_A_TIME:
-        photo, draft = best_proposal(photos)
+        photo, draft = best_proposal(photos, _PROGRESS.append)
     return photo.picture, draft
 
 
@@ -113,6 +123,16 @@ def _overtaken(saved: SavedDraft, asked: _Edit) -> Response | None:
     return jsonify(draft=msgspec.to_builtins(saved.draft), revision=saved.revision, say=say)
 
 
+def _flaws(draft: Draft) -> list[dict[str, object]]:
+    """Return the draft's flaws and doubts, each with the step that settles it."""
+    found = [(flaw, flaw_text(flaw), flaw.is_fatal) for flaw in find_flaws(track_of(draft.layout("")))]
+    found_doubts = [(doubt, doubt_text(doubt), doubt.is_fatal) for doubt in doubts(draft)]
+    step_of = {name: step for step, names in _STEPS.items() for name in names}
+    return [
+        {"text": text, "fatal": is_fatal, "step": step_of[name]} for name, text, is_fatal in (*found, *found_doubts)
+    ]
+
+
 def _answer(draft: Draft | None, say: str | None = None) -> Response:
     return jsonify(draft=msgspec.to_builtins(draft), say=say)
 
@@ -120,6 +140,11 @@ def _answer(draft: Draft | None, say: str | None = None) -> Response:
 @pages.get("")
 def page() -> str:
     return render_template("teach.html", camera=camera.status(), unfinished=_drafts().unfinished())
+
+
+@pages.get("/progress")
+def progress() -> Response:
+    return jsonify(_PROGRESS[0] if _ONE_AT_A_TIME.locked() else 0)
 
 
 @pages.post("")
@@ -160,7 +185,8 @@ def from_game() -> Response:
 def steps(key: str) -> str:
     saved, size = _drafts().get(key), _drafts().photo(key).shape[1::-1]
     draft = msgspec.to_builtins(saved.draft)
-    return render_template("steps.html", key=key, saved=saved, size=size, draft=draft, shapes=symbols.shapes)
+    in_doubt = [flaw["step"] for flaw in _flaws(saved.draft)] if saved.draft.spaces and not saved.by_hand else None
+    return render_template("steps.html", key=key, saved=saved, size=size, draft=draft, in_doubt=in_doubt)
 
 
 @pages.get("/<key>/photo.jpg")
@@ -195,7 +221,7 @@ def again(key: str) -> Response:
 
     old = _edit().draft
     with _ONE_AT_A_TIME:
-        new = propose(_drafts().photo(key), _checked(old.corners))
+        new = propose(_drafts().photo(key), _checked(old.corners), _PROGRESS.append)
     if not new.spaces:
         return _answer(None, _("I found no track this time, so nothing has changed."))
     say = _("I found %(count)d spaces. Undo brings back what you had.", count=len(new.spaces))
@@ -255,12 +281,7 @@ def keep(key: str) -> Response:
         if saved.draft != asked.draft:
             saved = structs.replace(saved, draft=asked.draft, revision=saved.revision + 1, editor=asked.editor)
         _drafts().keep(key, structs.replace(saved, name=asked.name, by_hand=asked.by_hand))
-    found = find_flaws(track_of(asked.draft.layout("")))
-    flaws = [{"text": flaw_text(flaw), "fatal": flaw.is_fatal, "doubt": flaw} for flaw in found]
-    open_doubts = [
-        {"text": doubt_text(doubt), "fatal": doubt.is_fatal, "doubt": doubt} for doubt in doubts(asked.draft)
-    ]
-    return jsonify(flaws=flaws + open_doubts, revision=saved.revision)
+    return jsonify(flaws=_flaws(asked.draft), revision=saved.revision)
 
 
 @pages.post("/<key>/save")
@@ -280,7 +301,7 @@ def save(key: str) -> Response:
     with suppress(InputError), session().checks.lock:
         session().checks.get(kept.for_check).use(session().library.get(saved))
         return done(f"/check/{kept.for_check}")
-    return done(f"/new?board={saved}&mended" if kept.for_the_game else f"/boards/{saved}/copies")
+    return done(f"/new/{saved}" + "?mended" * kept.for_the_game)
 
 
 @pages.post("/<key>/drop")

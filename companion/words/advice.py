@@ -15,7 +15,7 @@ def trouble_text(trouble: str) -> str:
         "glare": _("Glare on the marked spaces: move the lamp to the side."),
         "blurred": _("The picture is blurred, so I may miss moves. Wipe the lens, or move the camera back a little."),
         "no_colour": _("The picture has no colour, so I cannot tell whose pawn is whose. Switch on a lamp."),
-        "cut_off": _("Part of the board is outside the picture."),
+        "cut_off": _("Part of the board is outside the picture, so I cannot check moves there. Push it back in."),
         "two_cards": _("I see two copies of the board. Take the spare one out of the picture."),
         "slow_camera": _("The camera sends few pictures. Leave the board clear for a moment after each move."),
         "damaged_frames": _("Some pictures were damaged and are skipped."),
@@ -39,9 +39,7 @@ def camera_text(state: str, visibility: str | None) -> str:
         }[state]
     if visibility is None:
         return _("The camera is on.")
-    if visibility == "lost":
-        return _("I cannot see the board.")
-    return _("I can see the board.") if visibility == "clear" else _("Waiting for hands to leave.")
+    return _("I cannot see the board.") if visibility == "lost" else _("I can see the board.")
 
 
 def flaw_text(flaw: Flaw) -> str:

@@ -8,7 +8,8 @@ from companion.game.setup import Drawing
 from companion.referee.cues import Footing
 from companion.referee.questions import Question, Topic
 from companion.rules.moves import is_endless
-from companion.rules.terms import SUPPLY, TOP, Direction, Player, Position, Reason, Tier, Verdict
+from companion.rules.rings import RingTurn
+from companion.rules.terms import SUPPLY, TOP, Direction, Position, Reason, Tier, Verdict
 from companion.words import _
 from companion.words.names import Names, kind_name, this_kind
 
@@ -17,21 +18,29 @@ def _backwards(game: Game) -> bool:
     return game.position.gift is not None and game.position.gift.direction is Direction.BACKWARD
 
 
+def oops(move: ev.Move, before: Game, names: Names) -> str:
+    """Say what to do about a slip, in a child's words. The screen's one arrow shows the same."""
+    due = names(before.position.turn)
+    if move.expected is None:
+        return {
+            Reason.OUT_OF_TURN: _("Oops, %(due)s is next! Put this pawn back.", due=due),
+            Reason.GIFT_PENDING: _("Oops, %(due)s still has a gift! Put this pawn back.", due=due),
+            Reason.WRONG_DIRECTION: _("Oops, wrong way! Put this pawn back."),
+        }.get(move.reason, _("Oops! Put this pawn back."))
+    if move.expected in (TOP, SUPPLY):
+        return _("Oops! Your pawn goes on top.") if move.expected == TOP else _("Oops! Your pawn falls off.")
+    return _("Oops! Your %(kind)s is here.", kind=kind_name(move.kinds[-1]))
+
+
 def slip(move: ev.Move, before: Game, names: Names) -> str:
-    """Say that a move is wrong, and what to do about it."""
-    advice = _mending(move, before, names)
-    says_so = move.reason in (Reason.OUT_OF_TURN, Reason.GIFT_PENDING)
-    return advice if says_so else " ".join([_("Not quite!"), advice])
-
-
-def _mending(move: ev.Move, before: Game, names: Names) -> str:
+    """Say why a move is wrong."""
     position = before.position
     who = {"player": names(move.player), "due": names(position.turn)}
     # The last step of a chain goes the way of the ring before it.
     gift = position.gift_at(move.player, move.path[-2]) if len(move.path) > 1 else position.gift
     back = gift is not None and gift.direction is Direction.BACKWARD
     if move.reason is Reason.OUT_OF_TURN:
-        return _("Not yet, %(player)s: it is the turn of %(due)s.", **who)
+        return _("Not yet, %(player)s: %(due)s is next.", **who)
     if move.reason is Reason.GIFT_PENDING:
         return _("Just a moment: %(due)s still has a gift to take, with this pawn.", **who)
     if move.reason is Reason.NOT_A_SPACE:
@@ -61,7 +70,7 @@ def ring_fault(ring: ev.Ring, before: Game, names: Names) -> str:
     turn, player = before.ring_turn, names(ring.player)
     due = names(turn.player if turn else ring.player)
     return {
-        Reason.OUT_OF_TURN: _("Not yet, %(player)s: it is the turn of %(due)s.", player=player, due=due),
+        Reason.OUT_OF_TURN: _("Not yet, %(player)s: %(due)s is next.", player=player, due=due),
         Reason.WRONG_TIER: _("%(player)s, this ring belongs on the other tier.", player=player),
         Reason.KIND_TWICE: _("%(player)s, you have already ringed this kind.", player=player),
         Reason.GOAL_RINGED: _("%(player)s, a goal cannot be ringed.", player=player),
@@ -116,6 +125,14 @@ def _with_cards(game: Game, player: str) -> str | None:
     return _("%(player)s, move to the next free %(kind)s.", player=player, kind=kind)
 
 
+def _ring_call(turn: RingTurn, position: Position, names: Names) -> str:
+    if turn.player in position.away:
+        return _("Who has %(player)s's pen? Ring a sparkling space.", player=names(turn.player))
+    if turn.tier is Tier.LOWER:
+        return _("%(player)s, ring a space on the lower tier.", player=names(turn.player))
+    return _("%(player)s, ring a space on the upper tier.", player=names(turn.player))
+
+
 def sentence(game: Game, names: Names) -> str:
     """Say who does what now."""
     position, gift = game.position, game.position.gift
@@ -124,11 +141,9 @@ def sentence(game: Game, names: Names) -> str:
     if game.ended:
         return leaders(position, names)
     if game.dispute:
-        return slip(game.dispute, game, names)
-    if turn := game.ring_turn:
-        if turn.tier is Tier.LOWER:
-            return _("%(player)s, ring a space on the lower tier.", player=names(turn.player))
-        return _("%(player)s, ring a space on the upper tier.", player=names(turn.player))
+        return oops(game.dispute, game, names)
+    if game.ring_turn:
+        return _ring_call(game.ring_turn, position, names)
     if not game.turn_known:
         return _("Whose turn is it?")
     player = names(position.turn)
@@ -195,7 +210,6 @@ def asked(question: Question, position: Position, names: Names) -> str:
     return {
         Topic.WHICH_MOVE: _("I could not see that clearly. What happened?"),
         Topic.PAWN_GONE: _("Where is the pawn from the marked space?"),
-        Topic.INK: _("I see rings that are drawn in pen. Shall they count?"),
         Topic.RING: _("Is there a new ring on the marked space?"),
         Topic.RINGS_MISSING: _("I see a pawn, but not all twelve rings. Has the race begun?"),
         Topic.RESUMED: _("The table is not as this game left it. Which one is right?"),
@@ -212,8 +226,6 @@ def move_words(move: ev.Move, position: Position, names: Names) -> str:
 def answer(question: Question, batch: ev.Batch, position: Position, names: Names) -> str:
     if question.topic is Topic.SLIP:
         return _("No") if isinstance(batch[0], ev.Confirmed) else _("Yes")
-    if question.topic is Topic.INK:
-        return _("Yes, count them") if batch else _("No, only those on the screen")
     if not batch:
         return _("No ring there") if question.topic is Topic.RING else _("They stand as the screen shows")
     if batch == question.takeover:
@@ -228,9 +240,9 @@ def doubt(move: ev.Move, names: Names) -> str:
     """Say why a move could not be checked."""
     if move.passed:
         who = ", ".join(map(names, move.passed))
-        return _("Was it not the turn of %(who)s? It may have ended with every pawn where it was.", who=who)
+        return _("Wasn't %(due)s next?", due=who)
     if move.lacks_a_gift_card:
-        return _("That move is right only with a gift on the way. Was a card drawn for that gift?")
+        return _("Was there a gift on the way, with another card?")
     return {
         Reason.NO_CARD: _("I saw no card drawn for that move, so it is not checked."),
         Reason.SPARE_CARD: _("That move fits only if I have missed a card, or counted one too many."),
@@ -240,79 +252,37 @@ def doubt(move: ev.Move, names: Names) -> str:
 
 def unread(why: str) -> str:
     return {
-        "square": _("I did not read this card: it lies square. Turn one corner to the cake, or tap the card here."),
-        "corner": _("I could not tell which corner you chose. Tap it here, or just play on."),
-        "hidden": _("I cannot see the pile, so I may miss a card."),
-    }.get(
-        why, _("I could not read this card. Lay it flat in the light, bring the camera nearer, or tap the card here.")
-    )
+        "square": _("It lies square. Point your corner at the cake."),
+        "corner": _("I could not tell which corner you chose."),
+        Footing.UNABLE: _("I could not tell which corner you chose."),
+        Footing.LEARNING: _("I am still learning how you hold the cards."),
+    }.get(why, _("I could not read this card. Lay it flat in the light."))
 
 
-def footing(how: Footing) -> str:
-    return {
-        Footing.LEARNING: _("I am still learning how you draw the cards, so I do not check their kinds yet."),
-        Footing.CHECKING: _("I check every card."),
-        Footing.UNABLE: _(
-            "I cannot tell which corner you choose, so kinds are not checked. "
-            "Keep hold of it until the card lies, or point it at the cake."
-        ),
-    }[how]
+def corner_unknown() -> str:
+    return _("I cannot tell which corner you choose. Keep hold of it until the card lies, or point it at the cake.")
 
 
 def checked(move: ev.Move, game: Game, names: Names) -> str:
-    """Describe the last move, and how far it was checked."""
+    """Describe the last move, and say so if it was not checked."""
     what = move_words(move, game.position, names)
     if move.verdict is Verdict.ILLEGAL:
-        return _("%(move)s. The table allowed it.", move=what)
-    if not move.assumes and move.verdict is Verdict.LEGAL:
-        return _("%(move)s, as the card said.", move=what)
-    if game.drawing.by_camera and game.played and game.played[-1].cards:
-        return _("%(move)s. I could not tell the card's corner, so its kind is not checked.", move=what)
-    if game.drawing.by_camera:
-        return _("%(move)s. I saw no card for it, so its kind is not checked.", move=what)
-    return _("%(move)s. The card is not checked.", move=what)
+        return _("%(move)s. You allowed it.", move=what)
+    if move.verdict is Verdict.UNSURE:
+        return _("%(move)s. Move not checked.", move=what)
+    return _("%(move)s. Card not checked.", move=what) if move.assumes else f"{what}. ✓"
 
 
-def first_time(game: Game) -> str | None:
-    """State a rule that applies now, and has not applied before in this game."""
-    played, gift = game.played, game.position.gift
-    if game.ring_turn:
-        return _("Landing on your own ring is a gift forward. On somebody else's, a gift back.")
-    steps = [way[-1] for way in turns.targets(game).values()]
-    if any(step.to == SUPPLY for step in steps) and not any(p.move.to == SUPPLY for p in played):
-        return _("A pawn that falls off goes back to its player, and may start again.")
-    if gift and sum(gift.direction in p.gifts for p in played) <= 1:
-        back = gift.direction is Direction.BACKWARD
-        return _("Another player's ring sends a pawn back.") if back else _("Your own ring sends your pawn forward.")
-    if any(step.to == TOP for step in steps) and not game.position.top:
-        return _("A pawn that reaches a goal goes on top. Three on top win.")
-    if any(step.skipped for step in steps) and not any(p.move.skipped for p in played):
-        return _("A space that is taken is skipped.")
-    return None if played else _first_turn(game)
+def greeting(names: Names) -> str:
+    child = names.setup.birthday
+    return _("Happy birthday, %(player)s!", player=names(child)) if child else ""
 
 
-def _first_turn(game: Game) -> str:
-    if game.row:
-        return _("Move a new pawn, or one that is on its way.")
-    if game.drawing is Drawing.POINTED:
-        return _("Pinch a corner, turn the card, and lay it with that corner pointing at the cake.")
-    if game.drawing is Drawing.SEEN:
-        return _("Pinch a corner, turn the card by it, and lay it beside the board.")
-    return _("The corner that you pick gives the kind to move to.")
-
-
-def weakened(game: Game, hidden: int) -> list[str]:
-    """Say what cannot be checked just now, and how to mend that."""
+def weakened(game: Game) -> list[str]:
+    """Say which rings keep moves from being checked, and how to mend that."""
     lines = []
     if game.started and turns.possible_rings(game):
-        lines.append(_("A ring is missing, so I cannot check moves that it might explain. Add it under “Correct”."))
+        lines.append(_("A ring is missing, so I cannot check every move. Add it under “Correct”."))
     if game.guessed:
         lines.append(_("A ring was too faint, so I guessed where it is. Confirm or strike it under “Correct”."))
-    if hidden:
-        lines.append(_("I cannot see the hatched spaces, so I do not check moves across them. Clear the view."))
     return lines
-
-
-def tally(wins: tuple[Player, ...], names: Names) -> str:
-    counts = ", ".join(f"{names(player)} {wins.count(player)}" for player in names.setup.players)
-    return _("Games won: %(counts)s", counts=counts)

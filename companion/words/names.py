@@ -40,23 +40,18 @@ def this_kind(kind: str) -> str:
 
 def drawing_names() -> dict[Drawing, str]:
     return {
-        Drawing.SEEN: _("The camera reads them"),
+        Drawing.SEEN: _("The camera reads them, or we tap them"),
         Drawing.POINTED: _("The camera reads the corner that points at the cake"),
-        Drawing.TAPPED: _("We tap each card's kind"),
+        Drawing.TAPPED: _("We tap them, and the camera does not look"),
         Drawing.SCREEN: _("We draw on the screen"),
         Drawing.UNCHECKED: _("They are not checked"),
     }
 
 
-def drawing_choices(chosen: Drawing, *, filming: bool) -> dict[Drawing, str]:
-    """Return the ways of drawing to offer.
-
-    The camera is one choice, and comes first only while it films. A table that agreed to point keeps that.
-    """
-    names = drawing_names()
-    by_camera = {chosen if chosen.by_camera else Drawing.SEEN: names[Drawing.SEEN]}
-    others = {way: name for way, name in names.items() if not way.by_camera}
-    return by_camera | others if filming else others | by_camera
+def drawing_choices(chosen: Drawing) -> dict[Drawing, str]:
+    """Return the ways of drawing to offer. A table that agreed to point keeps that in place of the first."""
+    ways = (chosen if chosen.by_camera else Drawing.SEEN, Drawing.TAPPED, Drawing.SCREEN)
+    return {way: drawing_names()[way] for way in ways}
 
 
 def isolated(text: str) -> str:
@@ -81,7 +76,7 @@ class Names:
     setup: Setup
 
     def _plain(self, player: Player) -> str:
-        return next(seat.name for seat in self.setup.seats if seat.colour == player) or colour_names()[player]
+        return next((seat.name for seat in self.setup.seats if seat.colour == player), "") or colour_names()[player]
 
     def __call__(self, player: Player) -> str:
         return isolated(self._plain(player))

@@ -4,8 +4,17 @@ from companion.game import events as ev
 from companion.game.carries import carries
 from companion.game.game import Game
 from companion.rules.terms import SUPPLY, TOP, Kind, Reason, Verdict
-from companion.words import _, calls
-from companion.words.names import Names, drawing_names, kind_name, numbers, place_name, verdict_name
+from companion.words import _, calls, ngettext
+from companion.words.names import (
+    Names,
+    colour_names,
+    drawing_names,
+    isolated,
+    kind_name,
+    numbers,
+    place_name,
+    verdict_name,
+)
 
 
 def cards_text(kinds: tuple[Kind | None, ...]) -> str:
@@ -67,6 +76,18 @@ def _correction(event: ev.Event, before: Game, names: Names) -> str | None:
     return None
 
 
+def _table_change(event: ev.TableChange, names: Names) -> str:
+    match event:
+        case ev.Joined(player):
+            return _("%(player)s joins the race", player=names(player))
+        case ev.Left(player):
+            return _("%(player)s leaves the race", player=names(player))
+        case ev.Renamed(player, name):
+            colour = colour_names()[player]
+            return _("%(colour)s is now called %(name)s", colour=colour, name=isolated(name) or colour)
+    return ngettext("%(count)d pawn on top wins", "%(count)d pawns on top win", event.pawns_to_win)
+
+
 def describe(event: ev.Event, names: Names) -> str:
     """Say what happened, without the verdict."""
     match event:
@@ -79,7 +100,9 @@ def describe(event: ev.Event, names: Names) -> str:
         case ev.Card():
             return _("Card: %(kind)s", kind=kind_name(event.kind))
         case ev.Passed():
-            return _("The turn of %(player)s ends with no pawn moved", player=names(event.player))
+            return _("%(player)s's turn ends with no pawn moved", player=names(event.player))
+        case ev.Joined() | ev.Left() | ev.Renamed() | ev.LengthChosen():
+            return _table_change(event, names)
         case ev.DrawingChosen():
             return _("Cards from now on: %(how)s", how=drawing_names()[event.drawing])
     return {

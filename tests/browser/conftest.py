@@ -2,12 +2,15 @@
 
 import math
 import os
+import re
 import shutil
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
 
 TV = {"viewport": {"width": 1920, "height": 1080}}
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
@@ -26,7 +29,7 @@ _UNTIL_THE_CAKE_IS_STILL = """async () => {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
     for (let before = null; before !== view(); await frame().then(frame)) before = view();
 }"""
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)#T
 
 
 @pytest.fixture(scope="package")
@@ -55,7 +58,7 @@ def open_page(browser):
     def opened(address, device=LAPTOP, locale="en-GB"):
         context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
         contexts.append(context)
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(15_000)#T
         context.on("weberror", lambda error: complaints.append(error.error))
         context.on("console", note_message)
         context.on("request", note_request)
@@ -69,18 +72,26 @@ def open_page(browser):
     assert complaints == []
 
 
+@pytest.fixture
+def address(user):
+    """The page of `user`, whose camera a test feeds frame by frame."""
+    server = make_server("127.0.0.1", 0, user.client.application, threaded=True)
+    Thread(target=server.serve_forever).start()
+    yield f"http://127.0.0.1:{server.port}/"
+    server.shutdown()
+
+
 def resize(page, device):
     page.set_viewport_size(device["viewport"])
     page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
 def inspect(page, name, axe=True):
-    """No serious finding by axe-core and nothing wider than the screen. SCREENSHOTS names a folder for a picture."""
+    """No finding by axe-core and nothing wider than the screen. SCREENSHOTS names a folder for a picture."""
     if axe:
         runner = Axe(axe_script="null") if page.evaluate("'axe' in window") else Axe()
         findings = runner.run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        serious = [(name, f["id"], f["nodes"][0]["html"]) for f in findings if f["impact"] in ("serious", "critical")]
-        assert serious == []
+        assert [(name, finding["id"], finding["nodes"][0]["html"]) for finding in findings] == []
     width = page.viewport_size["width"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width, name
     if folder := os.environ.get("SCREENSHOTS"):
@@ -116,8 +127,16 @@ def tap(page, *selectors):
 
 
 def menu(page, *selectors):
-    tap(page, "#open-menu", *selectors)
+    tap(page, "#open-menu")
+    if not page.locator(f"#menu {selectors[0]}").is_visible():
+        tap(page, "#more")
+    tap(page, *selectors)
     page.keyboard.press("Escape")
+
+
+def words(page):
+    """Return the words that show. A player's initial is none."""
+    return re.findall(r"[^\W\d]{2,}|\b[aA]\b|\bI(?= [a-z])", page.inner_text("body"))
 
 
 def in_view(page, *selectors):

@@ -77,7 +77,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, open_
     assert stranger.inner_text("h1") == "Zum Mitmachen bitte den QR-Code auf dem Computer scannen."
     assert stranger.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 248, 236)"
     stranger.close()
-    tap(laptop, "button.large")
+    tap(laptop, "#board-standin", "#play")
     expect(laptop.locator("#sentence")).to_contain_text("Red, ring a space")
 
     phone = open_page(address, PHONE, "de-DE")
@@ -113,7 +113,7 @@ def test_a_phone_joins_by_the_code_films_in_german_and_is_shut_out(launch, open_
 
     phone.evaluate(f"() => {{ {LATE_REFUSAL} }}")
     laptop.goto(server.address + "camera")
-    tap(laptop, "#phones-renew")
+    tap(laptop, "#phones-more", "#phones-renew")
     expect(phone.locator("main")).to_have_text("Zum Mitmachen bitte den QR-Code auf dem Computer scannen.")
     expect(phone.locator("#filming")).to_be_hidden()
     phone.wait_for_function("() => releases === 1")

@@ -23,7 +23,7 @@ def photo(folder, pawns, **options):
 
 def replayed(page):
     with page.expect_download() as download:
-        tap(page, "#open-menu", "#problem")
+        tap(page, "#open-menu", "#more", "#problem")
     return cakecam("replay", download.value.path())
 
 
@@ -31,8 +31,9 @@ def replayed(page):
 def test_from_the_start_screen_to_an_answer_a_verdict_and_a_game(launch, open_page, tmp_path, device, locale):
     server = launch("serve")
     page = open_page(server.address, device, locale)
-    in_view(page, "#doors form:not(.by-camera) .file")
-    page.set_input_files("#doors input", photo(tmp_path, {2: "red", 7: "blue", 8: "blue"}))
+    in_view(page, "nav a[href='/check']")
+    tap(page, "nav a[href='/check']")
+    page.set_input_files("input[type=file]", photo(tmp_path, {2: "red", 7: "blue", 8: "blue"}))
     tap(page, "#red-flower")
     expect(page.locator(".target")).to_have_attribute("data-target", "9")
     assert [page.locator(part).count() for part in (".arrow", ".skipped", "#targets li")] == [2, 2, 2]
@@ -88,7 +89,11 @@ def test_the_overlay_and_the_evidence_in_a_filmed_game(launch, open_page, sample
     inspect(page, "overlay")
     slip = until(lambda: next((e for e in server.events() if e.get("verdict") == "illegal"), None), 300)
     page.goto(server.address + "games/1")
-    tap(page, "#disputes a")
+    tap(page, "#disputes button")
+    expect(page.locator("#scene")).to_contain_text("Not allowed")
+    in_view(page, "#slider", "#scene .sheet", ".photos img")
+    inspect(page, "replay-filmed")
+    tap(page, "#right")
     assert page.url.endswith(f"/right/{slip['entry']}/0")
     in_view(page, "#before", "#after", ".turned")
     inspect(page, "evidence")
@@ -107,7 +112,7 @@ def test_a_board_from_the_command_line_is_no_new_cake(launch, open_page, tmp_pat
         "() => { window.seen = new Set(); new MutationObserver(() => "
         "document.querySelector('#learn') && seen.add('#learn')).observe(main, { childList: true, subtree: true }) }"
     )
-    page.wait_for_selector(".status.off")
+    expect(page.locator(".status")).to_have_text("The video has ended.")
     assert "#learn" not in page.evaluate("[...seen]")
 
 
@@ -133,10 +138,11 @@ def test_the_buttons_of_a_card_stay_with_it_when_another_arrives(launch, open_pa
     page = open_page(server.address)
     other = page.context.new_page()
     tap(page, "#card-heart")
+    tap(page, "#row-0")
     other.goto(server.address)
-    tap(other, "#card-flower")
+    tap(other, "#face-down", "#card-flower")
     expect(page.locator("#row-1")).to_be_visible()
-    tap(page, ".change:not([hidden]) [id$=butterfly]")
+    tap(page, ".on-demand:not([hidden]) [id$=butterfly]")
     assert server.events()[-1]["kinds"] == ["butterfly", "flower"]
     assert "nothing to replay" in refusal(replayed(page))
 

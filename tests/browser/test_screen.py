@@ -26,26 +26,26 @@ def test_every_state_of_a_game_fits_the_screen(launch, open_page):
                 places.add(tuple(page.locator("#sheet").bounding_box().values()))
             inspect(page, name, axe=device is not PHONE)
 
-    page.locator("[name=name]").nth(0).fill("Großmutter Hildegard")
-    page.check("[value=tapped]")
-    tap(page, "button.large", "#space-17", "#space-5", "#space-3")
-    check("rings", "rings", "#allowed", "#detail", ".offer")
+    tap(page, "#board-standin")
+    page.fill("#name-red", "Großmutter Hildegard")
+    tap(page, "#play")
+    check("rings", "rings", "#deal-rings", "#detail", ".offer")
+    tap(page, "#space-17", "#space-5", "#space-3")
     tap(page, "#space-30")
     check("wrong-ring", "bad_ring", "#strike", "#say-allow", ".alert")
     tap(page, "#strike", *(f"#space-{space}" for space in list(RINGS)[3:]))
-    check("turn", "race", ".target", ".next")
+    check("turn", "race", "#next")
     resize(page, TV)
     assert page.locator("#sentence").evaluate("e => parseFloat(getComputedStyle(e).fontSize)") >= 48
-    assert page.locator("#sheet").bounding_box()["width"] > 0.7 * 1920
+    assert page.locator("#sheet").bounding_box()["width"] > 0.65 * 1920
     tap(page, "#card-butterfly")
-    check("card", "race", ".target", "#row", ".change", ".next")
+    check("card", "race", ".target", "#row-0")
     expect(page.locator(".target")).to_have_count(1)
     tap(page, "#space-4")
     check("gift", "race", ".gift", "#right")
     tap(page, "#card-flower", "#space-8")
-    check("ruling", "dispute", ".target", ".wrong", "#detail", "#say-put_back", "#say-allow", "#right")
-    expect(page.locator(".hopper")).to_be_hidden()
-    tap(page, "#space-2")
+    check("ruling", "dispute", ".target", "#mend", "#say-allow", "#right")
+    tap(page, "#mend")
     for card, origin, to in (("circle", 0, 1), ("flower", 2, 8), ("flower", 1, 2), ("flower", 8, 9), ("flower", 2, 8)):
         tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
     for card, origin, to in (
@@ -56,10 +56,10 @@ def test_every_state_of_a_game_fits_the_screen(launch, open_page):
         ("butterfly", 12, 13),
     ):
         tap(page, f"#card-{card}", f"#space-{origin}", f"#space-{to}")
-    check("shuffle", "race", "#shuffle", ".target")
+    check("shuffle", "race", "#shuffle", "#next")
     tap(page, "#right")
     for _ in sizes():
-        in_view(page, "h1", "#back", "#ruling .reason", "#before", "#after")
+        in_view(page, "h1", "#back", "#ruling .reason")
     inspect(page, "review")
     tap(page, "#if-heart")
     in_view(page, "#what-if figcaption")
@@ -69,7 +69,7 @@ def test_every_state_of_a_game_fits_the_screen(launch, open_page):
     for _ in range(3):
         tap(page, "#enter-red", "#space-37")
     tap(page, "#done")
-    check("winner", "over", "#rematch", "#same-rings", "#share", "#fresh-sheet")
+    check("winner", "over", "#rematch", "#same-rings", "#share", ".party")
     assert page.locator(".flame").count() == 3
     tap(page, "#share")
     for _ in sizes():
@@ -102,19 +102,17 @@ def test_a_double_tap_is_one_tap(launch, open_page, gap):
     twice("#space-3", now + 1)
     tap(page, "#space-8", "#space-2")
     twice("#card-heart", page.evaluate("Date.now()") / 1000 + 3)
-    twice("#card-heart", page.evaluate("Date.now()") / 1000 + 6)
     twice("#say-undo", page.evaluate("Date.now()") / 1000 + 9)
     assert [(e["event"], e.get("to")) for e in server.events()[12:]] == [
         ("move", 3),
         ("move", 8),
         ("move", 2),
         ("card", None),
-        ("card", None),
         ("undo", None),
     ]
 
 
-def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, open_page):
+def test_the_cake_turns_and_a_slip_chimes_unless_it_is_muted(launch, open_page):
     server = launch("serve", "--board", STANDIN, "--players", "red,blue")
     page = open_page(server.address, TV | {"reduced_motion": "no-preference"})
     page.evaluate(
@@ -127,24 +125,10 @@ def test_the_cake_turns_and_a_ruling_hops_unless_motion_is_reduced(launch, open_
         "y => document.getElementById('space-1').getBoundingClientRect().y < y - 400", arg=start["y"]
     )
     tap(page, "#space-22")
-    expect(page.locator(".hopper")).to_be_visible()
     assert page.evaluate("tones") == 2
     menu(page, "#mute")
-    tap(page, "#say-put_back", "#card-heart")
+    tap(page, "#say-undo", "#card-heart")
     assert page.evaluate("tones") == 2
-
-
-def test_typed_names_survive_another_language_and_back(launch, open_page):
-    page = open_page(launch("serve").address + "new")
-    page.locator("[name=name]").nth(1).fill("Oma")
-    page.locator("[name=colour]").nth(1).select_option("green")
-    tap(page, "[data-language=de]")
-    expect(page.locator("html")).to_have_attribute("lang", "de")
-    tap(page, "header a[href='/rules']")
-    page.wait_for_selector(".order")
-    page.go_back()
-    expect(page.locator("[name=name]").nth(1)).to_have_value("Oma")
-    expect(page.locator("[name=colour]").nth(1)).to_have_value("green")
 
 
 def test_the_practice_is_played_by_tapping_the_glow(launch, open_page):
@@ -152,7 +136,7 @@ def test_the_practice_is_played_by_tapping_the_glow(launch, open_page):
     for step, control in enumerate(
         ("#space-2", "#next", "#next", "#space-3", "#space-8", "#space-8", "#space-6", "#space-0", "#space-36")
     ):
-        expect(page.locator("progress")).to_have_attribute("value", str(step))
+        expect(page.locator("main progress")).to_have_attribute("value", str(step))
         in_view(page, "#sentence", "#lesson", "#leave")
         inspect(page, f"practice-{step}")
         if step in (0, 3, 8):

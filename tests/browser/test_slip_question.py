@@ -1,28 +1,16 @@
 """The question about a likely slip, on a page that follows a filmed game."""
 
-from threading import Thread
-
-import pytest
 from playwright.sync_api import expect
-from werkzeug.serving import make_server
 
 from tests.browser.conftest import LAPTOP, PHONE, SMALL, TV, in_view, inspect, resize, tap
 from tests.filming import doubting
-
-
-@pytest.fixture
-def address(user):
-    server = make_server("127.0.0.1", 0, user.client.application, threaded=True)
-    Thread(target=server.serve_forever).start()
-    yield f"http://127.0.0.1:{server.port}/"
-    server.shutdown()
 
 
 def test_it_shows_the_card_and_the_other_space_and_one_tap_says_yes(user, address, open_page):
     game, page = doubting(user), open_page(address)
     expect(page.locator("#suspicion-text")).to_contain_text("Wasn't that a butterfly? Then it goes here.")
     page.wait_for_function("document.querySelector('#suspicion img').naturalWidth > 0")
-    assert user.targets() == {4: [2]}
+    assert user.glowing() == [4]
     for device in (TV, LAPTOP, PHONE, SMALL):
         resize(page, device)
         inspect(page, "slip-question", axe=device is SMALL)

@@ -11,16 +11,16 @@ GAME = ("serve", "--board", STANDIN, "--players", "red,blue")
 def test_a_whole_game_by_tapping_the_board(launch, open_page):
     server = launch("serve")
     page = open_page(server.address, PHONE)
-    for index, name in enumerate(("<i>Ida</i>", "<i>Oma</i>")):
-        page.locator("[name=name]").nth(index).fill(name)
-    page.check("[value=tapped]")
-    tap(page, "button.large", *(f"#space-{space}" for space in RINGS))
+    tap(page, "#board-standin")
+    page.fill("#name-red", "<i>Ida</i>")
+    page.fill("#name-blue", "<i>Oma</i>")
+    tap(page, "#play", *(f"#space-{space}" for space in RINGS))
     moves = [event for event in TRUTH if event["event"] == "move"]
     for event in TRUTH:
         if event["event"] == "card":
-            tap(page, f"#card-{event['kind']}")
+            tap(page, *["#face-down"] * page.locator("#face-down").count(), f"#card-{event['kind']}")
         elif event["event"] == "restored":
-            tap(page, "#say-put_back")
+            tap(page, "#say-undo")
         elif event["event"] == "move":
             tap(
                 page,
@@ -52,8 +52,11 @@ def test_every_page_is_accessible_and_works_by_keyboard(launch, open_page):
     page = open_page(server.address)
     page.on("dialog", lambda dialog: dialog.accept())
     inspect(page, "new")
+    for control in ("#board-standin", "#more"):
+        press(page, control)
     page.check("[value=screen]")
-    press(page, "button.large")
+    inspect(page, "who")
+    press(page, "#play")
     page.focus("#space-1")
     for key in ["ArrowRight"] * 16 + ["Enter"]:
         page.keyboard.press(key)
@@ -63,7 +66,7 @@ def test_every_page_is_accessible_and_works_by_keyboard(launch, open_page):
     page.keyboard.press("q")
     expect(page.locator(".target")).to_have_count(1)
     inspect(page, "screen-deck")
-    for control in ("#space-0", "#space-22", "#say-allow", "#say-undo", "#open-menu", "#hints"):
+    for control in ("#space-0", "#space-22", "#say-allow", "#say-undo", "#open-menu", "#more", "#hints"):
         press(page, control)
     inspect(page, "menu")
     for control in ("#say-redo", "#open-menu", "#say-pause", "#say-resume", "#open-menu", "#say-end", "#open-menu"):
@@ -71,14 +74,13 @@ def test_every_page_is_accessible_and_works_by_keyboard(launch, open_page):
     kinds = [e["event"] for e in server.events()[12:]]
     assert kinds == ["card", "move", "accepted", "undo", "redo", "paused", "resumed", "ended"]
     for control, arrived, name in [
-        ("#timeline", ".timeline", "timeline"),
-        (".timeline li:nth-child(7) a", "#earlier", "moment"),
-        ("a[href*='/right/']", "#if-heart", None),
+        ("#replay", "#slider", "replay"),
+        ("#earlier", "#right", None),
+        ("#right", "#if-heart", None),
         ("#if-heart", "#what-if figure", "what-if"),
         ("nav a[href='/boards']", ".thumb", "boards"),
-        ("a[href='/teach']", ".while-busy", "teach"),
+        ("a[href='/teach']", "[data-slow]", "teach"),
         ("nav a[href='/rules']", ".order", "rules"),
-        ("nav a[href='/camera']", "#phones-address", "camera"),
         ("nav a[href='/games']", "[data-confirm]", "games"),
         ("[data-confirm]", ".cardlist > p", None),
     ]:
@@ -86,7 +88,7 @@ def test_every_page_is_accessible_and_works_by_keyboard(launch, open_page):
         page.wait_for_selector(arrived, state="attached")
         if name:
             inspect(page, name)
-    for path in ("join", "nowhere"):
+    for path in ("join", "camera", "nowhere"):
         page.goto(server.address + path)
         inspect(page, path)
 
@@ -113,7 +115,7 @@ def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, o
         "() => { window.told = []; "
         "new MutationObserver(() => told.push(toast.textContent)).observe(toast, { childList: true }) }"
     )
-    menu(first, "a.button[href='/new']")
-    tap(first, "button.large")
+    menu(first, "#new-game")
+    tap(first, "#board-standin", "#play")
     others[0].wait_for_function("() => told.some((text) => text.includes('eine andere Partie'))")
     assert len(asked) == 1

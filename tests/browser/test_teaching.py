@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from calibration.boards.library import Library
 from calibration.editing.draft import DeckCorner, Draft
 from calibration.editing.saved_drafts import SavedDraft, SavedDrafts
-from tests.browser.conftest import LAPTOP, PHONE, in_view, inspect, press, settle, tap
+from tests.browser.conftest import LAPTOP, PHONE, SMALL, in_view, inspect, press, settle, tap
 from tests.user import STANDIN, until
 from tools.studio import artwork
 
@@ -29,7 +29,7 @@ def proposed(board):
 def from_photo(launch, open_page, photo, device=LAPTOP):
     page = open_page(launch("serve").address + "teach", device)
     page.set_input_files("input[type=file]", photo)
-    page.wait_for_selector("#canvas .grip")
+    page.wait_for_selector("main.teach")
     return page
 
 
@@ -43,7 +43,7 @@ def from_draft(launch, open_page, home, board, draft, locale="en-GB"):
 def saved(page, home):
     expect(page.locator("#flaws")).to_have_text("This board fits the rules.")
     tap(page, "#finish")
-    expect(page.locator("h1")).to_have_text("Print copies before anyone draws")
+    expect(page.locator("h1")).to_have_text("Who plays?")
     return next(iter(Library(home / "boards").boards().values()))
 
 
@@ -100,10 +100,8 @@ def test_a_missing_tier_and_wrong_goals_are_repaired_in_twelve_taps(launch, open
     taught = saved(page, home)
     assert (track(taught), taught.layout.name) == (track(board), "Omas <Karte>")
     assert page.evaluate("taps") <= 12
-    tap(page, "#next")
-    expect(page.locator("h1")).to_have_text("Aim the camera")
-    tap(page, "#next")
-    expect(page.get_by_role("radio", name="Omas <Karte>")).to_be_checked()
+    tap(page, "#play")
+    assert "Omas &lt;Karte&gt;" in page.request.get(page.url + "games").text()
 
 
 def test_one_tap_on_each_kind_starts_from_nothing_and_a_stroke_redraws_a_stretch(launch, open_page, home, board):
@@ -127,6 +125,9 @@ def test_the_full_editor_by_keyboard_with_undo_and_a_restart(launch, open_page, 
     def label(index):
         return page.locator(f"[data-handle='space {index}']")
 
+    expect(page.locator("h1:visible")).to_have_text("Is this your cake?")
+    inspect(page, "teach-yes")
+    press(page, "#mend")
     for _ in range(4):
         press(page, "[data-do='turn']")
     press(page, "[data-do='all']")
@@ -226,7 +227,7 @@ def test_back_goes_back_after_the_pages_own_arrow_and_to_the_shelf_after_saving(
     tap(page, "#next", "#next", "[data-do=back]")
     expect(page.locator("h1:visible")).to_have_text("These are your decorations")
     page.go_back()
-    expect(page.locator("h1:visible")).to_have_text("Is this the cake?")
+    expect(page.locator("h1:visible")).to_have_text("Is the whole cake in the frame?")
     tap(page, *["#next"] * 4)
     saved(page, home)
     page.go_back()
@@ -316,3 +317,16 @@ def test_a_tap_on_something_unknown_marks_the_spot_that_it_asks_about(launch, op
     expect(page.locator("#which")).to_be_visible()
     marked = [float(page.get_attribute("#asked", axis)) for axis in ("cx", "cy")]
     assert marked == pytest.approx(between, abs=5)
+
+
+def test_only_a_doubt_gets_a_step_and_its_buttons_fit_a_small_german_phone(launch, open_page, home, board):
+    whole = proposed(board)
+    goals = tuple(structs.replace(space, unsure=True) for space in whole.spaces[-2:])
+    saved_draft = SavedDraft(structs.replace(whole, spaces=whole.spaces[:-2] + goals), "")
+    key = SavedDrafts(home / "lessons").begin(board.picture, saved_draft)
+    page = open_page(f"{launch('serve').address}teach/{key}", SMALL, "de-DE")
+    expect(page.locator("h1:visible")).to_have_text("Der Start und die zwei Zielfelder")
+    in_view(page, "#steps button:visible")
+    inspect(page, "teach-doubt")
+    tap(page, "#next")
+    expect(page.locator("h1")).to_have_text("Wer spielt mit?")

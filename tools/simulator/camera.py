@@ -201,7 +201,9 @@ class Camera:
             # A new card lands near the old one, and a straightened one stays nearer still.
             shift = abs(rng.normal(0, 0.08 if laid.moved_only else 0.25))
             same = cues.sameness(kinds, angles, before[1], 90 * np.arange(4) - before[0].turn, shift)
-        return CardObservation(kinds, pinch, cues.pointing(angles), same, since, t, is_clear=reading.is_clear, fingertip=tip)
+        return CardObservation(
+            kinds, pinch, cues.pointing(angles), same, since, t, is_clear=reading.is_clear, fingertip=tip
+        )
 
     def _invented(self, laid: Laid, since: float, t: float) -> CardObservation | None:
         """Return a report that no card has caused, as often as the reader gave one."""

@@ -2,8 +2,6 @@
 import { isGoal, KINDS, radius } from "./draft.js";
 import { cutOut, describe, showWay } from "./sketch.js";
 
-const STEP_OF = { outside: "corners", pawns: "kinds", kinds: "kinds", gap: "kinds", spare: "kinds", goals: "ends", route: "route", leap: "route", top: "route", deck: "deck", tier_order: "route", too_few: "route", start: "ends", goal_kinds: "ends", kind_missing: "kinds" };
-
 export const missingKind = (draft) => KINDS.find((kind) => !draft.spaces.some((space) => space.kinds.join() === kind));
 
 function cut(point, reach, label, data, { unsure = false, pressed = false } = {}) {
@@ -16,9 +14,9 @@ function cut(point, reach, label, data, { unsure = false, pressed = false } = {}
 export function showFlaws(root, flaws) {
   const box = root.querySelector("#flaws");
   const lines = flaws?.length === 0 ? [{ text: box.dataset.fine, fine: true }] : (flaws ?? []);
-  box.replaceChildren(...lines.map(({ text, fatal, fine, doubt }) => {
+  box.replaceChildren(...lines.map(({ text, fatal, fine, step }) => {
     const line = Object.assign(document.createElement("p"), { textContent: `${text} `, className: `notice ${fatal ? "bad" : fine ? "good" : ""}` });
-    if (doubt) Object.assign(line.appendChild(Object.assign(document.createElement("button"), { textContent: box.dataset.look })).dataset, { go: STEP_OF[doubt] });
+    if (step) Object.assign(line.appendChild(Object.assign(document.createElement("button"), { textContent: box.dataset.look })).dataset, { go: step });
     return line;
   }));
 }

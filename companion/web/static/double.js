@@ -3,7 +3,7 @@
 const PAUSE_MS = 450;
 // A slow hand's second tap can come much later. Nobody means to change the game twice that fast.
 const PLAY_PAUSE_MS = 1000;
-const PLAYS = "#sheet:not([data-mode='correcting']) [data-place], [data-act]";
+const PLAYS = "#sheet:not([data-mode='correcting']) [data-place], button[data-act]";
 const NEAR_PIXELS = 24;
 let last = null;
 
@@ -19,7 +19,7 @@ function swallow(event) {
 }
 
 document.addEventListener("click", (event) => {
-  const changes = event.target.closest("[data-act], [data-place], [data-post], [data-once], a[href]");
+  const changes = event.target.closest("button[data-act], [data-place], [data-post], [data-once], a[href]");
   const now = { at: event.timeStamp, x: event.clientX, y: event.clientY };
   // Keys make clicks too; those have no `detail`, and are watched below.
   if (event.detail && (changes || last?.changes) && isRepeat({ ...now, changes, plays: event.target.closest(PLAYS) })) swallow(event);

@@ -61,3 +61,18 @@ export async function busy(work) {
     main.setAttribute("aria-busy", "false");
   }
 }
+
+/** Show how far the server has come with learning a board, until `work` is done. */
+export async function withProgress(work) {
+  const box = document.getElementById("progress");
+  const bar = box.querySelector("progress");
+  const done = work.finally(() => (box.hidden = true));
+  box.hidden = false;
+  bar.removeAttribute("value");
+  while (!box.hidden) {
+    const share = +(await (await request("/teach/progress"))?.blob.text());
+    if (share) bar.value = share;
+    await Promise.race([done, sleep(250)]);
+  }
+  return done;
+}

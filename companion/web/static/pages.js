@@ -41,6 +41,8 @@ function swap(fresh) {
   (again && !again.disabled ? again : fresh).focus({ preventScroll: true });
 }
 
+export const swapIn = (text) => [...parse(text).body.children].forEach(swap);
+
 /** A phone that "New code" has shut out keeps nothing of the table, and asks no more. */
 function shut(text) {
   const main = document.getElementById("main");
@@ -75,7 +77,7 @@ export async function refresh() {
     return visit(go);
   }
   tags.set(main, answer.response.headers.get("ETag"));
-  [...parse(text).body.children].forEach(swap);
+  swapIn(text);
   announce("live");
 }
 

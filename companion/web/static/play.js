@@ -1,6 +1,5 @@
 // Taps and keys on the game's screen, in the practice and on "Was that right?".
 import { act } from "./act.js";
-import { chime } from "./chimes.js";
 import { correct } from "./correcting.js";
 import { busy, toast } from "./net.js";
 import { refresh, visit } from "./pages.js";
@@ -13,15 +12,13 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const placeOf = (element) => (element.dataset.place === "top" ? "top" : +element.dataset.place);
 let picked = null;
 let pickedAt = null;
-let changing = {};
+let opened = {};
 
-/** The buttons that correct a card stay with that card when another arrives. */
-function showChange(id) {
-  const turn = byId("sheet").dataset.turn;
-  const kept = changing.turn === turn && byId(changing.id) ? changing.id : null;
-  changing = { turn, id: id ?? kept ?? all(".change").at(-1)?.id };
-  for (const group of all(".change")) group.hidden = group.id !== changing.id;
-  for (const card of all("[data-shows]")) card.setAttribute("aria-pressed", card.dataset.shows === changing.id);
+/** Show the kinds that belong to a tapped card. They stay with that card when another arrives, and go with its turn. */
+function showKinds(id = opened.turn === byId("sheet").dataset.turn && byId(opened.id) ? opened.id : null) {
+  opened = { turn: byId("sheet").dataset.turn, id };
+  for (const group of all(".on-demand")) group.hidden = group.id !== id;
+  for (const card of all("[data-shows]")) card.setAttribute("aria-expanded", card.dataset.shows === id);
 }
 
 function pick(origin) {
@@ -58,21 +55,21 @@ function tapLesson(element) {
 
 function update() {
   const sheet = byId("sheet");
+  for (const button of all("[data-setting]")) button.setAttribute("aria-pressed", isOn(button.dataset.setting));
   if (!sheet) return;
   const { game, version, question, mode } = sheet.dataset;
   if (mode !== "correcting") pick(pickedAt === version ? picked : null);
-  for (const button of all("[data-setting]")) button.setAttribute("aria-pressed", isOn(button.dataset.setting));
   byId("full-screen").hidden = !document.fullscreenEnabled;
-  showChange();
+  showKinds();
   glide(sheet.firstElementChild);
-  chime(sheet.dataset.chime, [game, version].join());
   call(sheet.dataset.call, [game, version, question, mode].join());
 }
 
 async function press(button) {
   const data = button.dataset;
+  if (data.act && button.closest(".on-demand")) opened = {};
   if (data.act) return (!data.confirm || confirm(data.confirm)) && act(JSON.parse(data.act));
-  if (data.shows) showChange(data.shows);
+  if (data.shows) showKinds(data.shows === opened.id ? null : data.shows);
   if (button.id === "open-menu") byId("menu").showModal();
   if (button.id === "full-screen") {
     byId("menu").close();
@@ -80,6 +77,8 @@ async function press(button) {
   }
   if (button.id === "turn-cake") remember("turns", ((+recall("turns") || 0) + 1) % 4);
   if (data.setting) remember(data.setting, isOn(data.setting) ? "off" : "on");
+  // Away from the game there is nothing else to say, and people want to hear that it works.
+  if (data.setting === "voice" && !byId("sheet")) call(button.textContent, {});
   if (data.setting || button.id === "turn-cake") {
     update();
     await refresh();
@@ -97,6 +96,12 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (place) tap(place);
   else if (button) press(button);
+});
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.act) return;
+  event.preventDefault();
+  act({ ...JSON.parse(event.target.dataset.act), ...Object.fromEntries(new FormData(event.target)) });
 });
 
 document.addEventListener("keydown", (event) => {

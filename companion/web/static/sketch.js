@@ -74,18 +74,22 @@ function route(draft, view, words, unit) {
   ];
 }
 
+const kindTag = (kind, size, x, y) =>
+  node("g", { transform: `translate(${x} ${y})` }, node("circle", { r: 0.62 * size, fill: "#fff" }), node("use", { href: `#${kind}`, x: -size / 2, y: -size / 2, width: size, height: size }));
+
 function spaces(draft, view, words) {
   const { step } = view;
   return draft.spaces.map((space, i) => {
     const r = 1.25 * space.r;
     const chosen = i === view.selected;
-    const shown = { kinds: true, all: true, name: true, ends: i === 0 || isGoal(space), ink: space.circled || space.filled }[step];
+    const shown = { kinds: true, all: true, ends: i === 0 || isGoal(space), ink: space.circled || space.filled }[step];
     const stroke = chosen ? "#1f5fd0" : step === "ends" ? "#b81f55" : COLOURS[space.kinds[0]];
     return handle(`space ${i}`, [space.x, space.y], describe(space, i, words), chosen && step === "all",
       node("circle", { r, fill: "transparent", stroke: shown ? stroke : "none", "stroke-width": r / (chosen || step === "ends" ? 3.5 : 7), "stroke-dasharray": step === "ink" && r / 3 }),
       step === "all" ? label(`${i + 1}`, 0.8 * r, { x: -0.7 * r, y: 1.1 * r }) : "",
       step === "all" ? label(space.kinds.map((kind) => words[kind].slice(0, 2)).join("+"), 0.55 * r, { y: -0.85 * r }) : "",
-      shown && space.unsure ? label("?", 1.1 * r, { x: 0.9 * r, y: -0.4 * r, fill: "#b81f55" }) : "");
+      ...(step === "name" ? space.kinds.map((kind, n) => kindTag(kind, 0.95 * radius(draft), (n ? -0.75 : 0.75) * r, 0.75 * r)) : []),
+      (shown || step === "name") && space.unsure ? label("?", 1.1 * r, { x: 0.9 * r, y: -0.4 * r, fill: "#b81f55" }) : "");
   });
 }
 

@@ -12,13 +12,14 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const isInked = (space) => space.circled || space.filled;
 /** How many of the browser's history entries before this one are steps of this board. */
 const depth = () => history.state?.depth ?? 0;
-const stepIn = ({ hash }) => [...STEPS, "all"].find((step) => hash === `#${step}`) ?? STEPS[0];
 
 class Teacher {
   constructor(root) {
     this.root = root;
     this.canvas = root.querySelector("#canvas");
-    const step = stepIn(location);
+    /** The steps that have a doubt. Null says that every step is shown. */
+    this.inDoubt = JSON.parse(root.dataset.inDoubt);
+    const step = this.stepInAddress();
     this.view = { step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, brush: "circle", goals: [], stroke: null };
     this.lesson = new Lesson(root, this.view, (options) => this.draw(options));
     this.lookedAt = this.draft.spaces.length ? this.draft.corners : null;
@@ -28,13 +29,22 @@ class Teacher {
     // A tap on the board comes before the field's own change, and would choose another space first.
     this.canvas.addEventListener("pointerdown", () => number.blur());
     number.addEventListener("change", () => this.renumber(number.value));
-    root.querySelector("#save").addEventListener("submit", (event) => this.save(event));
+    root.querySelector("#save").addEventListener("submit", (event) => (event.preventDefault(), this.save()));
     root.querySelector("#save").addEventListener("change", () => this.lesson.keep());
     root.querySelector("#save").addEventListener("input", () => this.lesson.stash());
     listen(this.canvas, this);
     new ResizeObserver(() => this.root.isConnected && this.drawBoard()).observe(root.querySelector("#stage"));
     this.lesson.keep();
     this.prepare();
+  }
+
+  isWanted(step) {
+    if (this.inDoubt) return step === "name" || this.inDoubt.includes(step);
+    return { ink: this.lesson?.draft.spaces.some(isInked), deck: this.lesson?.draft.deck.length }[step] ?? true;
+  }
+
+  stepInAddress() {
+    return [...STEPS, "all"].find((step) => location.hash === `#${step}`) ?? STEPS.find((step) => this.isWanted(step));
   }
 
   prepare() {
@@ -58,6 +68,8 @@ class Teacher {
   }
 
   draw({ onlyFlaws = false } = {}) {
+    const next = this.root.querySelector("#next");
+    next.textContent = this.inDoubt && this.view.step !== "all" ? next.dataset.right : next.dataset.next;
     showFlaws(this.root, this.lesson.flaws);
     if (!onlyFlaws) showControls(this.root, this.lesson, this.view);
     if (!onlyFlaws || this.view.step === "ink") this.drawBoard();
@@ -76,11 +88,15 @@ class Teacher {
     this.set({ step, zoom: 1, tool: step === "all" ? "move" : null, selected: null, asked: null, routed: 0, goals: [] });
   }
 
-  turnPage(by) {
+  async turnPage(by) {
     const { step } = this.view;
-    const needless = { ink: !this.draft.spaces.some(isInked), deck: !this.draft.deck.length };
-    const steps = STEPS.filter((name) => name === step || !needless[name]);
+    const settlesDoubts = by > 0 && this.inDoubt && step !== "all";
+    // Mending one doubt may have raised another.
+    if (settlesDoubts) await this.lesson.keeping;
+    if (settlesDoubts) this.inDoubt.push(...(this.lesson.flaws ?? []).map((flaw) => flaw.step));
+    const steps = STEPS.filter((name) => name === step || this.isWanted(name));
     const next = step === "all" ? (by > 0 ? "name" : "kinds") : steps[steps.indexOf(step) + by];
+    if (settlesDoubts && next === "name" && this.lesson.flaws?.every((flaw) => !flaw.fatal)) return this.save();
     if (by > 0) return this.go(next);
     if (depth()) return history.back();
     if (!next) return visit("/teach");
@@ -210,6 +226,10 @@ class Teacher {
       next: () => this.turnPage(1),
       back: () => this.turnPage(-1),
       all: () => this.go("all"),
+      mend: () => {
+        this.inDoubt = null;
+        this.go("corners");
+      },
       undo: () => lesson.travel(lesson.past, lesson.future),
       redo: () => lesson.travel(lesson.future, lesson.past),
       "zoom-in": () => this.zoom(1.6),
@@ -242,8 +262,7 @@ class Teacher {
     else if (["Delete", "Backspace"].includes(event.key)) this.remove();
   }
 
-  save(event) {
-    event.preventDefault();
+  save() {
     return busy(async () => {
       await this.lesson.keeping;
       const answer = await post(`${this.lesson.url}/save`, this.lesson.wish);
@@ -270,7 +289,7 @@ addEventListener("popstate", (event) => {
   if (location.pathname !== teacher?.lesson.url) return;
   event.stopImmediatePropagation();
   if (teacher.wentBack) teacher.wentBack();
-  else teacher.go(stepIn(location), { remember: false });
+  else teacher.go(teacher.stepInAddress(), { remember: false });
 }, true);
 // On the document, since a deleted space takes the focus with it.
 document.addEventListener("keydown", (event) => teacher?.key(event));

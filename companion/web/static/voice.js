@@ -8,7 +8,7 @@ window.speechSynthesis?.getVoices();
 
 /** Says `text` once for each `occasion`. */
 export function call(text, occasion) {
-  if (!isOn("voice") || !window.speechSynthesis) return void (spoken = null);
+  if (!isOn("voice") || isOn("mute") || !window.speechSynthesis) return void (spoken = null);
   if (spoken === occasion) return;
   spoken = occasion;
   const language = document.documentElement.lang;

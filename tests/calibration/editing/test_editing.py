@@ -2,7 +2,6 @@
 
 import errno
 import io
-import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -123,7 +122,7 @@ def test_a_board_that_is_mended_for_a_game_leads_back_to_that_game(user):
     user.client.post(f"{url}/keep", json=wish)
     page = user.client.get(user.client.post(f"{url}/save", json=wish).json["go"]).text
     assert "Leave the pawns where they stand" in page
-    assert re.search(rf'value="{user.session.suggested}"[^>]* checked', page)
+    assert f'name="board" value="{user.session.suggested}"' in page
 
 
 def test_one_tap_adds_one_space_and_what_was_dismissed_is_not_offered_again(board, art):

@@ -125,7 +125,9 @@ def test_the_rule_quoted_is_the_one_that_was_broken(user):
     user.start()
     user.move(0, 4)
     user.move(4, 7)
-    assert "Red, the gift from Blue sends your pawn back. Another player's ring sends a pawn back." in user.reads()
+    assert "Oops, wrong way! Put this pawn back." in user.reads()
+    why = user.reads("/games/1/right")
+    assert "the gift from Blue sends your pawn back. The rule: Another player's ring sends a pawn back." in why
 
 
 def test_an_illegal_ring_holds_the_turn(user):

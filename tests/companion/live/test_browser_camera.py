@@ -56,16 +56,16 @@ def test_one_tap_accepts_the_table_as_it_is(user, scene):
 
 
 def test_a_phone_that_stops_is_not_waited_for(user, scene):
-    assert 'class="status seeing"' in user.client.get("/").text
+    assert "I can see the board" in user.reads("/camera")
     user.client.post("/camera/stop?sender=a")
-    assert "No camera: play by tapping" in user.reads()
+    assert (user.session.feed.state, 'id="trouble"' in user.client.get("/").text) == ("none", False)
 
 
 def test_an_unknown_card_is_offered_for_learning(user):
     film(
         user,
         set_table(Trial(1).card, rings={}, pawns={}).photograph(),
-        lambda: "A new cake! Learn it?" in user.reads("/new/live"),
+        lambda: "A new cake! Learn it" in user.reads("/new/live"),
     )
 
 
@@ -77,11 +77,11 @@ def test_a_video_shows_its_card_before_its_game_starts_and_then_plays(user):
     assert next(iter(user.game.position.rings.items())) == next(iter(RINGS.items()))
 
 
-def test_aiming_shows_the_spaces_and_checks_one_pawn(user):
+def test_aiming_shows_the_spaces_and_the_pawns(user):
     film(
         user,
         set_table(rings={}, pawns={9: "blue"}).photograph(),
-        lambda: "I can see a pawn: Blue" in user.reads("/camera/live"),
+        lambda: "I can see the board" in user.reads("/camera/live"),
     )
     page = user.client.get("/camera/live").text
     assert (page.count('class="found"'), page.count('class="pawn"'), ">Cards</text>" in page) == (37, 1, True)
@@ -89,7 +89,6 @@ def test_aiming_shows_the_spaces_and_checks_one_pawn(user):
 
 def test_a_dark_or_silent_camera_is_reported(user, scene):
     film(user, np.full((720, 1280, 3), 9, np.uint8), lambda: "Too dark" in user.reads())
-    assert 'class="status seeing"' not in user.client.get("/").text
     until(lambda: "The camera has stopped sending pictures." in user.reads())
 
 
@@ -129,6 +128,6 @@ def test_the_page_and_the_doctor_agree_on_a_low_camera(user, tmp_path, tilt, is_
     picture = set_table(rings={}, pawns={}, tilt=tilt, fills=0.7).photograph()
     write_video(tmp_path / "a.mp4", [picture] * 5, preset="ultrafast")
     doctor = cakecam("doctor", "--source", tmp_path / "a.mp4", "--board", "standin")
-    film(user, picture, lambda: "Put one pawn" in user.reads("/camera/live"))
+    film(user, picture, lambda: 'class="found"' in user.client.get("/camera/live").text)
     page = user.client.get("/camera/live").text
-    assert [doctor.returncode == 0, "too low" not in doctor.stdout, "status seeing" in page] == [is_fine] * 3
+    assert [doctor.returncode == 0, "too low" not in doctor.stdout, "I can see the board" in page] == [is_fine] * 3

@@ -130,7 +130,7 @@ def test_a_board_partly_out_of_frame_is_judged_where_it_shows(user):
     game.shape = lambda picture: picture[:, left:]
     assert game.rest(4) == []
     assert "cut_off" in game.pipeline.perception.health.troubles
-    assert "I cannot see the hatched spaces" in user.reads()
+    assert "so I cannot check moves there" in user.reads()
     assert game.do("red", 11, 17, 4) == [("red", 11, 17, "skipped_space")]
     assert game.do("red", 17, 12) == ["Restored", ("red", 11, 12, "legal")]
 

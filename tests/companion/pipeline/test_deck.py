@@ -48,9 +48,9 @@ def test_two_cards_in_a_row_may_show_the_same_face(user, game):
 
 def test_a_square_card_accuses_nobody_and_the_page_says_why(user, game):
     assert game.draw("circle", "square") == ["Unread"]
-    assert "it lies square" in user.reads()
+    assert "It lies square" in user.reads()
     assert game.do("red", 0, 2) == [("red", 0, 2, "legal")]
-    assert ("its kind is not checked" in user.reads(), user.game.deck.left) == (True, 11)
+    assert ("Card not checked." in user.reads(), user.game.deck.left) == (True, 11)
 
 
 def test_a_square_card_that_is_turned_to_point_counts_once(user, game):
@@ -196,7 +196,7 @@ def test_the_pinched_corner_is_seen_from_every_seat(user, left_handed):
         held.append(KIND_NAMES[card.kinds[card.pinch.argmax()].argmax()] if card.pinch.max() > 3 else None)
     assert all(seen in (kind, None) for seen, kind in zip(held, KIND_NAMES, strict=True))
     assert held.count(None) <= 1
-    assert "I am still learning how you draw" in user.reads()
+    assert "I am still learning how you hold the cards" in user.reads()
 
 
 def test_a_camera_that_sways_and_zooms_counts_each_card_once(game):

@@ -83,7 +83,7 @@ def test_a_damaged_saved_board_is_listed_and_can_be_deleted(user, board, home):
     assert f"The board {key} is damaged" in user.reads("/boards")
     assert cakecam("doctor").returncode == 1
     assert cakecam("boards", "--delete", key).stderr == ""
-    assert user.client.get(f"/boards/{key}/copies").text.count("There is no such board") == 1
+    assert user.client.get(f"/new/{key}").text.count("There is no such board") == 1
     assert str(home) not in user.client.post(f"/teach/board/{key}").json["error"]
 
 

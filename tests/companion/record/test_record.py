@@ -44,7 +44,7 @@ def test_a_store_and_a_board_of_format_1_open_whole(tmp_path):
         assert load_board(FORMAT_1 / "board.cakecam").layout == match.board.layout
 
 
-@pytest.mark.parametrize("name", ["format-2", "format-3"])
+@pytest.mark.parametrize("name", ["format-2", "format-3", "format-4"])
 def test_a_store_of_a_later_format_opens_whole(tmp_path, name):
     """These files are never made again either."""
     folder = FORMAT_1.with_name(name)
@@ -72,7 +72,7 @@ def test_a_store_of_format_1_is_marked_as_newer_only_when_it_is_written(tmp_path
         match.record((ev.Undo(),))
         assert list_games(store)[0].winner is None
     with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+        assert database.execute("PRAGMA user_version").fetchone() == (4,)
 
 
 def test_a_newer_store_is_refused_and_left_alone(home):

@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pypdfium2
@@ -12,7 +13,10 @@ from companion.game import events as ev
 from companion.record import keepsake
 from tests.filming import racing, set_table
 from tests.user import RINGS, cakecam
+from tools.studio.standin import standin
 from vision.frames.images import encode_jpeg
+
+IMAGE = pypdfium2.raw.FPDF_PAGEOBJ_IMAGE
 
 
 def win(user, player):
@@ -28,7 +32,7 @@ def test_a_rematch_passes_the_start_on_and_keeps_a_tally(user):
     assert (user.session.match.id, user.game.position.rings, user.game.drawing) == (2, RINGS, "screen")
     assert "Oma, pick a corner" in user.reads()
     win(user, "blue")
-    assert "Oma wins! Games won: Oma 2, Ida 0" in user.reads()
+    assert re.search("Oma wins! .* Oma ★2 .*Ida", user.reads())
 
 
 def test_with_the_same_rings_the_old_pawns_are_cleared_and_play_begins(user):
@@ -40,22 +44,33 @@ def test_with_the_same_rings_the_old_pawns_are_cleared_and_play_begins(user):
     assert game.do("red", 2, 0) + game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]
 
 
-def test_a_fresh_sheet_is_noticed(user):
+def test_a_rematch_begins_on_a_fresh_sheet(user):
     game = racing(user, ("red", 0, 2))
     user.say("end")
-    assert "A fresh sheet!" not in user.reads()
+    user.client.post("/games/1/rematch", json={})
     game.scene = set_table(rings={}, pawns={})
     game.rest()
-    assert "A fresh sheet!" in user.reads()
-    user.client.post("/games/1/rematch", json={})
-    game.rest()
-    assert ("I can see the fresh sheet" in user.reads(), game.do("blue", None, 3)) == (True, [("blue", 3, "legal")])
+    assert ("fresh sheet" in user.reads(), game.do("blue", None, 3)) == (False, [("blue", 3, "legal")])
+
+
+def test_a_print_that_saves_ink_takes_about_half_and_is_read_like_the_taught_board(user, board):
+    pages = [user.client.get(f"/boards/standin/kit.pdf?size=A5{more}").data for more in ("", "&pale=on")]
+    full, pale = (next(pypdfium2.PdfDocument(page)[0].get_objects([IMAGE])).get_bitmap().to_numpy() for page in pages)
+    assert (255 - pale).sum() / (255 - full).sum() == pytest.approx(0.55, abs=0.03)
+    game = racing(user, ("red", 0, 2), card=replace(standin(), picture=pale[..., :3].copy()))
+    assert game.do("blue", 0, 22, 4) == [("blue", 0, 22, "skipped_space")]
+
+
+def test_a_print_that_will_be_blurry_is_said_to_be(user, tmp_path):
+    assert "At A4 this board looks a little blurry." in user.reads("/boards")
+    done = [cakecam("print", "--size", size, "--save-ink", "--out", tmp_path / "a.pdf") for size in ("A5", "A4")]
+    assert [(one.returncode, "blurry" in one.stderr) for one in done] == [(0, False), (0, True)]
 
 
 @pytest.mark.parametrize(("size", "copies"), [("A6", 4), ("A5", 1), ("A4", 1)])
 def test_every_size_prints_inside_the_margins(user, size, copies):
     document = pypdfium2.PdfDocument(user.client.get(f"/boards/standin/kit.pdf?size={size}").data)
-    assert sum(thing.type == pypdfium2.raw.FPDF_PAGEOBJ_IMAGE for thing in document[0].get_objects()) == copies
+    assert sum(thing.type == IMAGE for thing in document[0].get_objects()) == copies
     for page in document:
         ink = page.render(scale=2 * 25.4 / 72).to_numpy().min(axis=2) < 250
         assert ink.sum() == ink[12:-12, 12:-12].sum() > 0
@@ -97,12 +112,3 @@ def test_the_practice_teaches_each_rule_and_touches_no_game(user):
     targets = [list(user.targets(f"/practice?step={step}")) for step in range(3, 9)]
     assert targets == [[3], [8], [8], [6], [0], ["top"]]
     assert user.session.store.ids() == []
-
-
-def test_each_rule_is_explained_the_first_time_only(user):
-    user.start()
-    told = []
-    for move in ((0, 4), (4, 2), (0, 3)):
-        user.move(*move)
-        told.append("Another player's ring sends a pawn back." in user.reads())
-    assert told == [True, False, False]

@@ -31,7 +31,7 @@ def test_a_disputed_pawn_that_was_misread(user, race):
         {11: "red", 7: "blue"},
     )
     assert [e.get("withdrawn") for e in user.events() if e["event"] == "move"][-2:] == [True, None]
-    assert "Corrected by the table: the call on Red: 8 → 23 is withdrawn" in user.reads("/games/1")
+    assert "Corrected by the table: the call on Red: 8 → 23 is withdrawn" in user.reads("/games/1/report.html")
     assert race.rest() == []
     next_rulings(race, "blue", 7, 9, 29)
 
@@ -69,7 +69,8 @@ def test_a_ring_that_is_struck_or_given_away_blinds_nothing_else(user, race, own
 def test_a_move_that_only_the_struck_ring_explains_is_not_called(user, race):
     user.tap("set_ring", space=10)
     assert race.do("red", 8, 13, 4) == [("red", 8, 13, "unsure")]
-    assert "only with a ring that I do not have" in user.reads()
+    assert "Move not checked." in user.reads()
+    assert "only with a ring that I do not have" in user.reads("/games/1/right")
 
 
 @pytest.mark.parametrize(("to", "word"), [(11, "undo"), (23, "put_back")])
@@ -79,7 +80,7 @@ def test_the_page_says_which_pawn_to_carry_until_the_table_agrees(user, race, to
     for _ in range(2):
         assert race.rest(3) == []
         assert "Red, carry the marked pawn to the glowing flower." in user.reads()
-        assert user.targets() == {8: [to]}
+        assert user.glowing() == [8]
         user.restart()
     assert race.do("red", to, 8) == []
     assert "Red, turn a card." in user.reads()
@@ -120,7 +121,7 @@ def test_a_pawn_set_on_another_says_what_becomes_of_that(user, other, pawns):
     user.tap("set_pawn", player="red", origin=2, to=1, other=other)
     assert user.game.position.pawns == pawns
     told = "Red 2 → 1; Blue 1 → 2" if other == "swap" else "Blue 1 → supply; Red 2 → 1"
-    assert f"Corrected by the table: {told}." in user.reads("/games/1")
+    assert f"Corrected by the table: {told}." in user.reads("/games/1/report.html")
     assert user.move(1, 22)[0] == "illegal"
     user.cards("flower")
     assert user.move(1, 8 if other == "swap" else 2)[0] == "legal"
@@ -144,7 +145,7 @@ def test_was_that_right_asks_for_the_card_and_then_rules(user):
     user.move(0, 8)
     user.move(0, 1)
     page = user.reads("/games/1/right/13/0")
-    assert "Was a card drawn for that gift? heart: onto the ring of Red (not seen) flower: to the next free" in page
+    assert "with another card? heart: onto the ring of Red (not seen) flower: to the next free" in page
     assert ("Which card was drawn?" in page, "✓" in page) == (True, False)
     assert "Which card was drawn next?" in user.reads("/games/1/right/13/0?cards=heart")
     assert "✓ Fine" in user.reads("/games/1/right/13/0?cards=heart,flower")
@@ -177,13 +178,20 @@ def test_the_winners_figures_count_every_gift_and_allowed_moves(user):
 def test_names_keep_their_direction_and_their_emoji(user):
     user.start(names=("ليلى", "👩‍🍳 Oma", "", ""))
     user.move(0, 2)
-    assert "\u2068ليلى\u2069: supply → 2" in user.reads("/games/1")
+    assert "\u2068ليلى\u2069: supply → 2" in user.reads("/games/1/report.html")
     assert ">👩‍🍳</text>" in user.client.get("/").text
 
 
 def test_looking_at_an_old_game_changes_nothing(user, race):
     user.start(rings=False, request="second")
-    for path in ("/games", "/games/1", "/games/1/2", "/games/1/right", "/games/1/report.html", "/games/1/cake.jpg"):
+    for path in (
+        "/games",
+        "/games/1",
+        "/games/1/scene?at=2",
+        "/games/1/right",
+        "/games/1/report.html",
+        "/games/1/cake.jpg",
+    ):
         assert user.client.get(path).status_code == 200
     assert (user.session.match.id, user.session.store.last_open(), user.session.feed.state) == (2, 2, "live")
     assert user.reads("/games").count("On the table now") == 1
@@ -210,7 +218,7 @@ def test_the_report_says_who_corrected_what(user):
     ring, placed = user.events()[len(RINGS) :]
     assert (ring["by"], ring["was"], placed["by"]) == ("table", "red", "camera")
     assert placed["changes"] == [{"player": "red", "from": 0, "to": 9}]
-    page = user.reads("/games/1")
+    page = user.reads("/games/1/report.html")
     assert "Corrected by the table: the ring on 3: Red → Blue." in page
     assert "Corrected by the camera: Red supply → 9." in page
 

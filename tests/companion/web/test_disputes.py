@@ -59,12 +59,12 @@ def test_a_tap_beside_the_target_asks_for_the_gifts_card(user, cards):
     user.start()
     user.cards(*cards)
     assert user.move(0, 8)[:2] == ("unsure", "no_card")
-    assert "Was a card drawn for that gift?" in user.reads()
+    assert "Was there a gift on the way" in user.reads()
     user.say("no_gift")
     assert (user.game.dispute.to, user.game.dispute.expected) == (8, 3 if cards else 2)
     user.say("undo")
     user.say("confirm")
-    assert ("Was a card drawn" in user.reads(), user.move(0, 1)[0]) == (False, "legal")
+    assert ("Was there a gift" in user.reads(), user.move(0, 1)[0]) == (False, "legal")
 
 
 def test_the_list_of_games_agrees_with_the_game_after_an_undo(user):
@@ -82,29 +82,22 @@ def test_the_list_of_games_agrees_with_the_game_after_an_undo(user):
     assert "Red wins!" in user.reads("/games")
 
 
-def with_screen_rings(user, rings):
-    game = Filming(user, start=False, rings=rings)
-    form = {"board": "standin", "colour": ["red", "blue"], "pen": ["", ""], "name": ["", ""]}
-    user.client.post("/new", data=form | {"rings": "on_screen", "start_is_space": "on", "must_take_gift": "on"})
-    assert (game.rest(3), "Shall they count?" in user.reads()) == ([], True)
-    return game
-
-
-def test_ink_is_offered_to_a_table_with_its_rings_on_the_screen(user):
-    game = with_screen_rings(user, RINGS)
-    user.answer(0)
-    assert user.game.position.rings == RINGS
-    assert game.rest() + game.do("red", 0, 4) == [("red", 0, 4, "legal")]
-    assert user.game.position.gift.direction == "backward"
-
-
-def test_rings_that_exist_only_on_the_screen_are_drawn_into_the_evidence(user):
-    game = with_screen_rings(user, {12: "red"})
-    user.answer(1)
-    assert (game.rest(3), "The board stays clean" in user.reads()) == ([], True)
+def test_rings_that_exist_only_on_the_screen_give_gifts_after_a_restart_too_and_show_in_the_evidence(user):
+    game = Filming(user, rings={})
+    assert game.rest() == []
     for space in RINGS:
         user.tap("ring", space=space)
+    user.restart()
     assert game.rest() + game.do("red", 0, 4) == [("red", 0, 4, "legal")]
-    assert (user.game.position.gift.direction, user.session.match.inked) == ("backward", ())
     page = user.client.get("/games/1/right").text
     assert (len(evidence(user)), page.count('<circle r="40" fill="none" stroke="#fff"')) == (2, 2 * 12)
+    assert game.do("red", 4, 7, 4) == [("red", 4, 7, "wrong_direction")]
+
+
+def test_a_table_may_tap_some_rings_and_draw_the_others(user):
+    game, (first, second, third) = Filming(user, rings={}), list(RINGS)[:3]
+    game.rest()
+    user.tap("ring", space=first)
+    assert game.rest() + game.do("blue", None, second) == [("blue", second, "legal")]
+    user.tap("ring", space=third)
+    assert (game.rest(3), list(user.game.position.rings)) == ([], [first, second, third])

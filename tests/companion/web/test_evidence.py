@@ -24,14 +24,13 @@ def shown(user, look):
     return re.findall(rf'class="{look}"(?: data-colour="(\w+)")?', user.client.get("/camera/live").text)
 
 
-def test_in_a_game_the_overlay_shows_what_is_read_and_asks_for_no_set_up(user):
+def test_in_a_game_the_overlay_shows_what_is_read(user):
     game = racing(user, deck="pointed", fills=0.72)
     game.draw("flower")
     game.do("red", 0, 2)
     assert (shown(user, "pawn"), sorted(shown(user, "ring"))) == (["red"], sorted(RINGS.values()))
     assert [len(shown(user, look)) for look in ("outline", "pile", "chosen")] == [1, 1, 1]
     doubts = len(shown(user, "doubtful"))
-    assert "Put one pawn" not in user.reads("/camera")
     game.scene.pawns[2].toppled = True
     game.rest()
     assert len(shown(user, "doubtful")) > doubts
@@ -63,7 +62,7 @@ def with_scrap(game, space, colour):
 def test_the_try_out_learns_the_colours_warns_and_records_nothing(user):
     game = Filming(user, deck="seen", rings={}, fills=0.72)
     game.rest()
-    assert "First try the pawns" in user.reads()
+    assert "Try the pawns" in user.reads()
     user.client.post("/setup-check/begin")
     assert "Red, put one of your pawns" in user.reads()
     game.do("red", 0, 2)
@@ -76,7 +75,7 @@ def test_the_try_out_learns_the_colours_warns_and_records_nothing(user):
     assert "The pens of Red and Blue look alike" in user.reads()
     assert "Turn one card" in user.reads()
     game.draw("heart")
-    assert "I can read your cards" in user.reads()
+    assert "Thank you!" in user.reads()
     game.shape, game.scene.pawns = np.copy, {}
     game.rest(3)
     palette = game.pipeline.perception.observer.palette
@@ -103,7 +102,7 @@ def test_playing_a_move_again_says_how_much_goes_and_one_undo_brings_it_back(use
     assert "This undoes the 3 moves after it" in page
     assert "The table let it stand." in page
     user.tap("reopen", entry=played, index=0)
-    assert (user.targets(), "Put the pawns on the table back" in user.reads()) == ({2: [0]}, True)
+    assert (user.targets(), "Put the pawns as you see them here" in user.reads()) == ({2: [0]}, True)
     user.say("undo")
     user.restart()
     assert (user.game, user.events()[13]["undone"]) == (game, False)
@@ -139,14 +138,14 @@ def test_a_dispute_shows_what_was_played_and_what_was_right_on_the_photos(user):
     game.draw("circle")
     game.do("red", 0, 8)
     entry = user.session.match.version
-    assert "Not quite! Red, the card shows a circle" in user.reads()
+    assert "Oops! Your circle is here." in user.reads()
     game.do("red", 8, 1)
     page = user.client.get(f"/games/1/right/{entry}/0").text
     assert re.findall(r'<image href="/games/1/\d+/(\w+)\.jpg', page) == ["before", "after"]
     assert (re.findall(r'class="arrow (\w+)-arrow', page), "It was put right." in page) == (["right", "wrong"], True)
     card = cv2.imdecode(np.frombuffer(user.client.get(f"/games/1/{entry - 1}/after.jpg").data, np.uint8), 1)
     assert (np.abs(card.astype(int) - (77, 225, 255)).max(axis=2) < 30).sum() > 300
-    assert re.search("Disputes .*Red moved to a flower · move 1", user.reads("/games/1"))
+    assert "Disputes R Move 1: Red moved to a flower" in user.reads("/games/1")
 
 
 def test_the_frame_stays_with_the_player_who_is_due(user):
@@ -157,7 +156,7 @@ def test_the_frame_stays_with_the_player_who_is_due(user):
     user.move(1, 8)
     assert (
         user.game.dispute.player,
-        re.search(r'<li aria-current="true">.*?class="name">(\w+)', user.client.get("/").text, re.S)[1],
+        re.search(r'aria-current="true">.*?class="name">(\w+)', user.client.get("/").text, re.S)[1],
     ) == ("blue", "Red")
 
 

@@ -15,9 +15,18 @@ GERMAN = {"headers": {"Accept-Language": "de-AT,en;q=0.5"}}
 NASTY = '<b>"Zoë"&\'%s{{7}}'
 
 
-def test_the_first_screen_says_to_copy_the_card(user):
-    assert "Photograph or copy the postcard before anyone draws on it." in user.reads()
-    assert "Fotografiert oder kopiert die Postkarte" in user.reads(**GERMAN)
+def test_ink_is_warned_of_once_just_before_the_first_ring(user):
+    assert "postcard" not in user.reads() + user.reads("/new/standin")
+    user.start(rings=False)
+    assert "Then the postcard stays clean." in user.reads()
+    assert "So bleibt die Postkarte sauber." in user.reads(**GERMAN)
+    user.tap("ring", space=3)
+    assert "postcard" not in user.reads()
+
+
+def test_with_no_game_no_page_leads_back_to_one(user):
+    for path in ("/camera", "/nowhere", "/practice"):
+        assert ("Back to the game" in user.reads(path), "Start a game" in user.reads(path)) == (False, True)
 
 
 def test_set_up_shows_who_rings_next_and_where(user):
@@ -28,14 +37,13 @@ def test_set_up_shows_who_rings_next_and_where(user):
     assert "Red, ring a space on the lower tier" in text_of(page)
     offered = {int(space.split('"')[0]) for space in page.split('id="space-')[1:] if 'class="offer"' in space}
     assert offered == set(range(1, 28)) - {1, 3, 5, 12, 14, 18, 22, 27}
-    assert re.findall(r'<span class="card" role="img" aria-label="(\w+)"', page) == ["circle", "flower", "butterfly"]
 
 
-def test_targets_narrow_to_the_card(user):
+def test_nothing_glows_until_the_card_is_known(user):
     user.start()
-    assert user.targets() == {1: [0], 2: [0], 3: [0], 4: [0]}
+    assert (user.glowing(), user.targets()) == ([], {1: [0], 2: [0], 3: [0], 4: [0]})
     user.cards("butterfly")
-    assert user.targets() == {4: [0]}
+    assert (user.glowing(), user.targets()) == ([4], {4: [0]})
     user.move(0, 4)
     assert "Rot, ein Geschenk von Blau" in user.reads(**GERMAN)
     assert user.targets() == {0: [4], 1: [4], 2: [4], 3: [4]}
@@ -44,13 +52,17 @@ def test_targets_narrow_to_the_card(user):
 def test_an_illegal_move_is_explained_without_numbers_and_can_be_allowed(user):
     user.start()
     user.move(0, 22)
-    assert "Red, this heart is free: the next one after your pawn." in user.reads()
+    assert "Oops! Your heart is here." in user.reads()
+    assert "Red, this heart is free: the next one after your pawn." in user.reads("/games/1/right")
     assert (user.targets(), re.findall(r"\d", user.reads())) == ({3: [0]}, [])
-    assert "Free and skipped: 3, 5, 12, 14, 18. Right would be: heart → 3." in user.reads("/games/1")
-    user.client.set_cookie("cakecam_numbers", "on")
-    assert " 37 " in user.reads()
+    assert "Free and skipped: 3, 5, 12, 14, 18. Right would be: heart → 3." in user.reads("/games/1/report.html")
     user.say("allow")
     assert (user.game.position.pawns, user.game.position.turn) == ({22: "red"}, "blue")
+
+
+def test_a_turn_is_never_skipped_without_a_card(user):
+    user.start()
+    assert user.refusal("say", word="pass") == "That is not possible right now."
 
 
 def test_correcting_the_card_has_the_move_judged_again(user):
@@ -97,10 +109,11 @@ def test_names_stay_text_everywhere(user, board):
     for path in (
         "/",
         "/live/1",
-        "/new",
+        "/new/standin",
+        "/players",
         "/games",
         "/games/1",
-        "/games/1/13",
+        "/games/1/scene?at=1",
         "/games/1/right",
         "/rules",
         "/practice?step=3",
