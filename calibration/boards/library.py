@@ -87,7 +87,7 @@ class Library:
     def add(self, board: Board) -> str:
         known = self.boards()
         copies = (key for key, other in known.items() if _is_a_copy(board, other))
-        key = next(copies, hashlib.sha256(pack(board)).hexdigest()[:12])
+        key = next(copies, None) or hashlib.sha256(pack(board)).hexdigest()[:12]
         if key == STANDIN:
             return key
         if key in known:

@@ -21,10 +21,11 @@ def filled_in(board: Board, frame: Image, raw: RawReading, pawns: Collection[int
 
     `raw` is the frame's reading. The game has `pawns` and `rings` on these spaces, which count from 0.
     """
+    if not board.layout.painted:
+        return board
     reference, numbers = board.reference, np.arange(1, len(board.layout.spaces) + 1)
-    doubt = np.maximum.reduce([raw.pawns.present, raw.rings.present, raw.occluded])
-    is_bare = bare_spaces(reference, raw, pawns, rings) & (doubt < LIKELY)
-    if not (new := is_bare & np.isin(numbers, board.layout.painted or ())).any() or not raw.pawns.has_colour:
+    is_bare = bare_spaces(reference, raw, pawns, rings, LIKELY)
+    if not (new := is_bare & np.isin(numbers, board.layout.painted)).any():
         return board
 
     def on_the_picture(canvas: Image) -> Image:
@@ -39,6 +40,6 @@ def filled_in(board: Board, frame: Image, raw: RawReading, pawns: Collection[int
     sharp = cv2.remap(frame, maps[..., 0], maps[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     share = on_the_picture(cv2.blur(surroundings(reference, new, ~is_bare), (3, 3))) / np.float32(255)
     relit = cv2.multiply(sharp, on_the_picture(gain), dtype=cv2.CV_8U)
-    painted = tuple(sorted(set(board.layout.painted or ()) - set(numbers[new].tolist())))
+    painted = tuple(sorted(set(board.layout.painted) - set(numbers[new].tolist())))
     picture = cv2.blendLinear(relit, board.picture, share, 1 - share)
     return Board(structs.replace(board.layout, painted=painted or None), picture)

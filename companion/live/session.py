@@ -214,14 +214,15 @@ class Session:
     def _fill_in(self, frame: Frame, pipeline: Pipeline) -> None:
         """Complete the saved picture of a board that was taught with pawns on it."""
         view, position = pipeline.perception.view, pipeline.match.game.standing
-        if view.raw is None or view.raw is self._filled_from or not (view.scene and view.scene.frame is frame.picture):
+        raw = view.legible
+        if raw is None or raw is self._filled_from or not (view.scene and view.scene.frame is frame.picture):
             return
-        self._filled_from, key = view.raw, self.library.key_of(pipeline.match.board)
+        self._filled_from, key = raw, self.library.key_of(pipeline.match.board)
         if key is None:
             return
         saved = self.library.get(key)
         pawns, rings = ([space - 1 for space in spaces] for spaces in (position.pawns, pipeline.match.inked))
-        if (board := filled_in(saved, frame.picture, view.raw, pawns, rings)) is not saved:
+        if (board := filled_in(saved, frame.picture, raw, pawns, rings)) is not saved:
             # On a full disk it is tried again with the next reading.
             with suppress(InputError):
                 self.library.update(key, board)

@@ -87,7 +87,7 @@ class Perception:
         troubles = {Trouble.TWO_CARDS: self._spare_boards.unclear, Trouble.TOO_FAR: has_small_cards}
         self.health.seen(frame, view, {**troubles, **attention.troubles})
         self.view, self.pile = view, self._see_pile(frame, view, attention)
-        raw = view.raw if attention.is_refereed and not self._watcher.focus.is_too_soft else None
+        raw = view.legible if attention.is_refereed else None
         inked = None if attention.is_ringing else [space - 1 for space in attention.inked]
         board = self.observer.observe(raw, inking=attention.measures_ink, inked=inked) if raw else None
         observation = Observation(frame.t, board, self.pile, frame.after_damage)
@@ -113,8 +113,8 @@ class Perception:
         def by_index(owners: Mapping[int, Player]) -> dict[int, int]:
             return {space - 1: position.players.index(player) for space, player in owners.items()}
 
-        raw, pawns, rings = self.view.raw, by_index(position.pawns), by_index(position.rings)
-        if raw and raw is not self._learned_from and not self._watcher.focus.is_too_soft:
+        raw, pawns, rings = self.view.legible, by_index(position.pawns), by_index(position.rings)
+        if raw and raw is not self._learned_from:
             self._learned_from = raw
             self.observer.palette.pawns.learn(raw.pawns, pawns)
             self.observer.palette.pens.learn(raw.rings, rings)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from common.names import DECK_SIZE
 from companion.game import events as ev
 from companion.game.game import Game
+from companion.game.setup import Drawing
 from companion.referee import questions
 from companion.referee.cues import Card
 from companion.referee.evidence import Evidence
@@ -193,7 +194,8 @@ def _threshold_to_ask(game: Game) -> float:
 
 def _expects_cards(game: Game) -> bool:
     """Return whether a move with no card is worth a remark, since the camera has lately seen all of them."""
-    return game.drawing.by_camera and all(played.cards for played in game.played[-2 * DECK_SIZE :])
+    has_seen_one = bool(game.played or game.row) or game.drawing is Drawing.POINTED
+    return game.drawing.by_camera and has_seen_one and all(played.cards for played in game.played[-2 * DECK_SIZE :])
 
 
 def _is_proven(game: Game, view: _View) -> bool:

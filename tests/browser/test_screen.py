@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import PHONE, SMALL, TV, in_view, inspect, menu, resize, tap
 from tests.user import RINGS, STANDIN
 
-ALWAYS = ("#sentence", "#sheet", "#scores", "#say-undo", "#open-menu")
+ALWAYS = ("#sentence", "#sheet", "#say-undo", "#open-menu")
 
 
 def test_every_state_of_a_game_fits_the_screen(launch, open_page):
@@ -21,7 +21,7 @@ def test_every_state_of_a_game_fits_the_screen(launch, open_page):
     def check(name, mode, *selectors):
         page.wait_for_selector(f"#sheet[data-mode='{mode}']")
         for device in sizes():
-            in_view(page, *ALWAYS, *selectors)
+            in_view(page, *ALWAYS, *selectors, *["#scores"] * (mode != "correcting"))
             if device is not TV:
                 places.add(tuple(page.locator("#sheet").bounding_box().values()))
             inspect(page, name, axe=device is not PHONE)

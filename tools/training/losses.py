@@ -178,7 +178,7 @@ def pinch_input(batch: Array, shuffle: Shuffle) -> Tensor:
 
 
 def pinch_loss(out: Tensor, batch: Array, shuffle: Shuffle) -> dict[str, Tensor]:
-    """The frames are pooled by attention, as in `vision.cards.pinch`. Scoring each alone too speeds learning."""
+    """The frames are pooled by attention, as in `vision.cards.fingertip`. Scoring each alone too speeds learning."""
     xy = _field(batch, "xy").repeat_interleave(len(out) // len(batch), dim=0)
     corners = _at(shuffle.undo(out), xy).reshape(len(batch), -1, 4, P.COUNT)
     held, telling = corners[..., P.HELD], corners[..., P.TELLING].mean(2)

@@ -57,8 +57,8 @@ class Trouble(StrEnum):
 
     @property
     def is_of_the_aim(self) -> bool:
-        """Whether a single picture shows it. These are listed first."""
-        return self in list(Trouble)[: list(Trouble).index(Trouble.TWO_CARDS)]
+        """Whether a single picture shows it."""
+        return self in ("too_far", "too_steep", "too_dark", "glare", "blurred", "no_colour", "cut_off")
 
 
 def _grey_spaces(reference: Reference, canvas: Image) -> Array:

@@ -67,6 +67,13 @@ class View:
     raw: RawReading | None = None
     shows_board: bool = True
     """False if the board was not recognised in this frame. A `pose` is then only where it lay before."""
+    is_too_soft: bool = False
+    """The picture is so blurred that its print passes for pawns."""
+
+    @property
+    def legible(self) -> RawReading | None:
+        """The reading, unless it is good only for advice on the view."""
+        return None if self.is_too_soft else self.raw
 
     def board(self, reference: Reference, zoom: int = 2) -> Image | None:
         """Return the board alone, straightened."""
@@ -89,7 +96,7 @@ class Watcher:
         self._watched = cv2.dilate(reference.play_area[middles, middles][:rows, :columns], np.ones((3, 3)))
         self._pose: Pose | None = None
         self._is_found = False
-        self.focus = Focus(reference, _PATIENCE)
+        self._focus = Focus(reference, _PATIENCE)
         self._rough: tuple[Pose, Image] | None = None
         self._anchors = np.minimum(reference.anchors_xy // _SHRINK, (columns - 1, rows - 1)).astype(int).T[::-1]
         self._frame_shape: tuple[int, ...] = ()
@@ -185,7 +192,7 @@ class Watcher:
         elif not self._reading_due(settled):
             return self._view(scene, self._raw)
         frame = scene.frame
-        if self.focus.hunts(self._roughly(frame, self._pose), self._t):
+        if self._focus.hunts(self._roughly(frame, self._pose), self._t):
             return self._moving(scene)
         self._raw, self._settling = self.reader.read(frame, self._pose), None
         self._read_from, self._read_at, self._was_open = thumbnail, self._t, not self._raw.is_covered
@@ -205,7 +212,7 @@ class Watcher:
         can_read_around = has_lain and (raw.covered & ~raw.outside).mean() < _SMALL_THING
         if raw.is_covered and not can_read_around:
             return View(Visibility.COVERED, scene, self._pose)
-        return View(Visibility.CLEAR, scene, self._pose, raw)
+        return View(Visibility.CLEAR, scene, self._pose, raw, is_too_soft=self._focus.is_too_soft)
 
     def _thumbnail(self, frame: Image) -> Array | None:
         """Return a coarse logarithmic picture of the board, without noise, exposure and flicker."""

@@ -24,12 +24,19 @@ _SAME_PRINT = 30
 """Between the decorations, what differs by more grey levels than this is no print, but a pen or a waiting pawn."""
 
 
-def bare_spaces(reference: Reference, raw: RawReading, pawns: Collection[int], rings: Collection[int]) -> Array:
-    """Return which spaces have no ring, and no pawn or hand near. The game has `pawns` and `rings` on these spaces."""
-    xy = reference.spaces_xy
+def bare_spaces(
+    reference: Reference, raw: RawReading, pawns: Collection[int], rings: Collection[int], most_doubt: float
+) -> Array:
+    """Return which spaces show bare and in colour, with no pawn or hand near.
+
+    The game has `pawns` and `rings` on these spaces. Pawn, ring and glare must be less likely than `most_doubt`.
+    """
+    xy, doubt = reference.spaces_xy, np.maximum.reduce([raw.pawns.present, raw.rings.present, raw.occluded])
     things = np.vstack([xy[list(pawns)], xy[raw.covered], raw.on_top_xy])
     is_clear = np.linalg.norm(xy[:, None] - things, axis=2).min(axis=1, initial=np.inf) > _CLEAR_OF_A_PAWN
-    return np.asarray(is_clear & ~np.isin(np.arange(len(xy)), list(rings)))
+    return np.asarray(
+        is_clear & ~np.isin(np.arange(len(xy)), list(rings)) & (doubt < most_doubt) & raw.pawns.has_colour
+    )
 
 
 def surroundings(reference: Reference, which: Array, others: Array) -> Image:
@@ -58,9 +65,8 @@ class OwnBlank:
 
     def learn(self, raw: RawReading, pawns: Collection[int], rings: Collection[int]) -> None:
         """Take over the spaces that this reading is the first to show bare."""
-        doubt = np.maximum.reduce([raw.pawns.present, raw.rings.present, raw.occluded])
-        is_bare = bare_spaces(self._reference, raw, pawns, rings) & (doubt < _BARE)
-        if not (new := is_bare & ~self._is_known).any() or not raw.pawns.has_colour:
+        is_bare = bare_spaces(self._reference, raw, pawns, rings, _BARE)
+        if not (new := is_bare & ~self._is_known).any():
             return
         change = cv2.absdiff(*(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (raw.canvas, raw.blank)))
         is_print = cv2.dilate(cv2.blur(change, (3, 3)), np.ones((3, 3))) < _SAME_PRINT
