@@ -106,15 +106,15 @@ def test_a_card_that_was_seen_stays_the_card_after_undo(user, board):
 def test_only_a_paper_deck_is_shuffled(user, drawing, told):
     user.start(drawing=drawing)
     for _ in range(12):
-        assert "shuffle" not in user.reads().lower().replace("we shuffled", "")
+        assert "shuffle" not in user.reads().lower()
         user.tap("draw", corner=2) if drawing == "screen" else user.cards("flower")
         to, (origin, *_) = next(iter(user.targets().items()))
         user.move(origin, to)
-    assert ("shuffle" in user.reads().lower().replace("we shuffled", "")) == told
+    assert ("shuffle" in user.reads().lower()) == told
 
 
 @pytest.mark.parametrize(
-    ("drawing", "shown"), [("screen", {"corner-0"}), ("tapped", {"card-heart"}), ("unchecked", set())]
+    ("drawing", "shown"), [("screen", {"corner-0"}), ("tapped", {"card-heart"}), ("seen", {"card-heart"})]
 )
 def test_only_the_chosen_way_of_drawing_is_offered(user, drawing, shown):
     user.start(drawing=drawing)
@@ -125,7 +125,7 @@ def test_the_rule_quoted_is_the_one_that_was_broken(user):
     user.start()
     user.move(0, 4)
     user.move(4, 7)
-    assert "Oops, wrong way! Put this pawn back." in user.reads()
+    assert "Oops! Your pawn falls off." in user.reads()
     why = user.reads("/games/1/right")
     assert "the gift from Blue sends your pawn back. The rule: Another player's ring sends a pawn back." in why
 
