@@ -201,22 +201,12 @@ def _expects_cards(game: Game) -> bool:
 def _is_proven(game: Game, view: _View) -> bool:
     """Return whether to call. A slip that is likely but not proven is asked about.
 
-    A call needs more than the model's word. The record before it must not be in doubt, and the pawn must not be one
-    that may only have been pushed. It must come in time, and with a picture that shows the pawns.
+    A call needs more than the model's word: the picture must show the pawns, and a gift's rings must be regular.
     """
-    if view.suspect is None or (carry := view.suspect.slip) is None:
+    if view.suspect is None or (carry := view.suspect.slip) is None or view.suspicion < _threshold_to_call(game):
         return False
-    step = view.suspect.story[-1]
-    is_in_doubt = any(played.move.verdict is Verdict.UNSURE for played in game.played[-len(game.position.players) :])
-    if (step.before.gift and not is_set_up_plainly(game)) or (is_in_doubt and not all(step.kinds)):
-        return False
-    if game.drawing.by_camera and _passing(view.beam, view.suspect) > 1 - SURE:
-        return False
-    known_for = min([view.held, *(view.t - card.seen.t for card in step.cards if card and card.seen)])
-    is_in_time = known_for <= PATIENCE + AT_REST
-    return (
-        view.suspicion >= _threshold_to_call(game) and is_in_time and view.evidence.shows(view.suspect.recorded, carry)
-    )
+    rests_on_rings = bool(view.suspect.story[-1].before.gift)
+    return view.evidence.shows(view.suspect.recorded, carry) and (is_set_up_plainly(game) or not rests_on_rings)
 
 
 def _passing(beam: Beam, state: State) -> float:

@@ -23,7 +23,7 @@ from companion.referee.policy import SETTLED, Decision, Policy, by_outcome
 from companion.referee.questions import Question, Topic
 from companion.referee.search import mass
 from companion.referee.segment import AT_REST, GLIMPSE, PATIENCE
-from companion.referee.state import Doubts, Standing, State
+from companion.referee.state import Standing, State
 from companion.referee.telling import Telling, after, taking
 from companion.referee.trace import traced
 from companion.referee.tracker import Tracker
@@ -72,9 +72,8 @@ class Referee:
         self._lost_sight = start in (Start.RESUMED, Start.AFTER_GAP)
         self._track = Track(game.position, spaces_xy)
         self._memory = Memory(game.position, self._track.is_near)
-        self._rings = rings.RingWatch(len(spaces_xy), setup.ghosts)
+        self._rings = rings.RingWatch(game.position, setup.ghosts)
         self._ink, self._ink_since = rings.InkNews(), 0.0
-        self._doubts: Doubts = {}
         self._first_seen: Standing | None = None
         self._card: CardObservation | None = None
         self._t = self._seen_at = 0.0
@@ -109,7 +108,7 @@ class Referee:
         self._evidence: Evidence | None = None
         self._question: Question | None = None
         self._slip_question: Question | None = None
-        self._doubts = self._doubts_now()
+        self._doubts = self._rings.doubts(game)
         racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
         table = Table(self._track, self.habits, game.drawing.by_camera, self._doubts, racing, _called(game))
         states = anchor.states_of(game, self._policy.teller, self._doubts, self.habits.rates["aim"]["wrong kind"])
@@ -127,13 +126,10 @@ class Referee:
         if game.drawing.by_camera:
             self._footing = self._trust().footing(self._footing)
 
-    def _doubts_now(self) -> Doubts:
-        return self._rings.doubts(self._game, self.board, self._doubts)
-
     def change_sheet(self) -> None:
         """The camera follows another copy of the board from now on."""
         position, self.board = self._game.position, None
-        self._memory, self._rings = Memory(position, self._track.is_near), rings.RingWatch(len(position.track), ())
+        self._memory, self._rings = Memory(position, self._track.is_near), rings.RingWatch(position, ())
         self._anchor(self._game)
 
     def lose_sight(self, pile: PileObservation) -> None:
@@ -155,7 +151,7 @@ class Referee:
         moved = Standing.of(before.standing) != Standing.of(game.standing)
         self._rings.ignore(before.position.rings.keys() - game.position.rings.keys(), self.board)
         owners = before.position.rings
-        self._rings.leave_owners(s for s, owner in game.position.rings.items() if owners.get(s) != owner)
+        self._rings.vouched.update(s for s, owner in game.position.rings.items() if owners.get(s) != owner)
         if answered and asked and asked.topic in (Topic.RING, Topic.RESUMED):
             self._rings.ignore(set(asked.spaces) - game.position.rings.keys(), self.board)
         if (undone and moved) or (self.is_restoring and not (answered or moved)):
@@ -207,7 +203,7 @@ class Referee:
             self.board = board
             evidence = self._memory.weigh(board, Standing.of(game.standing), patched=patched)
             self._see_ink(evidence)
-            new_doubts = self._doubts_now().keys() - self._doubts.keys()
+            new_doubts = self._rings.doubts(game).keys() - self._doubts.keys()
             if (new_doubts & game.position.rings.keys() or (new_doubts and not game.played)) and not self._ink.events:
                 self._begin_again(game)
         gap = self._lost_sight or t - self._seen_at > (PATIENCE if self.is_slow else GAP)
