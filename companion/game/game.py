@@ -11,6 +11,9 @@ from companion.rules.deck import Deck
 from companion.rules.rings import RingTurn, next_ring
 from companion.rules.terms import RING_COUNT, Cards, Direction, Position, Reason, Space, Verdict
 
+_FIRST_MOVES, _MOVES_WITHOUT_A_CARD = 2, 8
+"""A table keeps its cards out of view if the camera saw none in its first moves, or in so many later ones."""
+
 
 class CorrectedCard(ev.Card, frozen=True, kw_only=True):
     """A card of the row whose kind the table has corrected. It is made by the fold, and never stored."""
@@ -84,6 +87,13 @@ class Game:
         counted = self.drawing is Drawing.SCREEN or self.drawing.by_camera
         complete = bool(self.row) and counted and self.row[-1].in_order
         return Cards(tuple(card.kind for card in self.row), complete)
+
+    @cached_property
+    def shows_cards(self) -> bool:
+        """Whether the table lays its cards where the camera reads them. At first it is taken to."""
+        lately = (*self.row, *(card for played in self.played[-_MOVES_WITHOUT_A_CARD:] for card in played.cards))
+        has_shown_one = len(self.played) < _FIRST_MOVES or any(card.by is ev.By.CAMERA for card in lately)
+        return self.drawing is Drawing.POINTED or (self.drawing is Drawing.SEEN and has_shown_one)
 
     @property
     def last_move(self) -> ev.Move | None:

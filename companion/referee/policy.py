@@ -178,12 +178,12 @@ def _can_be_shown(suspect: State | None, beam: Beam) -> bool:
 
 def basis_of(game: Game, kinds: Sequence[Kind | None]) -> str:
     """Return what a move with these cards is judged by. Each basis has its own calibration."""
-    return "cards named" if kinds and all(kinds) else "cards not named" if game.drawing.by_camera else "no cards"
+    return "cards named" if kinds and all(kinds) else "cards not named" if game.shows_cards else "no cards"
 
 
 def _threshold_to_call(game: Game) -> float:
     """Where the camera reads no cards the rules alone judge, as the contract has it, so a likely slip is called."""
-    return CALL if game.drawing.by_camera else LIKELY
+    return CALL if game.shows_cards else LIKELY
 
 
 def _threshold_to_ask(game: Game) -> float:
@@ -195,7 +195,7 @@ def _threshold_to_ask(game: Game) -> float:
 def _expects_cards(game: Game) -> bool:
     """Return whether a move with no card is worth a remark, since the camera has lately seen all of them."""
     has_seen_one = bool(game.played or game.row) or game.drawing is Drawing.POINTED
-    return game.drawing.by_camera and has_seen_one and all(played.cards for played in game.played[-2 * DECK_SIZE :])
+    return game.shows_cards and has_seen_one and all(played.cards for played in game.played[-2 * DECK_SIZE :])
 
 
 def _is_proven(game: Game, view: _View) -> bool:
@@ -244,7 +244,7 @@ def _is_ripe(game: Game, view: _View, best: State, chance: float) -> bool:
         return chance > LIKELY and held >= wait
     # A slip may yet be put back, so the referee waits for a time unless it is plain.
     # With no cards to go by, only time tells a slip from a pawn that was pushed.
-    least, needed = (AT_REST, SETTLED) if game.drawing.by_camera else (2 * AT_REST, CALL)
+    least, needed = (AT_REST, SETTLED) if game.shows_cards else (2 * AT_REST, CALL)
     open_cards = mass(view.beam, lambda state: state.stay in (Stay.OWING, Stay.DRAWN) and not state.slip)
     is_steady = held >= least and max(passing, open_cards) < 1 - needed and view.suspicion >= _threshold_to_call(game)
     return is_steady or (held >= PATIENCE * 2 / 3 and not is_covered)

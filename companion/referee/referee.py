@@ -110,7 +110,7 @@ class Referee:
         self._slip_question: Question | None = None
         self._doubts = self._rings.doubts(game)
         racing = 1.0 if game.started or len(game.position.rings) >= RING_COUNT - 1 else _BEFORE_THE_RINGS
-        table = Table(self._track, self.habits, game.drawing.by_camera, self._doubts, racing, _called(game))
+        table = Table(self._track, self.habits, game.shows_cards, self._doubts, racing, _called(game))
         states = anchor.states_of(game, self._policy.teller, self._doubts, self.habits.rates["aim"]["wrong kind"])
         self._policy.teller.told = states[0][1].story[: -1 if game.dispute else None]
         if left:
@@ -185,6 +185,7 @@ class Referee:
         if observation.board:
             self._see_board(observation.board, patched=observation.patched)
         if card:
+            self._tracker.table = replace(self._tracker.table, watched=True)
             self._tracker.see_card(card, is_board_in_view=observation.board is not None)
         if pile.in_view and not self.is_slow:
             self._seen_at = t
@@ -337,7 +338,7 @@ class Referee:
             self._start, self._ink = Start.FOLLOWING, rings.InkNews()
             self._begin_again(game)
         elif telling.card is None:
-            tracker.table = replace(tracker.table, called=_called(game))
+            tracker.table = replace(tracker.table, called=_called(game), watched=game.shows_cards)
             # This is N-scan pruning: the record has settled its older steps, and all rivals to them are dropped.
             if (old := teller.told[:-_STEPS_KEPT]) and tracker.forget(lambda state: after(state, old)):
                 teller.told = teller.told[len(old) :]

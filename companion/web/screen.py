@@ -281,7 +281,7 @@ class Screen:
 
     @property
     def camera_reads_cards(self) -> bool:
-        return self.game.drawing.by_camera and self.notes.sees_board
+        return self.game.shows_cards and self.notes.sees_board
 
     @property
     def is_stuck(self) -> bool:

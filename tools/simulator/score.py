@@ -101,10 +101,9 @@ class Prediction(NamedTuple):
 
 
 def predictions(party: Party, record: Record) -> list[Prediction]:
+    games = dict(record.games)
     return [
-        Prediction(
-            chance, any(_is_about(slip, t, move) for slip in party.slips), basis_of(record.games[0][1], move.known)
-        )
+        Prediction(chance, any(_is_about(slip, t, move) for slip in party.slips), basis_of(games[t], move.known))
         for t, move, chance in record.suspicions
     ]
 

@@ -264,3 +264,13 @@ def test_a_lawful_move_that_is_changed_to_a_wrong_one_is_not_passed_in_silence(r
     race.turn("flower", "red", 8, 9)
     race.play(("red", 9, 13), seconds=6)
     assert race.game.dispute or 13 in race.referee.question.spaces
+
+
+def test_a_table_that_keeps_its_cards_out_of_view_is_judged_by_the_rules_until_it_shows_them(board):
+    table = Pretend(board, drawing=Drawing.SEEN)
+    for move in (("red", 0, 2), ("blue", 0, 1), ("red", 2, 8), ("blue", 1, 7)):
+        assert table.play(move, seconds=6) == [(*move, "legal")]
+    assert table.play(("red", 8, 23), seconds=2) == [("red", 8, 23, "skipped_space")]
+    table.play(("red", 23, 11))
+    assert table.turn("flower", "blue", 7, 8, held=None, pointed=None) == ["Unread", ("blue", 7, 8, "legal")]
+    assert len(table.game.played[-1].cards) == 1
