@@ -114,5 +114,5 @@ def print_kit(out: Path, board: str | None, size: str, pieces: bool | None, save
     has_cards = board in (None, STANDIN) or chosen.layout.deck is not None
     write_atomically(out, kit_pdf(chosen, size, pieces=has_cards if pieces is None else pieces, saves_ink=save_ink))
     if size in blurry_sizes(chosen):
-        complain(_("At %(sizes)s this board looks a little blurry. A closer photo or a scan is sharper.", sizes=size))
+        complain(_("At %(sizes)s this board looks a little blurry.", sizes=size))
     click.echo(_("Wrote %(file)s. Print it at actual size.", file=out))

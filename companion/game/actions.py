@@ -84,8 +84,7 @@ class Leave(_Action, frozen=True, tag="leave"):
 
 
 class Rename(_Action, frozen=True, tag="rename"):
-    player: Player
-    name: str
+    names: dict[Player, str]
 
 
 class SetLength(_Action, frozen=True, tag="set_length"):
@@ -258,8 +257,8 @@ def batches_for(action: Action, history: History, setup: Setup, faces: Sequence[
 
 def _table_changed(action: TableAction, game: Game) -> ev.Batch:
     match action:
-        case Rename(player, name):
-            return seating.renaming(game, player, name)
+        case Rename(names):
+            return seating.renaming(game, names)
         case Join(colour, name, after) if not game.over:
             return seating.joining(game, colour, name, after)
         case Leave(player) if not game.over:

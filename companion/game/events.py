@@ -203,7 +203,7 @@ class Placed(_Event, frozen=True, tag="placed"):
 
 
 class Joined(_Event, frozen=True, tag="joined"):
-    """A player joins in mid-game, with no rings, and plays `after` that player. One who had left has their old seat."""
+    """A player joins, and plays `after` that player. One who had left has their old seat."""
 
     player: Player
     after: Player | None = None

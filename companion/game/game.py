@@ -219,7 +219,9 @@ class Game:
             case ev.Joined(player, after):
                 index = position.players.index(after) + 1 if after else len(seats)
                 seats = (*seats[:index], Seat(player, player), *seats[index:])
-                position = replace(position, players=tuple(s.colour for s in seats), late=position.late | {player})
+                position = replace(
+                    position, players=tuple(s.colour for s in seats), ringless=position.ringless | {player}
+                )
             case ev.Left(player):
                 position = replace(position, away=position.away | {player})
                 position = position.passed() if position.turn == player else position
@@ -227,6 +229,8 @@ class Game:
                 seats = tuple(structs.replace(seat, name=name) if seat.colour == player else seat for seat in seats)
             case ev.LengthChosen(pawns):
                 position = replace(position, house=replace(position.house, pawns_to_win=pawns))
+        if not (position.rings or self.started):
+            position = replace(position, ringless=position.away)
         before = self.before_move and self.before_move._table_changed(event)
         return replace(self, position=position, seats=seats, before_move=before)
 

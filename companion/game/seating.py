@@ -1,5 +1,6 @@
 """Family life in mid-game: somebody joins, leaves or gets another name, or the game is cut short."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from msgspec import structs
@@ -17,18 +18,16 @@ def joining(game: Game, colour: str, name: str, after: Player | None) -> ev.Batc
     player = parse_colour(colour)
     if player in game.position.present:
         raise InputError("two players have %(colour)s pawns; each needs a colour of their own", colour=player)
-    joined = _with_sound_seats(game, ev.Joined(player, None if player in game.position.away else after))
-    return joined + renaming(game.after(joined), player, name) if name.strip() else joined
+    joined = (ev.Joined(player, None if player in game.position.away else after),)
+    return joined + renaming(game.after(joined), {player: name} if name.strip() else {})
 
 
-def renaming(game: Game, player: Player, name: str) -> ev.Batch:
-    """With no name, the player goes by their colour again."""
-    return _with_sound_seats(game, ev.Renamed(player, checked_name(name) if name.strip() else ""))
-
-
-def _with_sound_seats(game: Game, event: ev.Joined | ev.Renamed) -> ev.Batch:
-    checked(game.after((event,)).seats)
-    return (event,)
+def renaming(game: Game, names: Mapping[Player, str]) -> ev.Batch:
+    """Return an event for each name that is new. With no name, a player goes by their colour again."""
+    tidy = {player: checked_name(name) if name.strip() else "" for player, name in names.items()}
+    batch = tuple(ev.Renamed(s.colour, tidy[s.colour]) for s in game.seats if tidy.get(s.colour, s.name) != s.name)
+    checked([seat for seat in game.after(batch).seats if seat.colour in game.position.present])
+    return batch
 
 
 def leaving(game: Game, player: Player) -> ev.Batch:

@@ -183,11 +183,12 @@ def _points(way: Way, where: dict[Place, Array]) -> list[Array]:
 
 
 def _whole_view(where: dict[Place, Array], card: Array) -> Array:
-    """Return the corners of the view of the whole track. It ends with the `card`, unless the supply lies beyond."""
+    """Return the corners of the view of the track and the supply. It goes to each edge of the `card` that is near."""
     track = np.array([point for place, point in where.items() if place != SUPPLY])
-    low = np.minimum(np.maximum(track.min(axis=0) - _MARGIN, card.min(axis=0)), where[SUPPLY] - _UNIT / 2)
-    high = np.maximum(np.minimum(track.max(axis=0) + _MARGIN, card.max(axis=0)), where[SUPPLY] + _UNIT / 2)
-    return np.array([low, high])
+    view = np.array([track.min(axis=0) - _MARGIN, track.max(axis=0) + _MARGIN])
+    edges = np.sort(card, axis=0)
+    low, high = np.where((view - edges) * [[1], [-1]] < _MARGIN, edges, view)
+    return np.array([np.minimum(low, where[SUPPLY] - _UNIT / 2), np.maximum(high, where[SUPPLY] + _UNIT / 2)])
 
 
 def _view_box(shown: list[Array], whole: Array) -> list[int]:

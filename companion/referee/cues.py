@@ -28,11 +28,11 @@ Shares = tuple[float, ...]
 
 _RELIABILITY = np.array([0.999, 0.85, 0.0])
 """How often a cue marks the chosen corner at a table that gives it always, mostly and never."""
-_PINCHES = np.array([0, 0, 1, 2])
-"""The pinch has these four reliabilities. With the first, the fingertip tells apart the corners that a thumb covers."""
+_PINCHES = np.array([0, 1, 0, 1, 2])
+"""The pinch has these reliabilities. With the first two, the fingertip tells apart the corners that a thumb covers."""
 _PRIORS = {
-    Drawing.SEEN: ([0.2, 0.1, 0.03, 0.67], [0.05, 0.02, 0.93]),
-    Drawing.POINTED: ([0.02, 0.68, 0.02, 0.28], [0.983, 0.015, 0.002]),
+    Drawing.SEEN: ([0.2, 0.04, 0.1, 0.02, 0.64], [0.05, 0.02, 0.93]),
+    Drawing.POINTED: ([0.02, 0.002, 0.68, 0.02, 0.278], [0.983, 0.015, 0.002]),
 }
 """The prior of those, for the pinch and for the pointing."""
 _ONE_DIFFERS = 0.05
@@ -120,7 +120,7 @@ def samples_of(game: Game, setup: Setup) -> tuple[Sample, ...]:
 
 def _likelihoods(pinch: Array, pointing: Array, fingertip: Array) -> Array:
     """Return the likelihood of each set of these ratios for each pair of reliabilities, as (sets, pairs)."""
-    one = np.column_stack([fingertip, pinch, pinch, pinch]) * _RELIABILITY[_PINCHES] + 1 - _RELIABILITY[_PINCHES]
+    one = np.column_stack([fingertip, fingertip, pinch, pinch, pinch]) * _RELIABILITY[_PINCHES] + 1 - _RELIABILITY[_PINCHES]
     other = np.outer(pointing, _RELIABILITY) + 1 - _RELIABILITY
     return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), len(_PINCHES) * len(_RELIABILITY)))
 

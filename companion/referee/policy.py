@@ -20,7 +20,7 @@ from companion.referee.segment import AT_REST, GLIMPSE, PATIENCE
 from companion.referee.state import Standing, State, Stay, Step
 from companion.referee.telling import Teller, Telling, history_of
 from companion.referee.tracker import Tracker
-from companion.rules.terms import SUPPLY, Kind, Verdict
+from companion.rules.terms import SUPPLY, Kind
 from vision.chances import LIKELY, SURE
 
 ASK = 0.25

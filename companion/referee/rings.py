@@ -97,7 +97,7 @@ class RingWatch:
         self._wiped = np.isin(self._numbers, ghosts)
         """For each space, whether ink may show there that is no ring of this game."""
         self._old_ink, self._traces, self._plainest = np.zeros((3, len(self._numbers)))
-        """For each space: that ink, the chance of a new ring when it last lay open, and a ring's highest chance ever."""
+        """For each space: that ink, the chance of a new ring when it last lay open, and a ring's best chance ever."""
         self._pens = np.ones((len(self._numbers), len(position.players)))
         """How well each space's ink suited each player's pen when it last lay open."""
 

@@ -133,8 +133,8 @@ class Position:
     house: HouseRules = HouseRules()
     away: frozenset[Player] = frozenset()
     """The players who have left. Their turn is skipped, and their rings still give gifts."""
-    late: frozenset[Player] = frozenset()
-    """The players who joined too late to draw rings."""
+    ringless: frozenset[Player] = frozenset()
+    """The players who were not there when the first ring was drawn."""
 
     @property
     def present(self) -> tuple[Player, ...]:
@@ -143,7 +143,7 @@ class Position:
     @property
     def ringers(self) -> tuple[Player, ...]:
         """The players who share the twelve rings."""
-        return tuple(player for player in self.players if player not in self.late)
+        return tuple(player for player in self.players if player not in self.ringless)
 
     def at(self, space: int) -> Space:
         return self.track[space - 1]
@@ -205,7 +205,9 @@ class Position:
             pawns[to] = player
         gift = self.gift_at(player, to)
         turn = player if gift else self.after(player)
-        return Position(self.track, self.players, turn, self.rings, pawns, top, gift, self.house, self.away, self.late)
+        return Position(
+            self.track, self.players, turn, self.rings, pawns, top, gift, self.house, self.away, self.ringless
+        )
 
     def passed(self) -> "Position":
         """Return the position once the turn ends with no pawn moved."""

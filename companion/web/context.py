@@ -20,6 +20,8 @@ from companion.web.phones import Phones
 from companion.words import language
 
 MAX_UPLOAD = 80 * 2**20
+FIRST_SETUP = Setup((Seat("red", "red"), Seat("blue", "blue")), drawing=Drawing.SEEN)
+"""This is suggested to a family that has not played yet."""
 T = TypeVar("T")
 
 
@@ -47,7 +49,7 @@ def last_setup() -> Setup:
     for game in session().store.ids()[:1]:
         with suppress(InputError):
             return session().store.info(game).setup
-    return Setup((Seat("red", "red"), Seat("blue", "blue")), drawing=Drawing.SEEN)
+    return FIRST_SETUP
 
 
 def over_network() -> bool:

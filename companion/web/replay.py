@@ -58,13 +58,13 @@ class Scene:
         return [entry for entry in entries if entry]
 
 
-def _sequel(event: ev.Event, names: Names) -> str | None:
+def _sequel(event: ev.Event, names: Names, batch: ev.Batch) -> str | None:
     match event:
         case ev.Restored(misread=False):
             return _("It was put right.")
         case ev.Accepted():
             return _("The table let it stand.")
-        case ev.Placed():
+        case ev.Placed() if not isinstance(batch[-1], ev.Left):
             return _("The pawns were put as they stood on the table.")
         case ev.RingCorrected():
             return _("A ring was corrected.")
@@ -91,7 +91,7 @@ def scenes_of(match: Match) -> list[Scene]:
             elif isinstance(event, ev.TakenBack) and not event.misread and last.case.move is before.last_move:
                 last.is_mended = True
                 last.sequel.append(_("The table changed this move by itself."))
-            elif line := _sequel(event, names):
+            elif line := _sequel(event, names, moment.entry.events):
                 last.was_asked |= isinstance(event, ev.Confirmed)
                 last.sequel.append(line)
     return [*scenes, Scene(_("The end") if match.game.over else _("Now"), match.game)]

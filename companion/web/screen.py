@@ -21,9 +21,9 @@ from companion.referee.questions import Topic
 from companion.rules import hints
 from companion.rules.deck import Shares, shares_of
 from companion.rules.moves import target
-from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Verdict
+from companion.rules.terms import SUPPLY, TOP, Kind, Place, Player, Reason, Verdict
 from companion.web.notes import Notes
-from companion.words import _, calls
+from companion.words import _, calls, rulings
 from companion.words.names import Names
 
 
@@ -213,7 +213,20 @@ class Screen:
             case Mode.RACE if self.asks_for_a_gift_card:
                 return calls.sentence(game, names)
             case Mode.RACE if not self.suspected:
-                return self._hint or self._last_move
+                return self._news or self._hint or self._last_move
+        return ""
+
+    @property
+    def _news(self) -> str:
+        """Say what a tap has just changed, if that does not show by itself."""
+        batch = self.history.past[-1].batch
+        match batch[-1] if batch else None:
+            case ev.Left(player) if not self.notes.filming:
+                return _("Take %(player)s's pawns off the cake.", player=self.names(player))
+            case ev.Joined() | ev.Left() | ev.Renamed() | ev.LengthChosen() as change:
+                return rulings.describe(change, self.names) + "."
+            case ev.Ring(reason=Reason.RING_IN_ORDER) if len(batch) > 1 and self.match.entries[-1].by is ev.By.TABLE:
+                return _("The rings on the screen count. You need not draw them.")
         return ""
 
     @property

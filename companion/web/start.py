@@ -6,7 +6,16 @@ from companion.game.setup import Drawing, Setup, track_of
 from companion.rules.rings import ring_order
 from companion.rules.terms import Position, Tier
 from companion.web import camera
-from companion.web.context import done, family_board, house_in_form, if_changed, last_setup, seats_in_form, session
+from companion.web.context import (
+    FIRST_SETUP,
+    done,
+    family_board,
+    house_in_form,
+    if_changed,
+    last_setup,
+    seats_in_form,
+    session,
+)
 from companion.words import error_text
 from companion.words.advice import require_playable
 from companion.words.names import Names
@@ -45,7 +54,7 @@ def players(board: str) -> str:
     session().library.get(board)
     setup = last_setup()
     drawing = session().suggested_drawing or (Drawing.SEEN if setup.drawing is Drawing.UNCHECKED else setup.drawing)
-    return render_template("who.html", board=board, setup=setup, drawing=drawing)
+    return render_template("who.html", board=board, setup=setup, drawing=drawing, is_first=setup is FIRST_SETUP)
 
 
 @pages.post("/new")

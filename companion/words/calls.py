@@ -105,7 +105,7 @@ def leaders(position: Position, names: Names) -> str:
     ahead = position.leaders
     if len(ahead) > 1:
         return _("The game is over. It is a tie: %(players)s.", players=", ".join(map(names, ahead)))
-    return _("The game is over. %(player)s is in the lead!", player=names(ahead[0]))
+    return _("The game is over. %(player)s got furthest!", player=names(ahead[0]))
 
 
 def _with_cards(game: Game, player: str) -> str | None:
@@ -192,7 +192,9 @@ def _suspicion(move: ev.Move, question: Question, names: Names) -> str:
         if move.reason is Reason.GIFT_PENDING:
             return _("Didn't %(due)s still have a gift to take?", due=due)
         return (
-            _("Wasn't %(due)s next?", due=due) if move.reason is Reason.OUT_OF_TURN else _("Was that the right space?")
+            _("Wasn't %(due)s next?", due=due)
+            if move.reason is Reason.OUT_OF_TURN
+            else _("Wasn't that the wrong space?")
         )
     kind = kind_name(move.kinds[-1])
     if move.expected == TOP:
@@ -225,7 +227,7 @@ def move_words(move: ev.Move, position: Position, names: Names) -> str:
 
 def answer(question: Question, batch: ev.Batch, position: Position, names: Names) -> str:
     if question.topic is Topic.SLIP:
-        return _("No") if isinstance(batch[0], ev.Confirmed) else _("Yes")
+        return _("No, all fine") if isinstance(batch[0], ev.Confirmed) else _("Oops, yes")
     if not batch:
         return _("No ring there") if question.topic is Topic.RING else _("They stand as the screen shows")
     if batch == question.takeover:

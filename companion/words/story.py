@@ -18,7 +18,7 @@ def race(history: History) -> dict[Player, list[float]]:
     positions = [
         s.game.position for s in history.past if any(isinstance(e, ev.Move | ev.Placed | ev.Accepted) for e in s.batch)
     ]
-    return {player: [0, *(p.progress(player) for p in positions)] for player in history.game.position.present}
+    return {player: [0, *(p.progress(player) for p in positions)] for player in history.game.position.players}
 
 
 def story(history: History, names: Names) -> list[str]:
@@ -35,7 +35,7 @@ def story(history: History, names: Names) -> list[str]:
     leap = max(moves, key=lambda move: _distance(position, move.to) - move.origin)
     length = _distance(position, leap.to) - leap.origin
     lines.append(_("The longest leap: %(player)s, over %(count)d spaces.", player=names(leap.player), count=length))
-    for player in position.present:
+    for player in position.players:
         own = [one for one in played if one.move.player == player]
         lines.append(
             _(

@@ -52,10 +52,12 @@ def test_a_trouble_is_put_into_words_once_and_hands_are_no_news(user, address, o
     expect(page.locator("#sentence")).to_contain_text("Blue, turn a card.")
     assert page.evaluate("changes") == 0
     told = []
+    page.evaluate("() => { window.told = 0; document.addEventListener('told', () => told++) }")
     for _ in range(2):
         game.shape = lambda picture: np.full_like(picture, 128)
         game.rest(6)
         expect(page.locator("#trouble")).to_have_attribute("data-text", "I cannot see the board.")
+        page.wait_for_function("count => told === count", arg=len(told) + 1)
         told.append(page.locator("#trouble p").is_visible())
         in_view(page, "#trouble summary")
         inspect(page, f"trouble-{len(told)}")

@@ -14,7 +14,7 @@ from vision.frames.images import encode_jpeg
 
 
 @pytest.mark.parametrize(("seed", "device", "locale"), [(1, LAPTOP, "en-GB"), (2, PHONE, "de-DE")], ids=["en", "de"])
-def test_an_unknown_cake_takes_four_screens_five_taps_and_200_words(launch, open_page, seed, device, locale):
+def test_an_unknown_cake_takes_four_screens_four_taps_and_200_words(launch, open_page, seed, device, locale):
     server, card = launch("serve"), Trial(seed).card
     scene, page, screens = set_table(card, rings={}, pawns={}), open_page(server.address, device, locale), {}
     page.evaluate(f"() => {{ {FAKE_LENSES}; window.taps = 0; addEventListener('pointerdown', () => taps++, true) }}")
@@ -34,7 +34,7 @@ def test_an_unknown_cake_takes_four_screens_five_taps_and_200_words(launch, open
         inspect(page, f"start-{control[1:].split()[0]}")
 
     show()
-    for control in ("#film", "#learn", "#steps .primary:visible", "#pick-green", "#play"):
+    for control in ("#film", "#learn", "#steps .primary:visible", "#play"):
         read_until(control)
         tap(page, control)
     read_until("#deal-rings")
@@ -42,7 +42,7 @@ def test_an_unknown_cake_takes_four_screens_five_taps_and_200_words(launch, open
     show()
     expect(page.locator("#space-3")).to_have_attribute("data-ring", "")
     assert [(e["event"], e["player"], e["space"]) for e in server.events()] == [("ring", "red", 3)]
-    assert (len(screens), *page.evaluate("[taps, worked]")) == (4, 5, True)
+    assert (len(screens), *page.evaluate("[taps, worked]")) == (4, 4, True)
     assert 60 < sum(screen.total() for screen in screens.values()) <= 200
 
 
@@ -50,15 +50,15 @@ def test_pawns_are_tapped_in_order_and_the_choices_outlive_another_language_and_
     server = launch("serve")
     page = open_page(server.address + "new/standin", SMALL)
     page.evaluate("() => { window.said = []; speechSynthesis.speak = (utterance) => said.push(utterance.text) }")
-    tap(page, "#pick-red", "#pick-pink", "#pick-green", "#pick-red", "#pick-black")
+    tap(page, "#pick-blue", "#pick-white", "#pick-pink", "#pick-green", "#pick-white", "#pick-red", "#pick-black")
     expect(page.locator("#toast")).to_contain_text("Four can play at most")
     page.fill("#name-pink", "Ida")
     tap(page, "#birthday-blue", "#birthday-pink", "#length-2", "#voice")
     assert page.evaluate("said") == ["Read aloud"]
     tap(page, "[data-language=de]")
     expect(page.locator("html")).to_have_attribute("lang", "de")
-    tap(page, "header a[href='/rules']")
-    page.wait_for_selector(".order")
+    tap(page, ".logo")
+    page.wait_for_selector(".shelf")
     page.go_back()
     expect(page.locator("#name-pink")).to_have_value("Ida")
     inspect(page, "who-german")

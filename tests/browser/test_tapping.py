@@ -105,7 +105,7 @@ def test_eight_screens_stay_live_calls_are_spoken_and_a_switch_is_told(launch, o
     for page in (first, *others):
         expect(page.locator("#sentence")).to_contain_text("Rot, ein Geschenk von Blau")
     said = first.evaluate("said")
-    assert (len(said), said[-1]) == (14, "Rot, ein Geschenk von Blau. Neues Kärtchen, und zurück.")
+    assert (len(said), said[-1]) == (14, "Rot, ein Geschenk von Blau. Zieh noch mal und geh zurück.")
     others[1].reload()
     tap(others[1], "#wake-up")
     expect(others[1].locator("#wake-up")).to_be_hidden()

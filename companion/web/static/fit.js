@@ -11,5 +11,5 @@ function fit() {
   }
 }
 
-for (const name of ["page", "live"]) document.addEventListener(name, fit);
+for (const name of ["page", "live", "told"]) document.addEventListener(name, fit);
 addEventListener("resize", fit);

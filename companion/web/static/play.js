@@ -101,7 +101,9 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.act) return;
   event.preventDefault();
-  act({ ...JSON.parse(event.target.dataset.act), ...Object.fromEntries(new FormData(event.target)) });
+  const { act: action, under } = event.target.dataset;
+  const fields = Object.fromEntries(new FormData(event.target));
+  act({ ...JSON.parse(action), ...(under ? { [under]: fields } : fields) });
 });
 
 document.addEventListener("keydown", (event) => {

@@ -32,7 +32,9 @@ function drawLots() {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-pick], #lots");
   if (!button) return;
-  const [colours, { pick }] = [seated(), button.dataset];
+  const { pick } = button.dataset;
+  // Seats that were only suggested give way to the first tap, unless somebody has made them their own.
+  const colours = pick && document.querySelector("[data-only-suggested]") && !sessionStorage.getItem("seats") ? [] : seated();
   if (!pick) drawLots();
   else if (colours.includes(pick)) seat(colours.filter((colour) => colour !== pick));
   else if (colours.length < MOST) seat([...colours, pick]);
@@ -42,7 +44,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   if (target.name === "birthday") for (const other of document.getElementsByName("birthday")) other.checked &&= other === target;
-  keep();
+  if (target.closest("#seats") || sessionStorage.getItem("seats")) keep();
 });
 
 document.addEventListener("page", () => {

@@ -69,6 +69,7 @@ class Teacher {
 
   draw({ onlyFlaws = false } = {}) {
     const next = this.root.querySelector("#next");
+    this.root.classList.toggle("only-doubts", Boolean(this.inDoubt));
     next.textContent = this.inDoubt && this.view.step !== "all" ? next.dataset.right : next.dataset.next;
     showFlaws(this.root, this.lesson.flaws);
     if (!onlyFlaws) showControls(this.root, this.lesson, this.view);

@@ -1,6 +1,7 @@
 """Players come, go and get other names in mid-game, and a game is cut short. Each test plays on afterwards."""
 
 import time
+from collections import Counter
 
 import pytest
 
@@ -66,7 +67,7 @@ def test_an_undone_join_leaves_a_record_that_can_be_read(user, three):
 def test_a_new_name_is_used_everywhere_and_outlives_a_move_taken_back(user):
     user.start()
     user.move(0, 2)
-    user.tap("rename", player="red", name=" Ida ")
+    user.tap("rename", names={"red": " Ida ", "blue": ""})
     user.tap("set_pawn", player="red", origin=2, to=1)
     user.restart()
     assert all("Ida" in user.reads(path) for path in ("/", "/games", "/games/1"))
@@ -75,7 +76,7 @@ def test_a_new_name_is_used_everywhere_and_outlives_a_move_taken_back(user):
 
 
 def test_what_cannot_be_is_refused_with_its_cause(user, three):
-    assert "each needs a name of their own" in user.refusal("rename", player="red", name="tom")
+    assert "each needs a name of their own" in user.refusal("rename", names={"red": "tom"})
     assert "each needs a colour of their own" in user.refusal("join", colour="green")
     assert "unknown colour" in user.refusal("join", colour="mauve")
     user.tap("join", colour="pink")
@@ -84,6 +85,28 @@ def test_what_cannot_be_is_refused_with_its_cause(user, three):
     assert user.refusal("set_turn", player="pink") == "That is not possible right now."
     user.tap("leave", player="green")
     assert "needs two players" in user.refusal("leave", player="red")
+
+
+def test_the_seat_of_one_who_left_is_free_for_another_colour(user, three):
+    user.tap("join", colour="pink")
+    user.tap("leave", player="green")
+    user.tap("join", colour="black", name="Tom", after="red")
+    user.restart()
+    assert "each needs a name" in user.refusal("rename", names={"red": "Tom"})
+    assert "2 to 4 players" in user.refusal("join", colour="green")
+    user.move(2, 8)
+    assert ("Tom, turn a card." in user.reads(), user.move(0, 1)[0]) == (True, "legal")
+    assert "as they stood on the table" not in user.reads("/games/1?at=3")
+
+
+def test_before_the_first_ring_those_who_are_there_share_the_rings(user):
+    user.start(rings=False)
+    user.tap("join", colour="green")
+    user.tap("join", colour="pink")
+    user.tap("leave", player="red")
+    user.tap("deal_rings")
+    assert Counter(user.game.position.rings.values()) == {"blue": 4, "green": 4, "pink": 4}
+    assert "Blue, turn a card. The rings on the screen count." in user.reads()
 
 
 def test_a_rematch_is_for_those_who_stayed(user, three):

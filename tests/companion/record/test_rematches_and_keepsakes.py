@@ -38,7 +38,7 @@ def test_a_rematch_passes_the_start_on_and_keeps_a_tally(user):
 def test_with_the_same_rings_the_old_pawns_are_cleared_and_play_begins(user):
     game = racing(user, ("red", 0, 2))
     user.say("end")
-    assert "Red is in the lead!" in user.reads()
+    assert "Red got furthest!" in user.reads()
     user.client.post("/games/1/rematch", json={"same_rings": True})
     assert (game.rest(), "Red, take the marked pawn off the cake." in user.reads()) == ([], True)
     assert game.do("red", 2, 0) + game.do("blue", 0, 1) == [("blue", 0, 1, "legal")]

@@ -182,8 +182,8 @@ def test_a_card_corrected_by_a_tap_is_the_one_that_counts(race):
 
 @pytest.fixture(scope="module")
 def parties():
-    """What was counted in a short simulated party of each custom, by its seed."""
-    played = {seed: score.party_of(seed, most_moves=60) for seed in range(900, 911)}
+    """What was counted in two short simulated parties of each custom, by their seeds."""
+    played = {seed: score.party_of(seed, most_moves=60) for seed in range(900, 924)}
     return {
         seed: score.counted(party, score.refereed(*score.referee_of(party), seen))
         for seed, (party, seen) in played.items()
@@ -193,7 +193,7 @@ def parties():
 def test_simulated_parties_of_each_custom(parties):
     """The bounds are loose, since the run is small. The figures are in the docs."""
     count = sum(parties.values(), Counter())
-    assert count["all", "moves"] > 600
+    assert count["all", "moves"] > 1300
     assert count["all", "false accusations"] <= 0.005 * count["all", "moves"]
     assert count["all", "turns followed"] >= 0.9 * count["all", "turns"]
     assert count["all", "slips, card read: raised"] >= 0.85 * count["all", "slips, card read"] > 10

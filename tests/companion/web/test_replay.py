@@ -26,7 +26,7 @@ def test_moves_are_the_one_numbering_and_slips_questions_and_gifts_are_marked(us
     user.say("undo")
     user.move(0, 7)
     user.say("confirm")
-    user.tap("rename", player="blue", name="Oma")
+    user.tap("rename", names={"blue": "Oma"})
     assert titles(user) == ["The rings", "Move 1", "Move 1", "Move 2", "Move 3", "Now"]
     assert marks(user) == [("slip", "1"), ("gift", "2"), ("question", "4")]
     assert re.search("Red moved to a heart. Not allowed.* It was put right.", user.reads("/games/1/scene?at=1"))
