@@ -197,7 +197,8 @@ class Session:
 
     def see(self, frame: Frame | None) -> None:
         """Take the next frame, or None if the camera has stopped or gone silent."""
-        if self.pipeline and self._board_seen_at and time.time() - self._board_seen_at > A_BREAK:
+        had_a_break = self._board_seen_at and time.time() - self._board_seen_at > A_BREAK
+        if self.pipeline and (had_a_break or self.pipeline.adjudicator.is_outdated):
             self._look_anew(self.pipeline)
         pipeline, recorder = self.pipeline, self.recorder
         try:

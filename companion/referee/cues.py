@@ -120,7 +120,11 @@ def samples_of(game: Game, setup: Setup) -> tuple[Sample, ...]:
 
 def _likelihoods(pinch: Array, pointing: Array, fingertip: Array) -> Array:
     """Return the likelihood of each set of these ratios for each pair of reliabilities, as (sets, pairs)."""
-    one = np.column_stack([fingertip, fingertip, pinch, pinch, pinch]) * _RELIABILITY[_PINCHES] + 1 - _RELIABILITY[_PINCHES]
+    one = (
+        np.column_stack([fingertip, fingertip, pinch, pinch, pinch]) * _RELIABILITY[_PINCHES]
+        + 1
+        - _RELIABILITY[_PINCHES]
+    )
     other = np.outer(pointing, _RELIABILITY) + 1 - _RELIABILITY
     return np.asarray((one[:, :, None] * other[:, None]).reshape(len(one), len(_PINCHES) * len(_RELIABILITY)))
 

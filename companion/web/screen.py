@@ -219,13 +219,13 @@ class Screen:
     @property
     def _news(self) -> str:
         """Say what a tap has just changed, if that does not show by itself."""
-        batch = self.history.past[-1].batch
+        batch, entry = self.history.past[-1].batch, self.history.past[-1].entry
         match batch[-1] if batch else None:
             case ev.Left(player) if not self.notes.filming:
                 return _("Take %(player)s's pawns off the cake.", player=self.names(player))
             case ev.Joined() | ev.Left() | ev.Renamed() | ev.LengthChosen() as change:
                 return rulings.describe(change, self.names) + "."
-            case ev.Ring(reason=Reason.RING_IN_ORDER) if len(batch) > 1 and self.match.entries[-1].by is ev.By.TABLE:
+            case ev.Ring(reason=Reason.RING_IN_ORDER) if batch[1:] and self.match.entries[entry - 1].by is ev.By.TABLE:
                 return _("The rings on the screen count. You need not draw them.")
         return ""
 

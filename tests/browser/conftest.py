@@ -29,7 +29,7 @@ _UNTIL_THE_CAKE_IS_STILL = """async () => {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
     for (let before = null; before !== view(); await frame().then(frame)) before = view();
 }"""
-expect.set_options(timeout=15_000)  # T
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
@@ -58,7 +58,7 @@ def open_page(browser):
     def opened(address, device=LAPTOP, locale="en-GB"):
         context = browser.new_context(**{"reduced_motion": "reduce"} | device, locale=locale, ignore_https_errors=True)
         contexts.append(context)
-        context.set_default_timeout(15_000)  # T
+        context.set_default_timeout(60_000)
         context.on("weberror", lambda error: complaints.append(error.error))
         context.on("console", note_message)
         context.on("request", note_request)

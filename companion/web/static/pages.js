@@ -34,6 +34,7 @@ function swap(fresh) {
   if (!old || (markup.get(old) ?? old.outerHTML) === fresh.outerHTML) return;
   markup.set(fresh, fresh.outerHTML);
   const focused = old.contains(document.activeElement) && document.activeElement;
+  for (const { id } of old.querySelectorAll("details[open] > summary[id]")) fresh.querySelector(`#${id}`)?.parentElement.setAttribute("open", "");
   old.replaceWith(fresh);
   if (!focused) return;
   const again = document.getElementById(focused.id);
