@@ -20,7 +20,7 @@ from companion.referee.segment import AT_REST, GLIMPSE, PATIENCE
 from companion.referee.state import Standing, State, Stay, Step
 from companion.referee.telling import Teller, Telling, history_of
 from companion.referee.tracker import Tracker
-from companion.rules.terms import SUPPLY, Kind
+from companion.rules.terms import SUPPLY, Kind, Verdict
 from vision.chances import LIKELY, SURE
 
 ASK = 0.25
@@ -201,12 +201,17 @@ def _expects_cards(game: Game) -> bool:
 def _is_proven(game: Game, view: _View) -> bool:
     """Return whether to call. A slip that is likely but not proven is asked about.
 
-    A call needs more than the model's word: the picture must show the pawns, and a gift's rings must be regular.
+    A call needs more than the model's word. The record before it must not be in doubt, it must come in time, and the
+    picture must show the pawns.
     """
     if view.suspect is None or (carry := view.suspect.slip) is None or view.suspicion < _threshold_to_call(game):
         return False
-    rests_on_rings = bool(view.suspect.story[-1].before.gift)
-    return view.evidence.shows(view.suspect.recorded, carry) and (is_set_up_plainly(game) or not rests_on_rings)
+    step, last_round = view.suspect.story[-1], game.played[-len(game.position.present) :]
+    is_in_doubt = any(played.move.verdict is Verdict.UNSURE for played in last_round)
+    if (step.before.gift and not is_set_up_plainly(game)) or (is_in_doubt and not all(step.kinds)):
+        return False
+    known_for = min([view.held, *(view.t - card.seen.t for card in step.cards if card and card.seen)])
+    return known_for <= PATIENCE * 3 / 2 and view.evidence.shows(view.suspect.recorded, carry)
 
 
 def _passing(beam: Beam, state: State) -> float:
