@@ -241,11 +241,23 @@ def _likeliest(position: Position, board: BoardObservation, space: int, unread: 
         may_have_drawn = any(unread[other - 1] for other in turn.spaces if other != space)
         odds[due] = (1 if may_have_drawn else _DUE) * max(odds[due], 0 if due in board.known_pens else _UNKNOWN_PEN)
     player = position.players[int(odds.argmax())]
-    return ev.Ring(player, space, *judge_ring(position, player, space)), float(odds.max() / odds.sum())
+    return _judged(position, player, space, board), float(odds.max() / odds.sum())
+
+
+def _judged(position: Position, player: Player, space: int, board: BoardObservation) -> ev.Ring:
+    """Whoever was due before may have ringed a space that is out of the picture."""
+    first = now = judge_ring(position, player, space)
+    while now[1] in (Reason.OUT_OF_TURN, Reason.WRONG_TIER) and (turn := next_ring(position)):
+        unseen = next((s for s in turn.spaces if board.outside[s - 1]), None)
+        if unseen is None:
+            break
+        position = position.ringed(turn.player, unseen)
+        now = judge_ring(position, player, space)
+    return ev.Ring(player, space, *(now if now[0] is Verdict.LEGAL else first))
 
 
 def _out_of_order(position: Position, ring: ev.Ring, traces: Array, may_be_ringed: Array) -> list[ev.Ring]:
-    """A ring seems out of order if the one before it was too faint to read, or out of the picture."""
+    """A ring seems out of order if the one before it was too faint to read, or was covered."""
     turn = next_ring(position)
     spaces = turn.spaces if turn and ring.reason in (Reason.OUT_OF_TURN, Reason.WRONG_TIER) else ()
     best = max(spaces, key=lambda space: traces[space - 1], default=None)

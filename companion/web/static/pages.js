@@ -26,6 +26,12 @@ export async function visit(url, { remember = true } = {}) {
   if (!samePath) scrollTo(0, 0);
   ((focused && document.getElementById(focused)) || document.getElementById("main")).focus({ preventScroll: true });
   document.querySelector("[data-answer]")?.scrollIntoView({ block: "nearest" });
+  begin();
+}
+
+/** Each part's markup is noted before a script changes it. Otherwise the first poll would replace it under a finger. */
+function begin() {
+  for (const part of document.querySelectorAll("main[data-live] :is(div, ul)[id]")) markup.set(part, part.outerHTML);
   announce("page");
 }
 
@@ -102,5 +108,5 @@ export function keepLive() {
   addEventListener("popstate", () => visit(location.href, { remember: false }));
   repeat(refresh, 300);
   repeat(() => Promise.all(document.hidden ? [] : [...document.querySelectorAll("[data-stream]:not(dialog:not([open]) *)")].map(stream)), 300);
-  announce("page");
+  begin();
 }

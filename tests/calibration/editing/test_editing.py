@@ -202,8 +202,8 @@ def test_a_board_with_no_room_on_top_is_not_saved_until_that_is_mended(user, hom
     draft = structs.replace(Draft.of(board), top=top)
     url = f"/teach/{SavedDrafts(home / 'lessons').begin(board.picture, SavedDraft(draft, 'a'))}"
     wish = {"draft": msgspec.to_builtins(draft), "name": "a"}
-    assert [(f["doubt"], f["fatal"]) for f in user.client.post(f"{url}/keep", json=wish).json["flaws"]] == [
-        ("top", True)
+    assert [(f["step"], f["fatal"]) for f in user.client.post(f"{url}/keep", json=wish).json["flaws"]] == [
+        ("route", True)
     ]
     assert "room for three pawns" in user.client.post(f"{url}/save", json=wish).json["error"]
     wish["draft"] = user.client.post(f"{url}/top", json=wish).json["draft"]

@@ -81,7 +81,7 @@ def test_aiming_shows_the_spaces_and_the_pawns(user):
     film(
         user,
         set_table(rings={}, pawns={9: "blue"}).photograph(),
-        lambda: "I can see the board" in user.reads("/camera/live"),
+        lambda: 'class="found"' in user.client.get("/camera/live").text,
     )
     page = user.client.get("/camera/live").text
     assert (page.count('class="found"'), page.count('class="pawn"'), ">Cards</text>" in page) == (37, 1, True)
