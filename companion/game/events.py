@@ -9,7 +9,7 @@ from companion.game.carries import Carry
 from companion.game.setup import Drawing
 from companion.rules.deck import Face
 from companion.rules.rulings import Ruling
-from companion.rules.terms import Direction, Kind, PawnsToWin, Place, Player, Position, Reason, Verdict
+from companion.rules.terms import Direction, Kind, Place, Player, Position, Reason, Verdict
 
 
 class By(StrEnum):
@@ -221,7 +221,7 @@ class Renamed(_Event, frozen=True, tag="renamed"):
 
 
 class LengthChosen(_Event, frozen=True, tag="length_chosen"):
-    pawns_to_win: PawnsToWin
+    pawns_to_win: int
 
 
 class Undo(_Event, frozen=True, tag="undo"):

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Annotated, Final, Literal
-
-from msgspec import Meta
+from typing import Final, Literal
 
 from common.names import PAWNS_EACH
 
@@ -17,7 +15,6 @@ Player = str
 """A player is named by the colour of their pawns."""
 Place = int | Literal["top"]
 """A space, counted from 1; SUPPLY; or TOP."""
-PawnsToWin = Annotated[int, Meta(ge=1, le=PAWNS_TO_WIN)]
 
 
 class Kind(StrEnum):
@@ -109,7 +106,11 @@ NO_CARDS: Final = Cards()
 class HouseRules:
     start_is_space: bool = True
     must_take_gift: bool = True
-    pawns_to_win: PawnsToWin = PAWNS_TO_WIN
+    pawns_to_win: int = PAWNS_TO_WIN
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.pawns_to_win <= PAWNS_TO_WIN:
+            raise ValueError(f"pawns_to_win must be from 1 to {PAWNS_TO_WIN}")
 
 
 @dataclass(frozen=True)
